@@ -1,0 +1,83 @@
+"""The user's own choices: `REFLEXION_*` variables over a YAML file. Never a project's files."""
+
+import os
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from memory_store.errors import ReflexionError
+from memory_store.files import read_text
+
+
+@dataclass(frozen=True)
+class UserConfig:
+    """An empty value means that the user made no choice."""
+
+    model: str = ""
+    pm_model: str = ""
+    execution_model: str = ""
+    writer_model: str = ""
+    researcher_model: str = ""
+    base_url: str = ""
+    api_key: str = field(default="", repr=False)
+    context_tokens: str = ""
+    threads: str = ""
+    executor: str = ""
+    embedder: str = ""
+    service: str = ""
+    service_idle_seconds: str = ""
+    chroma_url: str = ""
+    chroma_token: str = field(default="", repr=False)
+    chroma_tenant: str = ""
+    chroma_database: str = ""
+    searxng: str = ""
+    tavily_key: str = field(default="", repr=False)
+    tavily_url: str = ""
+
+    def number(self, name: str, default: int) -> int:
+        """A setting that must be a positive whole number."""
+        value: str = getattr(self, name)
+        if value and not (value.isdecimal() and int(value) > 0):
+            raise ReflexionError(f"The setting {name} must be a positive number, not {value!r}.")
+        return int(value or default)
+
+
+def config_path() -> Path:
+    from platformdirs import user_config_path
+
+    return Path(os.environ.get("REFLEXION_CONFIG") or user_config_path("reflexion") / "config.yaml")
+
+
+def load_config() -> UserConfig:
+    path = config_path()
+    written = read_mapping(path) if path.exists() else {}
+    names = [setting.name for setting in fields(UserConfig)]
+    for name, value in written.items():
+        if name not in names:
+            raise ReflexionError(f"{path}: unknown setting {name!r}. Known: {', '.join(names)}.")
+        if not isinstance(value, str):
+            raise ReflexionError(f"{path}: {name} takes one value, not a list or a table.")
+    return UserConfig(
+        **{
+            name: os.environ.get(f"REFLEXION_{name.upper()}") or written.get(name, "")
+            for name in names
+        }
+    )
+
+
+def read_mapping(path: Path) -> dict[str, Any]:
+    """A YAML file of settings. Values stay text; `Max-Attempts` is read as `max_attempts`."""
+    import yaml
+
+    try:
+        # BaseLoader, because YAML would read `check: true` as a truth value and not as a command.
+        document = yaml.load(read_text(path), Loader=yaml.BaseLoader) or {}
+    except yaml.YAMLError as error:
+        raise ReflexionError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(document, dict):
+        raise ReflexionError(f"{path} must hold `name: value` lines.")
+    return {setting_name(name): value for name, value in document.items()}
+
+
+def setting_name(typed: str) -> str:
+    return "_".join(typed.lower().replace("-", " ").split())

@@ -1,0 +1,55 @@
+"""Where a project starts, and where its memory lives."""
+
+import os
+from pathlib import Path
+
+from memory_store.errors import ReflexionError
+
+MEMORY_DIR = ".opencode/memory"
+_GIT_FILES = {
+    ".gitignore": ".local/\nactive_context.md\n",
+    ".gitattributes": "patterns.md merge=union\nanti_patterns.md merge=union\n"
+    "archive.md merge=union\n",
+}
+
+
+def find_project(start: str | Path = ".") -> Path:
+    """The nearest folder at or above `start` with a memory or a git checkout, else `start`."""
+    folder = Path(start).resolve()
+    if not folder.is_dir():
+        raise ReflexionError(f"{start} is not a folder. Name the project's folder with -C.")
+    # A memory in the home or temporary folder must not capture every folder below it.
+    shared = {os.path.expanduser("~"), os.environ.get("TMPDIR", "/tmp"), folder.anchor}
+    for candidate in (folder, *folder.parents):
+        if candidate != folder and str(candidate) in shared:
+            break
+        if (candidate / MEMORY_DIR).is_dir() or (candidate / ".git").exists():
+            return candidate
+    return folder
+
+
+def inside(project: Path, path: str | Path) -> Path:
+    """`path` within the project, with links resolved. One that leads out of it is refused."""
+    resolved = (project / path).resolve()
+    if not resolved.is_relative_to(project.resolve()):
+        raise ReflexionError(f"{path} leads outside the project, so it is not used.")
+    return resolved
+
+
+def memory_dir(project: Path) -> Path:
+    """The memory folder, ready for writing and with its git settings."""
+    folder = inside(project, MEMORY_DIR)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in _GIT_FILES.items():
+        if not os.path.lexists(folder / name):
+            (folder / name).write_text(text, encoding="utf-8")
+    return folder
+
+
+def local_dir(project: Path) -> Path:
+    """The folder for the index, locks and run logs. It ignores itself, so git never sees it."""
+    folder = inside(project, f"{MEMORY_DIR}/.local")
+    if not os.path.lexists(folder / ".gitignore"):
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / ".gitignore").write_text("*\n", encoding="utf-8")
+    return folder

@@ -1,0 +1,1 @@
+"""The ways in: the command line, hooks, MCP and the web page."""

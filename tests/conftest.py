@@ -1,0 +1,45 @@
+"""Every test runs in a cleared environment, with an empty home folder and no way to the hub."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import memory_store
+from support import git
+
+settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+# `make test` downloads the embedder into this cache before any test starts.
+HUB_CACHE = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
+CLEAN = {
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    "LANG": "C.UTF-8",
+    "HF_HOME": HUB_CACHE,
+    "HF_HUB_OFFLINE": "1",
+    "REFLEXION_SERVICE": "off",
+}
+os.environ["HF_HUB_OFFLINE"] = "1"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name not in memory_store.NO_TELEMETRY and not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    for name, value in {**CLEAN, "HOME": str(folder)}.items():
+        monkeypatch.setenv(name, value)
+    return folder
+
+
+@pytest.fixture
+def project(tmp_path):
+    """An empty git repository."""
+    folder = tmp_path / "project"
+    folder.mkdir()
+    git(folder, "init", "-q", "-b", "main")
+    return folder.resolve()
