@@ -43,7 +43,8 @@ _WORTH_A_LOOK = re.compile(
     rf"err|fail|fatal|panic|exception|assert|interrupt|exit|fault|multiple|\*\*\*|not ok|[✖✗●]"
     rf"|^e |\.go:|\d: |^[a-z]+\d{{3}}|{_SYMPTOM}"
 )
-_DETAIL = re.compile(r"E\s+(?!Use -v|\(Background|[?^]|For further)\S|\S+ note: |(?:left|right): ")
+_DETAIL = re.compile(r"E\s|\S+ note: |(?:left|right): ")
+_FILLER = re.compile(r"E(?:$|\s+(?:Use -v|\(Background|[?^]|For further))")
 _NAMES_A_TEST = re.compile(r"(?:FAILED|FAIL:|--- FAIL:|not ok|✖|●) +(?!\(|failing)\S|test .*FAILED")
 
 
@@ -119,7 +120,7 @@ def _decisive(lines: Sequence[str], limit: int) -> list[tuple[int, str]]:
         kinds = {shape(text): (at, text) for at, text in reversed(causes[:200])}
         first = causes[0][0]
         own = [(at, text) for at, text in details if at - first <= 6][:2]
-        tests = [line for line in summaries if _NAMES_A_TEST.match(line[1])][:1]
+        tests = [line for line in summaries if names_a_test(line[1])][:1]
         named = tests if is_bare(causes[0][1]) else []
         found = [*sorted(kinds.values())[: max(1, limit - 2)], *own, *named, *causes[:limit]]
         found += details[:limit]
@@ -135,7 +136,7 @@ def _graded(lines: Iterable[str]) -> Iterable[tuple[int, int, str]]:
     previous, in_error = "", False
     for at, line in enumerate(lines):
         text = line.strip()[:MAX_LINE].rstrip()
-        if not text or text == "E":
+        if not text or _FILLER.match(text):
             continue
         bare = text[1:].lstrip() if text.startswith(("E ", "E\t")) else text
         grade: int | None = None
@@ -165,7 +166,8 @@ def _graded(lines: Iterable[str]) -> Iterable[tuple[int, int, str]]:
 _QUOTED = r"(?<!\w)(?:'[^']*'|\"[^\"]*\"|`[^`']*[`']|\u2018[^\u2019]*\u2019)"
 _PLACE = re.compile(
     r"^(?:E\s+|Uncaught |Caused by: |Exception in thread \S+ )?"
-    r"(?:[^\s:]*[./][^\s:]*(?::\d+|\(\d+,\d+\)|:\(\S+\))+(?::| -)? |\S+:\d+: |\S+: (?:line )?\d+: )?"
+    r"(?:[^\s:]*[./][^\s:]*(?::\d+|\(\d+,\d+\)|:\(\S+\))+(?::| -)? "
+    r"|\S+:\d+: |\S+: (?:line )?\d+: )?"
     r"(?:(?:[\w$]+\.)+(?=[A-Z]))?"
 )
 _PARTICULAR = re.compile(
@@ -195,6 +197,10 @@ def shape(line: str) -> str:
 def is_bare(line: str) -> bool:
     """Whether the line says no more than that something failed, as a plain assertion does."""
     return _substance(line) == 0
+
+
+def names_a_test(line: str) -> bool:
+    return bool(_NAMES_A_TEST.match(line))
 
 
 def _substance(line: str) -> int:
@@ -228,5 +234,5 @@ def _causes(lines: Sequence[str]) -> list[str]:
 
 
 def _failed_tests(lines: Sequence[str]) -> set[str]:
-    named = (line for line in lines if _NAMES_A_TEST.match(line))
+    named = (line for line in lines if names_a_test(line))
     return {re.sub(r"^not ok \d+ - | - .*| \([\d.]+m?s\)", "", line) for line in named}

@@ -1,0 +1,99 @@
+"""Turns texts into unit vectors: MiniLM on ONNX, or any model of sentence-transformers."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory_store.errors import Unavailable
+
+Vectors = NDArray[np.float32]
+DEFAULT_MODEL = "all-MiniLM-L6-v2"
+ONNX_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+ONNX_FILES = ("onnx/model.onnx", "tokenizer.json")
+MAX_TOKENS = 256
+BATCH = 8
+
+
+class Embedder:
+    def __init__(self, name: str, encode: Callable[[Sequence[str]], Vectors]) -> None:
+        self.name = name
+        self.encode = encode
+        self.remembered = lru_cache(maxsize=256)(self.one)
+
+    def one(self, text: str) -> Vectors:
+        vector: Vectors = self.encode([text])[0]
+        return vector
+
+
+@cache
+def load_embedder(name: str = "") -> Embedder:
+    """The model from the local hub cache, or else downloaded. One copy serves a whole process."""
+    try:
+        if name in ("", DEFAULT_MODEL):
+            return Embedder(DEFAULT_MODEL, _onnx())
+        return Embedder(name, _sentence_transformer(name))
+    except ModuleNotFoundError as error:
+        raise Unavailable(
+            f"The embedder {name} needs {error.name}. "
+            'Run `pip install ".[sentence-transformers]"` in the Reflexion Crew checkout.'
+        ) from None
+    except Exception as error:  # the hub, ONNX Runtime and torch share no narrower base class
+        cause = str(error).strip().partition("\n")[0][:200]
+        raise Unavailable(
+            f"The embedder {name or DEFAULT_MODEL} cannot be loaded ({cause}). "
+            "Check the `embedder` setting and the connection to the model hub."
+        ) from None
+
+
+def _onnx() -> Callable[[Sequence[str]], Vectors]:
+    import onnxruntime
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from tokenizers import Tokenizer
+
+    model, vocabulary = (
+        try_to_load_from_cache(ONNX_REPOSITORY, file) or hf_hub_download(ONNX_REPOSITORY, file)
+        for file in ONNX_FILES
+    )
+    tokenizer = Tokenizer.from_file(vocabulary)
+    tokenizer.enable_truncation(MAX_TOKENS)  # the file pads and cuts at 128
+    tokenizer.enable_padding()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = min(4, os.cpu_count() or 1)
+    options.enable_cpu_mem_arena = False  # an arena keeps the largest batch's memory for good
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+    def encode_batch(texts: list[str]) -> Vectors:
+        encodings = tokenizer.encode_batch(texts)
+        ids = np.array([each.ids for each in encodings], dtype=np.int64)
+        mask = np.array([each.attention_mask for each in encodings], dtype=np.int64)
+        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        pooled = (session.run(None, inputs)[0] * mask[:, :, None]).sum(axis=1)
+        return np.asarray(pooled / np.linalg.norm(pooled, axis=1, keepdims=True), dtype=np.float32)
+
+    def encode(texts: Sequence[str]) -> Vectors:
+        # Texts of like length go together, since a batch is padded to its longest.
+        order = np.argsort([len(text) for text in texts])
+        batches = [order[start : start + BATCH] for start in range(0, len(order), BATCH)]
+        vectors = np.vstack([encode_batch([texts[at] for at in batch]) for batch in batches])
+        return vectors[np.argsort(order)]
+
+    return encode
+
+
+def _sentence_transformer(name: str) -> Callable[[Sequence[str]], Vectors]:
+    from sentence_transformers import SentenceTransformer
+
+    try:
+        model = SentenceTransformer(name, local_files_only=True)
+    except OSError:
+        model = SentenceTransformer(name)
+
+    def encode(texts: Sequence[str]) -> Vectors:
+        vectors = model.encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
+        return np.asarray(vectors, dtype=np.float32)
+
+    return encode

@@ -1,0 +1,81 @@
+"""What is searched for, and what of a lesson is searched. Pure, and light enough for a hook."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from memory_store import failure
+from memory_store.errors import ReflexionError
+from memory_store.lesson import Lesson
+from memory_store.redact import redact
+
+MAX_QUERY_CHARS = 16_000_000
+MAX_PROSE_CHARS = 2_000
+MAX_WORDS = 80
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_STOP_WORDS = """a about after all also an and any are as at be because been before but by can could
+did do does each for from get had has have how i if in into is it its just me my no not of on one
+only or our out s should so some t than that the their them then there these they this those to too
+up us use used using was we were what when where which while who why will with would you your"""
+STOP_WORDS = frozenset(_STOP_WORDS.split())
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str  # what is embedded: the prose, or a log's error messages
+    words: tuple[str, ...]
+    errors: tuple[str, ...] = ()  # a log's decisive lines; none for prose
+    surroundings: tuple[str, ...] = ()  # words of the source and commands around those lines
+    files: tuple[str, ...] = ()
+
+
+def parse_query(text: str, files: Iterable[str] = ()) -> Query:
+    if len(text) > MAX_QUERY_CHARS:
+        raise ReflexionError(
+            f"The query is past the limit of {MAX_QUERY_CHARS:,} characters. Pass the end of it."
+        )
+    if not failure.looks_like_log(text):
+        prose = redact(text[: 4 * MAX_PROSE_CHARS]).strip()[:MAX_PROSE_CHARS]
+        return Query(prose, words(prose), files=(*files, *_paths(prose)))
+    errors = tuple(redact(line) for line in failure.error_lines(text))
+    said = error_text(errors)
+    around = redact(failure.excerpt(text, 900))
+    own = words(said)
+    others = tuple(word for word in words(_without_folders(around)) if word not in own)
+    return Query(said, own, errors, others, (*files, *_paths(around)))
+
+
+def lesson_text(lesson: Lesson) -> str:
+    return f"{lesson.title}. {lesson.context}. {lesson.rule}"
+
+
+def error_text(lines: Sequence[str]) -> str:
+    """What the first error lines say, without the places that they point to."""
+    said = [failure.message(line) for line in lines if not failure.names_a_test(line)]
+    return _without_folders("\n".join((said or lines)[:3]))
+
+
+def words(text: str) -> tuple[str, ...]:
+    """The distinct words worth searching for."""
+    found = re.findall(r"[^\W_]+" if text.isascii() else r"[^\s!-/:-@\[-`{-~]+", spaced(text))
+    distinct = dict.fromkeys(word.lower() for word in found if word[0].isalnum())
+    return tuple(word for word in distinct if word not in STOP_WORDS)[:MAX_WORDS]
+
+
+def spaced(text: str) -> str:
+    """A script without spaces as overlapping pairs of characters, which stand in for its words."""
+    if text.isascii():
+        return text
+    return re.sub(f"[{_UNSPACED}]{{2,}}", lambda run: f" {' '.join(_pairs(run[0]))} ", text)
+
+
+def _pairs(run: str) -> list[str]:
+    return [run[at : at + 2] for at in range(len(run) - 1)]
+
+
+def _without_folders(text: str) -> str:
+    return re.sub(r"(?<![\w.@-])(?:[\w.@-]*/)+", "", text)
+
+
+def _paths(text: str) -> list[str]:
+    return re.findall(r"(?<![\w./-])[\w./-]*\w\.[a-z]{1,4}\b(?![(\w])", text)[:20]
