@@ -28,6 +28,12 @@ def parameters(path: str, key: str, threads: int, context_tokens: int) -> Any:
     params.n_batch = params.n_ubatch = 128
     # Roles take turns, so each one's prompt prefix is put aside for its next turn.
     params.cache_ram_mib = 2048
+    # Replies mostly copy files from the prompt, so guess the next tokens from there and verify
+    # them in one pass. Three guesses and the known token fill the CPU kernels' four rows.
+    kinds = xllamacpp.common_speculative_type
+    params.speculative.types = [kinds.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
+    params.speculative.ngram_simple.size_n = 3
+    params.speculative.ngram_simple.size_m = 3
     return params
 
 
