@@ -1,0 +1,4 @@
+.PHONY: test
+
+test:
+	python3 -m unittest

@@ -1,0 +1,2 @@
+def line_total(price, quantity):
+    pass

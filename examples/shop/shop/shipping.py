@@ -1,0 +1,2 @@
+def shipping_cost(weight, rate):
+    pass
