@@ -24,6 +24,8 @@ def parameters(path: str, key: str, threads: int, context_tokens: int) -> Any:
     for cpu in (params.cpuparams, params.cpuparams_batch):
         cpu.n_threads = threads
         cpu.poll = 0
+    # On a CPU, flash attention reads a prompt no faster and generates a quarter slower.
+    params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     # A cancelled request is noticed between batches.
     params.n_batch = params.n_ubatch = 128
     # Roles take turns, so each one's prompt prefix is put aside for its next turn.
