@@ -16,6 +16,7 @@ from memory_store.lesson import EventName, Kind, Lesson
 from memory_store.query import Query, parse_query, words
 from memory_store.ranking import Hit, rank
 from memory_store.search import Search
+from memory_store.sharing import Sharing
 from memory_store.stance import opposed
 from memory_store.store import Store
 
@@ -40,9 +41,9 @@ class Memory:
         if not self.project.is_dir():
             raise ReflexionError(f"{project_dir} is not a folder. Name the project's folder.")
         self.store = Store(self.project)
-        self._config = load_config()
-        self._progress = progress or logging.getLogger("reflexion").warning
-        self._search = Search(self.project, self._config.embedder, self._progress)
+        config, progress = load_config(), progress or logging.getLogger("reflexion").warning
+        self._search = Search(self.project, config.embedder, progress)
+        self._sharing = Sharing(self._search, config)
         self._lock = RLock()
 
     def __enter__(self) -> Self:
@@ -60,14 +61,31 @@ class Memory:
 
     def recall(self, text: str, k: int = 3, *, files: Iterable[str | Path] = ()) -> list[Hit]:
         """The `k` lessons that bear most on a question, a task or a log, best first."""
-        if not 1 <= k <= MAX_HITS:
-            raise ReflexionError(f"The number of hits must be from 1 to {MAX_HITS:,}, not {k}.")
-        query = parse_query(text, map(self._relative, files))
+        query = self._query(text, k, files)
         with self._lock:
-            self._search.follow(self.lessons())
+            self._share()
             if not (self._search.live and query.text):
                 return []
             return rank(query, self._search.matches(query, k), k, self.project)
+
+    def recall_everywhere(
+        self, text: str, k: int = 3, *, files: Iterable[str | Path] = ()
+    ) -> list[Hit]:
+        """As `recall`, over the proven lessons of every project on the team's Chroma server."""
+        query = self._query(text, k, files)
+        with self._lock:
+            return self._sharing.recall(self._follow(), query, k)
+
+    def refresh(self) -> None:
+        """Bring the index and the team's server up to date now, and not at the next query."""
+        with self._lock:
+            self._share()
+            self._search.warm()
+
+    @property
+    def trouble(self) -> str:
+        """Why recall goes by keywords alone, if it does."""
+        return self._search.trouble
 
     def remember(
         self,
@@ -82,17 +100,21 @@ class Memory:
         run: str = "",
         fields: Mapping[str, str] | None = None,
         judge: Judge | None = None,
+        supersedes: Lesson | None = None,
     ) -> Lesson:
         """Write a lesson, or count one more sighting of the lesson that already says it.
 
         `failure` may be a whole log. `judge` picks which of up to three near lessons the rule
-        restates, if any; it is asked only where the rule without a model finds none.
+        restates, if any; it is asked only where the rule without a model finds none. The lesson
+        that it `supersedes` is retired.
         """
         given = {"context": context, "evidence": _evidence(failure), "heuristic": rule}
         values = {**(fields or {}), **{label: text for label, text in given.items() if text}}
         cleaned = entries.clean_fields(values, run)
         entries.check_whole(title, cleaned)
         new = Lesson("", kind, entries.clean_title(title, cleaned["heuristic"]), cleaned)
+        if supersedes and merging.repeats(new, supersedes):
+            raise ReflexionError(f"[{supersedes.id}] already says this. Give the new rule.")
         # The slow work comes first, so that the lock is held only to look again and to write.
         before = self.lessons()
         twin = self._twin(new, origin)
@@ -102,10 +124,17 @@ class Memory:
             if (now := self.lessons()) is not before:
                 judged = [lesson for lesson in now if twin and lesson.id == twin.id]
                 twin = self._twin(new, origin) or next(iter(judged), None)
-            if twin:
-                return self._merge(new, twin, origin, run, costly)
-            events = _FIRST_EVENTS[origin] + (["costly"] if costly else [])
-            return self.store.add(kind, title, values, events, run=run)
+            if twin and not (supersedes and twin.id == supersedes.id):
+                lesson = self._merge(new, twin, origin, run, costly)
+            else:
+                events = _FIRST_EVENTS[origin] + (["costly"] if costly else [])
+                lesson = self.store.add(kind, title, values, events, run=run)
+            if supersedes:
+                self.store.record(supersedes.id, "retired", note=f"superseded by {lesson.id}")
+        if self._sharing.on:
+            with self._lock:
+                self._share()
+        return lesson
 
     def conflicts(self, lesson: Lesson) -> list[Lesson]:
         """The recallable lessons that say the opposite of this one."""
@@ -117,13 +146,13 @@ class Memory:
         Raises `Unavailable` where there is no embedder or the index cannot be written.
         """
         with self._lock:
-            self._search.follow(self.lessons())
+            self._follow()
             return self._search.unreachable()
 
     def _neighbours(self, lesson: Lesson, *, live: bool) -> list[Lesson]:
         query = Query("", words(f"{lesson.rule} {lesson.title} {lesson.failure}"))
         with self._lock:
-            self._search.follow(self.lessons())
+            self._follow()
             found = self._search.by_keywords(query, NEIGHBOURS, live=live)
         return [other for other in found if other.id != lesson.id]
 
@@ -164,9 +193,19 @@ class Memory:
             self.store.record(old.id, events.pop(0), run=run, note=note)
         return self.store.record(old.id, *events, run=run)
 
-    def _relative(self, file: str | Path) -> str:
-        path = self.project / file
-        return str(path.relative_to(self.project) if path.is_relative_to(self.project) else path)
+    def _query(self, text: str, k: int, files: Iterable[str | Path]) -> Query:
+        if not 1 <= k <= MAX_HITS:
+            raise ReflexionError(f"The number of hits must be from 1 to {MAX_HITS:,}, not {k}.")
+        paths = (str(self.project / file).removeprefix(f"{self.project}/") for file in files)
+        return parse_query(text, paths)
+
+    def _follow(self) -> list[Lesson]:
+        lessons = self.lessons()
+        self._search.follow(lessons)
+        return lessons
+
+    def _share(self) -> None:
+        self._sharing.catch_up(self._follow())
 
 
 def _may_merge(new: Lesson, old: Lesson, origin: Origin) -> bool:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from memory_store.embedding import Embedder, Vectors
     from memory_store.index import Index, Pair
 
+GOING_ON = " Recall goes on by keywords alone."
+
 
 class Search:
     def __init__(self, project: Path, embedder: str, progress: Callable[[str], None]) -> None:
@@ -29,6 +31,7 @@ class Search:
         self._index: Index | None = None
         self._all: Sequence[Lesson] = ()
         self._live_ids: set[str] = set()
+        self._warmed: list[Lesson] | None = None
 
     def follow(self, lessons: Sequence[Lesson]) -> None:
         if lessons is not self._all:
@@ -54,11 +57,23 @@ class Search:
                 return with_meaning(self.keywords, query, vector, near)
         return self.keywords.matches(query, found)
 
+    def warm(self) -> None:
+        if self.live and self._warmed is not self.live:
+            self.matches(Query("warm", ("warm",)), 1)
+            self._warmed = self.live
+
+    def required_index(self) -> Index:
+        if not (index := self.index()):
+            raise Unavailable(self.trouble.removesuffix(GOING_ON))
+        return index
+
+    def vectors(self, lessons: Sequence[Lesson]) -> list[Pair]:
+        return self.required_index().vectors(self.live, lessons, self.progress) if lessons else []
+
     def unreachable(self) -> list[Lesson]:
         if not self.live:
             return []
-        if not (index := self.index()):
-            raise Unavailable(self.trouble)
+        index = self.required_index()
         if not index.unreachable(self.live, self.progress):
             return []
         index.discard()
@@ -96,7 +111,7 @@ class Search:
 
     def _report(self, error: Exception) -> None:
         if not self.trouble:
-            self.trouble = f"{error} Recall goes on by keywords alone."
+            self.trouble = f"{error}{GOING_ON}"
             self.progress(self.trouble)
 
 

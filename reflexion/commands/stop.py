@@ -1,0 +1,17 @@
+"""`reflexion stop`: ends the project's resident service."""
+
+from argparse import ArgumentParser, Namespace
+
+from memory_store import client
+from reflexion.output import emit
+
+
+def arguments(parser: ArgumentParser) -> None:
+    """It takes none."""
+
+
+def main(args: Namespace) -> int:
+    pid = client.stop(str(args.project))
+    text = f"Stopped the service (process {pid})." if pid else "No service is running."
+    emit(args, {"stopped": bool(pid), "pid": pid}, text)
+    return 0

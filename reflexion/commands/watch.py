@@ -1,0 +1,43 @@
+"""`reflexion watch`: keeps the index and the docs in step with the lessons until interrupted."""
+
+import signal
+from argparse import ArgumentParser, Namespace
+from contextlib import closing, suppress
+
+from memory_store.errors import ReflexionError
+from reflexion.output import emit, note
+
+
+def arguments(parser: ArgumentParser) -> None:
+    """It takes none."""
+
+
+def main(args: Namespace) -> int:
+    from crew.writer import refresh_docs
+    from memory_store.memory import Memory
+    from memory_store.watching import wakeups
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    note(f"Watching the lessons of {args.project}. Ctrl-C stops it.")
+    seen, problem, updates = None, "", 0
+    with (
+        suppress(KeyboardInterrupt),
+        Memory(args.project, progress=note) as memory,
+        closing(wakeups(args.project)) as changes,
+    ):
+        for _ in changes:
+            if not args.project.is_dir():
+                raise ReflexionError(f"{args.project} is gone, so there is nothing to watch.")
+            try:
+                lessons = memory.lessons()
+                memory.refresh()
+                if lessons is not seen:
+                    for change in refresh_docs(memory.store):
+                        note(change)
+                    note(f"Up to date: {len(lessons):,} lesson{'s' * (len(lessons) != 1)}.")
+                    seen, problem, updates = lessons, "", updates + 1
+            except ReflexionError as error:  # a file in mid-edit: the next save may mend it
+                if str(error) != problem:
+                    note(problem := str(error))
+    emit(args, {"updates": updates}, "")
+    return 0
