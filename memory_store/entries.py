@@ -69,12 +69,16 @@ def check_whole(title: str, fields: Mapping[str, str]) -> None:
         )
 
 
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%MZ", time.gmtime())
+
+
 def new_events(
-    names: Sequence[EventName], earlier: Sequence[Event], run: str, note: str = "", at: str = ""
+    names: Sequence[EventName], earlier: Sequence[Event], run: str, note: str = ""
 ) -> list[Event]:
     """Events that differ from each other and from the `earlier` ones, and sort after them."""
     # A colleague's fast clock must not leave our verdict behind an older one.
-    at = max([at or time.strftime("%Y-%m-%dT%H:%MZ", time.gmtime()), *(e.at for e in earlier)])
+    at = max([now(), *(e.at for e in earlier)])
     note = one_line("note", note, MAX_RULE_CHARS)
     events: list[Event] = []
     for name in names:

@@ -1,14 +1,40 @@
 """One lesson file on disk, kept parsed for as long as its bytes stay the same."""
 
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path
 
-from memory_store import markdown
+from memory_store import markdown, splice
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text, write_atomic
-from memory_store.markdown import Section
+from memory_store.lesson import Event
+from memory_store.markdown import Section, Skipped
 from memory_store.project import MEMORY_DIR, inside, memory_dir
 
 MAX_FILE_BYTES = 32 * 2**20
+MAX_FOREIGN_CHARS = 2_000_000
+
+
+def numbered(sections: Sequence[Section]) -> Iterator[tuple[int, Section]]:
+    """Each section with the line at which it starts."""
+    starts = accumulate((section.text.count("\n") for section in sections), initial=1)
+    return zip(starts, sections, strict=False)
+
+
+def read_foreign(name: str, text: str) -> tuple[list[tuple[int, Section]], list[Skipped]]:
+    """The lessons in text of another shape, each with its line, and what was passed over."""
+    if not text:
+        return [], []
+    if len(text) > MAX_FOREIGN_CHARS:
+        raise ReflexionError(
+            f"{name} holds more than {MAX_FOREIGN_CHARS:,} characters in a shape of its own. "
+            "Split it, and give each part to `reflexion import`."
+        )
+    from memory_store.foreign.reader import read
+
+    results = read(text)
+    skipped = [result for result in results if isinstance(result, Skipped)]
+    return [result for result in results if not isinstance(result, Skipped)], skipped
 
 
 class LessonFile:
@@ -18,7 +44,7 @@ class LessonFile:
         self.title = title
         self.sections: list[Section] = []
         self.foreign: list[Section] = []  # lessons in people's own shapes; never rewritten
-        self.foreign_lines: dict[str, int] = {}
+        self._foreign_text = ""
         self._bytes = b""
 
     @property
@@ -43,21 +69,36 @@ class LessonFile:
             if not self._bytes:
                 return False
         text = read_text(path)
-        self.sections, self._bytes = markdown.parse(text, self.sections), text.encode()
+        sections = markdown.parse(text, self.sections)
+        if (rest := markdown.foreign_text(sections)) != self._foreign_text:
+            self.foreign = [section for _, section in read_foreign(self.name, rest)[0]]
+        self.sections, self._bytes, self._foreign_text = sections, text.encode(), rest
         return True
 
-    def appended(self, sections: list[Section], text: str) -> list[Section]:
-        """`sections` with a new one at the end."""
+    def appended(self, sections: list[Section], *texts: str) -> list[Section]:
+        """`sections` with new ones at the end."""
         last = sections[-1].text if sections else f"# {self.title}{self.newline}"
-        spaced = markdown.read(last + markdown.gap(last, self.newline))
-        return [*sections[:-1], spaced, markdown.read(text.replace("\n", self.newline))]
+        parts = [last, *(text.replace("\r\n", "\n").replace("\n", self.newline) for text in texts)]
+        spaced = [part + splice.gap(part, self.newline) for part in parts[:-1]] + parts[-1:]
+        return [*sections[:-1], *map(markdown.read, spaced)] if texts else sections
+
+    def with_events(self, sections: list[Section], id: str, events: list[Event]) -> list[Section]:
+        """`sections` with these events after the last line that concerns their lesson."""
+        own = [i for i, s in enumerate(sections) if id in s.named or (s.id == id and s.stamped)]
+        if not own:  # a lesson in a person's own shape, whose text is left alone
+            history = f"## {markdown.HISTORY}"
+            if not any(section.text.startswith(history) for section in sections):
+                sections = self.appended(sections, f"{history}\n")
+            own = [i for i, section in enumerate(sections) if section.text.startswith(history)]
+        text = splice.with_events(sections[own[-1]].text, id, events, self.newline)
+        return [*sections[: own[-1]], markdown.read(text), *sections[own[-1] + 1 :]]
 
     def stamped(self) -> list[Section]:
         """A copy of the sections, with ids in the plain entries that people wrote."""
         if self.foreign:
             return list(self.sections)
         return [
-            s if s.stamped or not s.id else markdown.read(markdown.stamp(s)) for s in self.sections
+            s if s.stamped or not s.id else markdown.read(splice.stamp(s)) for s in self.sections
         ]
 
     def save(self, sections: list[Section]) -> None:
@@ -73,9 +114,13 @@ class LessonFile:
         write_atomic(path, content)
         self.sections, self._bytes = sections, content
 
-    def line(self, index: int) -> int:
-        """Where a section starts."""
-        return 1 + sum(section.text.count("\n") for section in self.sections[:index])
+    def line(self, id: str) -> int:
+        """Where a lesson starts."""
+        for line, section in numbered(self.sections):
+            if section.id == id:
+                return line
+        found, _ = read_foreign(self.name, markdown.foreign_text(self.sections))
+        return next(line for line, section in found if section.id == id)
 
     def _check_size(self, size: int) -> None:
         if size > MAX_FILE_BYTES:

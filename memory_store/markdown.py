@@ -1,12 +1,13 @@
-"""The lesson format: cutting a file into sections, reading one, and splicing one. Pure.
+"""The lesson format: cutting a file into sections, and reading one. Pure.
 
-The sections of a file, joined, are the file. A splice changes only the lines that it names.
+The sections of a file, joined, are the file.
 """
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 from memory_store.lesson import ID, Event
 
@@ -24,8 +25,9 @@ TEMPLATE_TITLE = re.compile(
 )
 
 _LANDMARK = re.compile(r"\n {0,3}(?:(#{1,6})[ \t]|(`{3,}+(?![^\n]*`)|~{3,})|<!--)")
+_COMMENT_ENDS_HERE = re.compile(r".*?-->")
 _HEADING = re.compile(r"\ufeff? {0,3}(#{1,6})[ \t]+(.*)")
-_TRAILING_ID = re.compile(rf"\[({ID})\]$", re.IGNORECASE | re.ASCII)
+TRAILING_ID = re.compile(rf"\[({ID})\]$", re.IGNORECASE | re.ASCII)
 _FIELD = re.compile(
     rf" {{0,3}}(?:[-*+][ \t]+)?(?:(?:\*\*|__)({LABEL})(?::(?:\*\*|__)|(?:\*\*|__) ?:)"
     rf"|((?i:{'|'.join(ORDER + RULE_LABELS)})) ?:)(.*)"
@@ -35,7 +37,6 @@ _EVENT = re.compile(
     rf"\[({ID})\](.*)"
 )
 _NOT_A_CONTINUATION = re.compile(r"[-*+>|#]|\d+[.)] |\s*(?:<!--|```|~~~)")
-_RUN = re.compile(r"\((?:run|ref) \w+\)\s*$")
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,12 @@ class Section:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "named", {id for id, _ in self.events})
+
+
+class Skipped(NamedTuple):
+    line: int
+    text: str
+    reason: str
 
 
 @dataclass
@@ -73,13 +80,16 @@ def _landmarks(text: str) -> Iterator[tuple[int, int]]:
         position, fence = found.end(), found[2] or ""
         if found[1]:
             yield found.start(), found.start()
-        elif fence[:1] not in unclosed:
-            closer = rf"(?m)\n {{0,3}}{fence}{fence[0]}*+[ \t\r]*$" if fence else "-->"
-            if closed := re.compile(closer).search(padded, position):
-                position = closed.end()
-                yield found.start(), position - 1
-            else:  # a forgotten closing line must not swallow the entries below it
-                unclosed.add(fence[:1])
+            continue
+        closed = None if fence else _COMMENT_ENDS_HERE.match(padded, position)
+        if not closed and fence[:1] not in unclosed:
+            closer = rf"\n {{0,3}}{fence}{fence[0]}*+" if fence else r"\n(?:(?!<!--).)*-->"
+            closed = re.compile(rf"(?m){closer}[ \t\r]*$").search(padded, position)
+        if closed:
+            position = closed.end()
+            yield found.start(), position - 1
+        else:  # a forgotten closing line must not swallow the entries below it
+            unclosed.add(fence[:1])
 
 
 def split(text: str) -> list[str]:
@@ -127,7 +137,7 @@ def heading(text: str) -> tuple[int, str, str]:
     if not found:
         return 0, "", ""
     title = found[2].strip()
-    if tag := _TRAILING_ID.search(title):
+    if tag := TRAILING_ID.search(title):
         return len(found[1]), title[: tag.start()].rstrip(), tag[1].lower()
     return len(found[1]), title, ""
 
@@ -138,7 +148,7 @@ def read(text: str) -> Section:
     events = tuple(found.events.values())
     fields: dict[str, str] = {}
     for label, _, parts in found.fields:
-        parts[0] = parts[0].removesuffix(_anchor(tag))
+        parts[0] = parts[0].removesuffix(anchor(tag))
         if value := " ".join(parts).strip():
             fields.setdefault(label, value)
     own = "heuristic" in fields
@@ -147,7 +157,8 @@ def read(text: str) -> Section:
     if tag.isalpha() and not (own or named):  # a topic, such as [database]
         title, tag = _full_title(text), ""
     if not rule or sum(map(len, fields.values())) + len(rule) + len(title) > MAX_LESSON_CHARS:
-        return Section(text, events=events, foreign=not named and bool(found.fields or found.prose))
+        has_text = bool(found.fields or found.prose) or (level > 1 and not events)
+        return Section(text, events=events, foreign=has_text and not named)
     fields["heuristic"] = rule
     if tag:
         return Section(text, tag, title, fields, events, stamped=True)
@@ -156,6 +167,11 @@ def read(text: str) -> Section:
     if level > 1 and one_rule and (own or bare) and not _foreign_title(title, rule):
         return Section(text, content_id(title, rule), title, fields, events)
     return Section(text, events=events, foreign=True)
+
+
+def anchor(id: str) -> str:
+    """What makes a field's line unique in the file. It is no part of the value."""
+    return f" <!-- {id} -->"
 
 
 def _full_title(text: str) -> str:
@@ -181,6 +197,19 @@ def parse(text: str, known: Sequence[Section] = ()) -> list[Section]:
     return sections
 
 
+def foreign_text(sections: Sequence[Section]) -> str:
+    """The file, line for line, with all that is in our own format blanked out."""
+    last = max((index for index, s in enumerate(sections) if s.foreign), default=-1)
+    parts = []
+    for section in sections[: last + 1]:
+        if not section.foreign and (section.id or section.events):
+            parts.append("#" * heading(section.text)[0] + "\n" * section.text.count("\n"))
+        else:
+            lines = section.text.split("\n")
+            parts.append("\n".join("" if _EVENT.match(line) else line for line in lines))
+    return "".join(parts)
+
+
 def content_id(title: str, rule: str) -> str:
     """The id of an entry that has none in its heading. The same on every machine."""
     from hashlib import sha256
@@ -193,99 +222,3 @@ def id_from(entropy: bytes) -> str:
     letters, digits = "abcdefghjkmnpqrstvwxyz", "0123456789"
     alphabets = [letters, digits, *[letters + digits] * 6]
     return "".join(a[byte % len(a)] for a, byte in zip(alphabets, entropy, strict=False))
-
-
-def event_line(id: str, event: Event) -> str:
-    return f"- {event.at} {event.name} [{id}] {event.note}".rstrip()
-
-
-def entry(id: str, title: str, fields: Mapping[str, str], events: Sequence[Event]) -> str:
-    """A new entry. The title and the values hold one line each."""
-    lines = [_field_line(label, fields[label]) for label in sorted(fields, key=_rank)]
-    lines = [f"## {title} [{id}]", *lines, *(event_line(id, event) for event in events)]
-    return _anchored("\n".join(lines) + "\n", id)
-
-
-def stamp(section: Section, title: str | None = None) -> str:
-    """The entry with its id, and perhaps a new title, in the heading."""
-    first, newline, rest = section.text.partition("\n")
-    kept = first.rstrip()
-    if title is not None:
-        kept = f"{kept.split(maxsplit=1)[0]} {title}"
-    elif section.stamped:
-        return section.text
-    elif _TRAILING_ID.search(kept) and not kept[-9:-1].isalpha():  # the id of the entry it copies
-        kept = kept[:-10].rstrip()
-    return f"{kept} [{section.id}]{first[len(first.rstrip()) :]}{newline}{rest}"
-
-
-def with_events(text: str, id: str, events: Sequence[Event], newline: str) -> str:
-    found = scan(text)
-    last = max([0, *found.events, *(numbers[-1] for _, numbers, _ in found.fields)])
-    return _insert(found.lines, last + 1, [event_line(id, event) for event in events], newline)
-
-
-def with_field(text: str, id: str, label: str, value: str, newline: str) -> str:
-    """The entry with one field set, or removed if `value` is empty."""
-    found = scan(text)
-    if label == "heuristic":
-        present = {name for name, _, _ in found.fields}
-        label = next((name for name in RULE_LABELS if name in present), label)
-    old = [number for name, numbers, _ in found.fields if name == label for number in numbers]
-    before = [numbers[-1] for name, numbers, _ in found.fields if _rank(name) <= _rank(label)]
-    at = old[0] if old else max(before, default=0) + 1
-    lines = [line for number, line in enumerate(found.lines) if number not in old]
-    return _anchored(_insert(lines, at, [_field_line(label, value)] if value else [], newline), id)
-
-
-def without(text: str, ids: set[str], *, whole: bool) -> tuple[str, str]:
-    """(what stays, what goes) when these lessons' events, or the `whole` entry, are taken out."""
-    found = scan(text)
-    stays: list[str] = []
-    goes: list[str] = []
-    for number, line in enumerate(re.findall(r"[^\n]*\n|[^\n]+", text)):
-        leaves = found.events[number][0] in ids if number in found.events else whole
-        (goes if leaves else stays).append(line)
-    return "".join(stays), "".join(goes)
-
-
-def gap(text: str, newline: str) -> str:
-    """What must follow `text` so that a blank line comes before the next heading."""
-    ending = text[-4:].replace("\r", "")
-    return newline * (0 if ending.endswith("\n\n") else 1 if ending.endswith("\n") else 2)
-
-
-def _insert(lines: list[str], at: int, new: list[str], newline: str) -> str:
-    carriage = newline[:-1]
-    if at >= len(lines):  # the text ends without a line break
-        lines = [*lines[:-1], lines[-1] + carriage, ""]
-    return "\n".join([*lines[:at], *(line + carriage for line in new), *lines[at:]])
-
-
-def _rank(label: str) -> int:
-    label = "heuristic" if label in RULE_LABELS else label
-    return ORDER.index(label) if label in ORDER else len(ORDER)
-
-
-def _field_line(label: str, value: str) -> str:
-    return f"- **{label[0].upper()}{label[1:]}:** {value}"
-
-
-def _anchor(id: str) -> str:
-    return f" <!-- {id} -->"
-
-
-def _anchored(text: str, id: str) -> str:
-    """Git's union merge interleaves entries that share four lines in a row, so none may."""
-    found = scan(text)
-    lines, common = found.lines, []
-    spots = {numbers[0]: label for label, numbers, _ in found.fields}
-    for number, line in enumerate(lines):
-        unique = not number or number in found.events or id in line or _RUN.search(line)
-        common = [] if unique else [*common[-3:], number]
-        free = [n for n in common if n in spots and spots[n] not in RULE_LABELS]
-        if len(common) > 3 and free:
-            kept = lines[free[-1]].removesuffix("\r")
-            lines[free[-1]] = kept + _anchor(id) + lines[free[-1]][len(kept) :]
-            common = [n for n in common if n > free[-1]]
-    return "\n".join(lines)

@@ -29,7 +29,11 @@ _PREFIXES = {
     r"SG.": r"[\w-]{16,}+\.[\w-]{16,}",
     r"eyJ": r"[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*",
 }
+_TOKENS = [(prefix, rest) for prefixes, rest in _PREFIXES.items() for prefix in prefixes.split()]
 _URL_PASSWORD = r"(://[^\s/:@]*+:)(?![$<{\[])[^\s/]{1,500}(?=@)"
+_URL_TOKEN = r"(://)(?=[\w-]{0,80}\d)[\w-]{20,}+(?=@)"
+_FLAG = r"(--(?:token|password|secret|api-?key) ++)(?=[^\s`]{0,80}\d)(?![$<{\[-])[^\s`'\"]{6,}"
+_COOKIE = r"(?i)(\bcookie: ++)[\w.-]++=[^\r\n`'\"]{16,}"
 _WEBHOOK = r"(hooks\.slack\.com/services/|discord\.com/api/webhooks/)[\w/-]{20,}"
 _HEADER = (
     r"(?i)(authorization[\"']?\]?[ \t]*+[:=][ \t]*+[\"']?(?:basic|bearer|token)[ \t]++"
@@ -37,16 +41,27 @@ _HEADER = (
     r"|(?:authorization[\"']?:[ \t]*+[\"']?|\bbearer[ \t]++)(?=[\w.~+/=-]{16})"
     r"(?=[\w.~+/=-]{0,80}\d))[\w.~+/=-]++"
 )
+_AFTER_A_LEAD = [
+    ("://", _URL_PASSWORD),
+    ("://", _URL_TOKEN),
+    ("hooks", _WEBHOOK),
+    (" --", _FLAG),
+    ("cookie:", _COOKIE),
+    ("authorization", _HEADER),
+    ("bearer", _HEADER),
+]
 _WORD = (
     r"passw(?:or)?d|passphrase|_pass|_pwd|secret|token|credentials?|_auth|key_base"
     r"|(?:api|access|account|auth|encryption|master|private|secret|signing)[_-]?key|(?-i:_KEY)"
 )
 _ASSIGNMENT = (
     rf"(?i)(?P<name>{_WORD})(?:\\?[\"']\]?)?(?P<sign>[ \t]*+(?::=|=>|=(?!=)|:(?!:))[ \t]*+)"
-    r"(?:\\?(?P<quote>[\"'])(?P<quoted>(?:(?!\\?(?P=quote))[^\r\n]){1,4000}+)"
-    r"|(?P<bare>[^\s\"'`,;&()\[\]{}<>]++))"
+    r"(?:\\?(?P<quote>[\"'])(?P<quoted>(?:(?!\\?(?P=quote))[^\r\n]){1,4000}+)(?=\\?(?P=quote))"
+    r"|[\"']?(?P<bare>[^\s\"'`,;&()\[\]{}<>]++))"
 )
-_PLACEHOLDER = r"(?i)[$<{%/~]|\.[./]|\[REDACTED|[x*.]+$|(?:none|null|true|false|undefined)$"
+_PLACEHOLDER = (
+    r"(?i)[$<{\[(\\]|%[(s]|[.~]*/[a-z]+[/.]|\.[*+]|[x*.]+$|(?:none|null|true|false|undefined)$"
+)
 
 
 @cache
@@ -87,16 +102,12 @@ def _without_patterns(text: str) -> str:
     for prefix, rest in _TOKENS:
         if prefix in text:
             text = re.sub(rf"(?:(?<![\w-])|(?<=\\n)){re.escape(prefix)}{rest}", MARKER, text)
-    if "://" in text:
-        text = re.sub(_WEBHOOK, rf"\1{MARKER}", re.sub(_URL_PASSWORD, rf"\1{MARKER}", text))
-    if "authorization" in lower or "bearer" in lower:
-        text = re.sub(_HEADER, rf"\1{MARKER}", text)
+    for cue, pattern in _AFTER_A_LEAD:
+        if cue in lower:
+            text = re.sub(pattern, rf"\1{MARKER}", text)
     if any(cue in lower for cue in ("pass", "pwd", "secret", "token", "credential", "key", "auth")):
         text = re.sub(_ASSIGNMENT, _without_value, text)
     return text
-
-
-_TOKENS = [(prefix, rest) for prefixes, rest in _PREFIXES.items() for prefix in prefixes.split()]
 
 
 def _without_value(found: re.Match[str]) -> str:

@@ -7,7 +7,7 @@ from operator import attrgetter, is_
 from pathlib import Path
 from threading import RLock
 
-from memory_store import entries, markdown
+from memory_store import entries, markdown, splice
 from memory_store.errors import ReflexionError
 from memory_store.lesson import Event, EventName, Kind, Lesson
 from memory_store.lesson_file import LessonFile
@@ -52,9 +52,7 @@ class Store:
         with self._state:
             lesson = self.get(id)
             file = self.files[lesson.kind]
-            own = [index for index, s in enumerate(file.sections) if s.id == lesson.id]
-            line = file.line(own[0]) if own else file.foreign_lines[lesson.id]
-            return self.project / file.name, line
+            return self.project / file.name, file.line(lesson.id)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -88,7 +86,7 @@ class Store:
         title = entries.clean_title(title, values.get("heuristic", ""))
         entries.check_whole(title, values)
         id = markdown.id_from(os.urandom(8))
-        text = markdown.entry(id, title, values, entries.new_events(events, (), run))
+        text = splice.entry(id, title, values, entries.new_events(events, (), run))
         with self.locked(), self._state:
             self.lessons()
             file = self.files[kind]
@@ -101,17 +99,8 @@ class Store:
             if not events:
                 return lesson
             file = self.files[lesson.kind]
-            sections = file.stamped()
-            at = _last_mention(sections, lesson.id)
-            if at is None:  # a lesson in a person's own shape, whose text is left alone
-                history = f"## {markdown.HISTORY}"
-                if not any(section.text.startswith(history) for section in sections):
-                    sections = file.appended(sections, f"{history}\n")
-                at = max(i for i, s in enumerate(sections) if s.text.startswith(history))
             new = entries.new_events(events, lesson.events, run, note)
-            text = markdown.with_events(sections[at].text, lesson.id, new, file.newline)
-            sections[at] = markdown.read(text)
-            return self._save(lesson.id, file, sections)
+            return self._save(lesson.id, file, file.with_events(file.stamped(), lesson.id, new))
 
     def update(
         self, id: str, *, title: str | None = None, fields: Mapping[str, str] = {}
@@ -128,12 +117,12 @@ class Store:
             sections = file.stamped()
             own = [index for index, section in enumerate(sections) if section.id == lesson.id]
             for index in own:
-                text = markdown.stamp(sections[index], title)
+                text = splice.stamp(sections[index], title)
                 for label, value in changes.items():
-                    text = markdown.with_field(text, lesson.id, label, value, file.newline)
+                    text = splice.with_field(text, lesson.id, label, value, file.newline)
                 sections[index] = markdown.read(text)
             if not own:  # an entry with the same id stands in for the person's own text
-                text = markdown.entry(lesson.id, title or lesson.title, values, ())
+                text = splice.entry(lesson.id, title or lesson.title, values, ())
                 sections = file.appended(sections, text)
             return self._save(lesson.id, file, sections)
 
@@ -185,11 +174,3 @@ def _lesson(
         events = [Event(event.at, event.name, clean(event.note)) for event in events]
     title = title or entries.clean_title("", fields["heuristic"])
     return Lesson(section.id, kind, title, fields, tuple(sorted(events, key=attrgetter("at"))))
-
-
-def _last_mention(sections: Sequence[Section], id: str) -> int | None:
-    for index in reversed(range(len(sections))):
-        section = sections[index]
-        if id in section.named or (section.id == id and section.stamped):
-            return index
-    return None

@@ -1,0 +1,105 @@
+"""`reflexion doctor`: compare what the files hold with what an agent would receive."""
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from memory_store import proofs
+from memory_store.audit import Remark, audit
+from memory_store.errors import ReflexionError
+from memory_store.lesson import UNPROVEN_KEPT, recallable
+from memory_store.store import Store
+from reflexion.output import emit, note
+
+REMARKS_SHOWN = 30
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.epilog = "Exits 1 if it finds a problem. It repairs the index and changes no other file."
+
+
+def main(args: Namespace) -> int:
+    report = {name: _examined(section, args.project) for name, section in SECTIONS.items()}
+    problems = sum(remark.problem for remarks in report.values() for remark in remarks)
+    lines = []
+    for name, remarks in report.items():
+        shown = [r for index, r in enumerate(remarks) if r.problem or index < REMARKS_SHOWN]
+        lines += [name.capitalize(), *(f"  {_line(remark)}" for remark in shown)]
+        lines += [f"  and {len(remarks) - len(shown)} more; see --json"] * (shown != remarks)
+    lines.append(f"Problems: {problems}, marked with !" if problems else "No problems.")
+    sections = {name: [r._asdict() for r in remarks] for name, remarks in report.items()}
+    emit(args, {"problems": problems, "sections": sections}, "\n".join(lines))
+    return 1 if problems else 0
+
+
+def _examined(section: Callable[[Path], Iterable[Remark]], project: Path) -> list[Remark]:
+    """A section that cannot finish is one more problem, and the others still run."""
+    remarks: list[Remark] = []
+    try:
+        remarks.extend(section(project))
+    except (ReflexionError, OSError) as error:
+        remarks.append(Remark(str(error)))
+    return remarks
+
+
+def _line(remark: Remark) -> str:
+    place = f"{remark.path}:{remark.line}: " if remark.path else ""
+    return f"{'!' if remark.problem else '-'} {place}{remark.message}"
+
+
+def _fact(message: str) -> Remark:
+    return Remark(message, problem=False)
+
+
+def _files(project: Path) -> Iterator[Remark]:
+    store = Store(project)
+    statuses = Counter(lesson.status for lesson in store.lessons())
+    counts = "".join(f", {count} {status}" for status, count in sorted(statuses.items()))
+    yield _fact(f"Lessons on file: {statuses.total()}{counts}.")
+    yield from audit(store)
+    for lesson in store.lessons():
+        try:
+            if lesson.count("proved") and not proofs.load(project, lesson.id):
+                yield _fact(f"[{lesson.id}] has no proof on file, so `verify` cannot test it.")
+        except ReflexionError as error:
+            yield Remark(str(error))
+
+
+def _recall(project: Path) -> Iterator[Remark]:
+    from memory_store.memory import Memory
+    from memory_store.ranking import missing_paths
+
+    with Memory(project, progress=note) as memory:
+        lessons = memory.lessons()
+        live = recallable(lessons)
+        lost = memory.unreachable() if live else []
+        yield _fact(f"A search finds {len(live) - len(lost)} of the {len(live)} lessons in recall.")
+        if len(lessons) > len(live):
+            yield _fact(
+                f"Left out on purpose: {len(lessons) - len(live)} (retired, dead ends, guesses "
+                f"that a pattern answers, and guesses beyond the newest {UNPROVEN_KEPT})."
+            )
+        for lesson in lost:
+            yield Remark(f"The index does not return [{lesson.id}]. Only its keywords find it.")
+        pairs = {frozenset((x.id, other.id)) for x in live for other in memory.conflicts(x)}
+        for one, other in sorted(map(sorted, pairs)):
+            yield _fact(f"[{one}] and [{other}] conflict. Keep one: reflexion retire ID --by ID")
+        for lesson in live:
+            if gone := missing_paths(project, lesson):
+                yield _fact(f"[{lesson.id}] cites files that are gone: {', '.join(gone)}")
+
+
+def _docs(project: Path) -> Iterator[Remark]:
+    from crew.writer import promote
+
+    changes = promote(Store(project), dry_run=True).messages
+    yield _fact("`reflexion promote` would change:" if changes else "The blocks are up to date.")
+    yield from map(_fact, changes)
+
+
+SECTIONS: dict[str, Callable[[Path], Iterable[Remark]]] = {
+    "files": _files,
+    "recall": _recall,
+    "docs": _docs,
+}

@@ -1,0 +1,24 @@
+"""`reflexion prune`: move retired lessons to the archive file."""
+
+from argparse import ArgumentParser, Namespace
+
+from memory_store.archive import prune
+from memory_store.project import MEMORY_DIR
+from reflexion.output import emit
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--dry-run", action="store_true", help="show the result and write nothing")
+
+
+def main(args: Namespace) -> int:
+    moved, kept = prune(args.project, dry_run=args.dry_run)
+    verb = "Would move" if args.dry_run else "Moved"
+    lines = [
+        *(f"[{lesson.id}] {lesson.title}" for lesson in moved),
+        f"{verb} {len(moved)} to {MEMORY_DIR}/archive.md." if moved else "Nothing to move.",
+        *(f"[{x.id}] is in text of your own shape. Delete it by hand: {x.title}" for x in kept),
+    ]
+    document = {"moved": [x.id for x in moved], "kept": [x.id for x in kept]}
+    emit(args, {**document, "dry_run": args.dry_run}, "\n".join(lines))
+    return 0

@@ -1,0 +1,64 @@
+"""`reflexion show`: one lesson, with its history and its proof."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+from textwrap import indent
+
+from memory_store import proofs
+from memory_store.errors import ReflexionError
+from memory_store.redact import redact
+from reflexion.output import emit, note
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID", help="as `reflexion list` shows it")
+
+
+def main(args: Namespace) -> int:
+    from memory_store.memory import Memory
+    from memory_store.ranking import missing_paths
+
+    with Memory(args.project, progress=note) as memory:
+        lesson = memory.store.get(args.id)
+        path, line = memory.store.where(lesson.id)
+        answers = [other for other in memory.lessons() if lesson.id in other.fixes]
+        conflicts = memory.conflicts(lesson)
+    try:
+        proof = proofs.load(args.project, lesson.id)
+    except ReflexionError as error:
+        note(str(error))
+        proof = None
+    name, missing = path.relative_to(memory.project).as_posix(), missing_paths(args.project, lesson)
+    status = "dead end" if lesson.dead_end else lesson.status
+    met = f"{lesson.recurrence} times" if lesson.recurrence > 1 else "once"
+    lines = [
+        f"{lesson.title} [{lesson.id}]",
+        f"{lesson.kind}, {status}, met {met}, at {name}:{line}",
+        "",
+        *(f"{label.capitalize()}: {text}" for label, text in lesson.fields.items()),
+        *(f"Answered by [{other.id}]: {other.rule}" for other in answers),
+        *(f"Conflicts with [{other.id}]: {other.rule}" for other in conflicts),
+        *(f"Cites a file that is gone: {gone}" for gone in missing),
+        *["", "History"] * bool(lesson.events),
+        *(f"  {event.at or 'undated':17} {event.name:9} {event.note}" for event in lesson.events),
+    ]
+    if proof:
+        tests = "intact" if proof.tests_intact else "changed"
+        lines += [
+            "",
+            f"Proof: `{proof.check}` went green in run {proof.run}, with the tests {tests}",
+        ]
+        lines.append(indent(redact("\n".join([*proof.errors, "", proof.diff]).rstrip()), "  "))
+    document = {
+        **lesson.summary(),
+        "path": name,
+        "line": line,
+        "fields": dict(lesson.fields),
+        "events": [asdict(event) for event in lesson.events],
+        "proof": proof and asdict(proof),
+        "answered_by": [other.id for other in answers],
+        "conflicts": [other.id for other in conflicts],
+        "missing_paths": missing,
+    }
+    emit(args, document, "\n".join(lines))
+    return 0
