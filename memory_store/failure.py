@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 MAX_LINE = 300
 CAUSE, DETAIL, COMPLAINT, SUMMARY = range(4)  # how decisive a line is
+Graded = Iterable[tuple[int, int, str]]  # a line's grade, number and text
 
 _ANSI = re.compile(
     r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z]|[@-_])"
 )
-_EXCEPTION = r"(?:[\w$]+\.)*(?:[A-Z]\w*)?(?:Error|Exception|Interrupt|Exit|Failure)\b"
+_EXCEPTION = (
+    r"(?:(?:[\w$]+\.)*(?:[A-Z]\w*)?(?:Error|Exception|Interrupt|Exit|Failure)\b"
+    r"|(?:\w+\.)+(?:error|[A-Z]\w+)(?=: ))"
+)
 _SYMPTOM = (
     r"no such|not found|not permitted|permission denied|cannot|can't|could not|couldn't|unable to"
     r"|unbound|undefined|unexpected|unknown|invalid|illegal|missing|expected|refused|timed out"
@@ -17,7 +22,7 @@ _SYMPTOM = (
 _CAUSE = re.compile(
     rf"(?:Uncaught |Caused by: |Exception in thread \S+ )?{_EXCEPTION}(?: \[\w+\])?(?::|$)"
     r"|(?:\S+ ){0,3}(?i:error|fatal|panic)(?: ?\[[\w-]+\]| [A-Z]+\d+)?: *\S"  # compilers, git, go
-    r"|assert\b.*(?:==|!=|[<>]| in | is |False|None)"
+    r"|assert\b.*(?:==|!=|[<>]| in | is |False|None)|Expected values to be"
     r"|(?:\S+:\d+:\d+: )?[A-Z]{1,5}\d{3,4} \S"  # linters with rule codes
     r"|\S+\.go:\d+(?::\d+)?: \S"
     r"|\d+:\d+ +error "  # eslint
@@ -43,8 +48,8 @@ _WORTH_A_LOOK = re.compile(
     rf"err|fail|fatal|panic|exception|assert|interrupt|exit|fault|multiple|\*\*\*|not ok|[✖✗●]"
     rf"|^e |\.go:|\d: |^[a-z]+\d{{3}}|{_SYMPTOM}"
 )
-_DETAIL = re.compile(r"E\s|\S+ note: |(?:left|right): ")
-_FILLER = re.compile(r"E(?:$|\s+(?:Use -v|\(Background|[?^]|For further))")
+_DETAIL = re.compile(r"E\s|\S+ note: |(?:left|right): |[+-] ")
+_FILLER = re.compile(r"E(?:$|\s+(?:Use -v|\(Background|[?^]|For further))|\+ actual - exp")
 _NAMES_A_TEST = re.compile(r"(?:FAILED|FAIL:|--- FAIL:|not ok|✖|●) +(?!\(|failing)\S|test .*FAILED")
 
 
@@ -55,7 +60,7 @@ def strip_ansi(text: str) -> str:
 def error_lines(log: str, limit: int = 6) -> list[str]:
     """The decisive lines, most decisive first. Each is a piece of the log, verbatim."""
     lines = strip_ansi(log).splitlines()
-    return [text for _, text in _decisive(lines, limit)]
+    return [text for _, text in _decisive(lines, _graded(lines), limit)]
 
 
 def excerpt(log: str, max_chars: int) -> str:
@@ -64,7 +69,20 @@ def excerpt(log: str, max_chars: int) -> str:
     if len(log) <= max_chars:
         return log
     lines = log.splitlines()
-    errors = dict(_decisive(lines, 8))
+    return _excerpt(lines, dict(_decisive(lines, _graded(lines), 8)), max_chars)
+
+
+def reduce_log(text: str, max_chars: int) -> tuple[list[str], str]:
+    """The error lines and an excerpt in one pass. There are no lines if `text` is not a log."""
+    lines = strip_ansi(text).strip().splitlines()
+    graded = list(_graded(lines))
+    if not _is_log(lines, graded):
+        return [], ""
+    errors = dict(_decisive(lines, graded, 6))
+    return list(errors.values()), _excerpt(lines, errors, max_chars)
+
+
+def _excerpt(lines: Sequence[str], errors: dict[int, str], max_chars: int) -> str:
     # What leads up to an error says more than what follows it.
     nearby = [
         at + step
@@ -88,8 +106,14 @@ def excerpt(log: str, max_chars: int) -> str:
 def looks_like_log(text: str) -> bool:
     """Whether a tool wrote this, and not a person asking or describing."""
     lines = strip_ansi(text).strip().splitlines()
-    grades = [grade for grade, _, _ in _graded(lines)]
-    return CAUSE in grades or (len(lines) > 1 and SUMMARY in grades)
+    return _is_log(lines, _graded(lines))
+
+
+def _is_log(lines: Sequence[str], graded: Graded) -> bool:
+    grades = {grade for grade, _, _ in graded}
+    # Dozens of lines are a log even if no rule knows the tool, and its complaint may be anywhere.
+    long = len(lines) > 60 and COMPLAINT in grades
+    return CAUSE in grades or (len(lines) > 1 and SUMMARY in grades) or long
 
 
 def fingerprint(failure: str | Sequence[str]) -> str:
@@ -106,13 +130,13 @@ def same_failure(one: str | Sequence[str], other: str | Sequence[str]) -> bool:
     return bool(tests) and fingerprint(ours) == fingerprint(theirs)
 
 
-def _decisive(lines: Sequence[str], limit: int) -> list[tuple[int, str]]:
+def _decisive(lines: Sequence[str], graded: Graded, limit: int) -> list[tuple[int, str]]:
     """Line numbers and texts. Lines of a weaker grade stand in only where no cause is stated."""
-    graded: dict[str, tuple[int, int]] = {}
-    for grade, at, text in _graded(lines):
-        graded.setdefault(text, (grade, at))
+    distinct: dict[str, tuple[int, int]] = {}
+    for grade, at, text in graded:
+        distinct.setdefault(text, (grade, at))
     by_grade: list[list[tuple[int, str]]] = [[], [], [], []]
-    for text, (grade, at) in graded.items():
+    for text, (grade, at) in distinct.items():
         by_grade[grade].append((at, text))
     causes, details, complaints, summaries = by_grade
     if causes:
@@ -132,8 +156,8 @@ def _decisive(lines: Sequence[str], limit: int) -> list[tuple[int, str]]:
     return list(dict.fromkeys(found))[:limit]
 
 
-def _graded(lines: Iterable[str]) -> Iterable[tuple[int, int, str]]:
-    previous, in_error = "", False
+def _graded(lines: Iterable[str]) -> Graded:
+    previous, in_error, in_traceback = "", False, False
     for at, line in enumerate(lines):
         text = line.strip()[:MAX_LINE].rstrip()
         if not text or _FILLER.match(text):
@@ -144,6 +168,8 @@ def _graded(lines: Iterable[str]) -> Iterable[tuple[int, int, str]]:
             grade = CAUSE  # Rust and node:test put the message on a line of its own
         elif in_error and (_DETAIL.match(text) or previous.endswith(("equal:", "attribute"))):
             grade = DETAIL
+        elif in_traceback and not line[0].isspace() and re.match(r"[\w.]+(?::|$)", text):
+            grade = CAUSE  # an exception of any name
         elif not _WORTH_A_LOOK.search(text.lower()) or text in ("error: |-", "error: >-"):
             grade = None
         elif bare != text:
@@ -161,6 +187,7 @@ def _graded(lines: Iterable[str]) -> Iterable[tuple[int, int, str]]:
         if grade is not None:
             yield grade, at, bare if grade == CAUSE and _CAUSE.match(bare) else text
         previous, in_error = text, grade in (CAUSE, DETAIL)
+        in_traceback = text.startswith("Traceback (most") or (in_traceback and line[0].isspace())
 
 
 _QUOTED = r"(?<!\w)(?:'[^']*'|\"[^\"]*\"|`[^`']*[`']|\u2018[^\u2019]*\u2019)"
@@ -175,7 +202,7 @@ _PARTICULAR = re.compile(
     r"|\b(?!ERR_)\w+(?:[._]\w+)+(?:\(\))?|\b\w+\(\)|\b\d\w*"
 )
 _BOILERPLATE = re.compile(
-    r"(?i)\b(?:\w*assert\w*|\w*(?:error|exception)|errno|syntax|invalid|fail\w*|expected|actual|got"
+    r"(?i)\b(?:\w*assert\w*|\w{0,12}(?:error|exception)|errno|syntax|invalid|fail\w*|expected|actual|got"
     r"|values?|strictly|deep|equal|true|false|none|differ|lists|want|but|was|the|not|and|for|has"
     r"|where|from|with)\b"
 )
@@ -183,15 +210,24 @@ _BOILERPLATE = re.compile(
 
 def message(line: str) -> str:
     """An error line without the place that it points to."""
-    return _PLACE.sub("", line.strip(), count=1)
+    text = _PLACE.sub("", line.strip(), count=1)
+    return re.sub(r"^error: '(.{12,})'$", r"\1", text)  # as node:test quotes it
 
 
+@lru_cache(maxsize=1024)
 def shape(line: str) -> str:
     """What an error line says, whatever it says it about."""
     text = message(line)
     if re.match(r"(?:AssertionError: )?assert ", text):
         return "assert"
     return " ".join(re.findall(r"[^\W\d]\w*", _PARTICULAR.sub(" ", text))).lower()
+
+
+@lru_cache(maxsize=1024)
+def shapes(lines: str) -> frozenset[str]:
+    """The fingerprints of the first few error lines, but for those that say nothing."""
+    telling = (line for line in lines.splitlines()[:3] if not names_a_test(line))
+    return frozenset(shape(line) for line in telling if not is_bare(line))
 
 
 def is_bare(line: str) -> bool:

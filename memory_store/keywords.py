@@ -7,7 +7,7 @@ from heapq import nlargest
 from pathlib import Path
 
 from memory_store.lesson import Lesson, recallable
-from memory_store.query import Query, lesson_text, parse_query, spaced
+from memory_store.query import Query, lesson_text, parse_query, spaced, words
 from memory_store.ranking import Hit, Match, rank
 
 CANDIDATES = 12
@@ -45,10 +45,10 @@ class Keywords:
         self._found.clear()
 
     def best(self, query: Query, limit: int, among: Container[str] | None = None) -> list[Lesson]:
-        """The lessons that share most with the query: in their wording, and in their evidence."""
+        """The lessons that share most with the query: in wording, in evidence, and in files."""
         rows: dict[int, None] = {}
-        weights = self._weights(query.words)
-        for column in ("text", "error"):
+        own, files = self._weights(query.words), self._weights(words(" ".join(query.files[:3])))
+        for column, weights in (("text", own), ("error", own), ("text", files)):
             scores: dict[int, float] = {}
             for word, weight in weights.items():
                 for row in self._rows(column, word):
@@ -77,10 +77,10 @@ class Keywords:
     def close(self) -> None:
         self._db.close()
 
-    def _weights(self, words: Iterable[str]) -> dict[str, float]:
+    def _weights(self, terms: Iterable[str]) -> dict[str, float]:
         """Rarity: 1 for a word that one lesson has, down to 0 for one that all have."""
         size = max(len(self._lessons), SMALLEST_STORE)
-        counts = {w: max(len(self._rows("text", w)), len(self._rows("error", w)), 1) for w in words}
+        counts = {w: max(len(self._rows("text", w)), len(self._rows("error", w)), 1) for w in terms}
         return {word: 1 - math.log(count, size) for word, count in counts.items()}
 
     def _rows(self, column: str, word: str) -> frozenset[int]:

@@ -1,12 +1,46 @@
 """Decides, with no chat model, whether two lessons say the same thing. In doubt they do not."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
+from difflib import SequenceMatcher
 
+from memory_store import failure
 from memory_store.lesson import Lesson
-from memory_store.stance import crossed, opposed, overlap
+from memory_store.query import error_text, lesson_text
+from memory_store.stance import at_odds, stance
 
 Cosine = Callable[[str, str], float]
-SAME = 0.8
+
+# How alike two wordings must be. The more their failures agree, the less the words need to.
+WITH_SAME_FAILURE = 0.5
+WITH_LIKE_FAILURE = 0.65
+ON_WORDS_ALONE = 0.75
+LIKE_FAILURE = 0.7
+WORTH_JUDGING = 0.4
+_CODE_NAME = r"\w*(?:[^\W_]_[^\W_]|[a-z][A-Z])\w*|\w{2,}(?:\.\w+)+|\w+(?=\()|(?<=\s)--?\w[\w-]*"
+
+
+def twin(new: Lesson, near: Sequence[Lesson], cosine: Cosine, *, guessed: bool) -> Lesson | None:
+    """The lesson that already says what `new` says.
+
+    Two guesses at one failure are usually two different guesses, so there only the words count.
+    """
+    if same := [old for old in near if repeats(new, old)]:
+        return min(same, key=lambda old: not old.trusted)
+    scored = (
+        (_likeness(new, old, cosine), _needed(new, old, cosine, guessed), old)
+        for old in near
+        if _comparable(new, old)
+    )
+    passed = [(likeness, old) for likeness, needed, old in scored if likeness >= needed]
+    return max(passed, key=lambda pair: pair[0])[1] if passed else None
+
+
+def plausible(new: Lesson, near: Iterable[Lesson], cosine: Cosine) -> list[Lesson]:
+    """The nearest three that a model may be asked about. An opposite is never among them."""
+    scored = [(_likeness(new, old, cosine), old) for old in near if not at_odds(new, old)]
+    scored.sort(key=lambda pair: -pair[0])
+    return [old for likeness, old in scored[:3] if likeness >= WORTH_JUDGING]
 
 
 def repeats(one: Lesson, other: Lesson) -> bool:
@@ -14,25 +48,42 @@ def repeats(one: Lesson, other: Lesson) -> bool:
     return _plain(one.rule) == _plain(other.rule)
 
 
-def restates(new: Lesson, old: Lesson, cosine: Cosine, *, use_evidence: bool) -> bool:
-    return (
-        not crossed(new.rule, old.rule)
-        and overlap(new.rule, old.rule) < 0.6
-        and cosine(new.rule, old.rule) > SAME
-    )
-
-
 def _plain(rule: str) -> str:
     return " ".join(rule.casefold().replace("`", "").split()).rstrip(".。")
 
 
-def twin(new: Lesson, near: Sequence[Lesson], cosine: Cosine, *, guessed: bool) -> Lesson | None:
-    same = [old for old in near if repeats(new, old)]
-    return next(
-        iter(same or [o for o in near if restates(new, o, cosine, use_evidence=True)]), None
-    )
+def _comparable(new: Lesson, old: Lesson) -> bool:
+    """False for the pairs whose difference an embedding does not see."""
+    ours, theirs = _plain(new.rule), _plain(old.rule)
+    if any(char.isalpha() and not char.isascii() for char in ours + theirs):
+        return False  # negation is read only in English
+    numbers = [set(re.findall(r"\d+", rule)) for rule in (ours, theirs)]
+    if (all(numbers) and numbers[0] != numbers[1]) or at_odds(new, old):
+        return False
+    # One sentence with a word exchanged or added, as "Use npm" and "Use yarn", is another rule.
+    one_sentence = SequenceMatcher(None, ours.split(), theirs.split()).ratio() >= 0.5
+    same_words = stance(new.rule).words == stance(old.rule).words
+    return not one_sentence or (same_words and _symbols(ours) == _symbols(theirs))
 
 
-def plausible(new: Lesson, near: Iterable[Lesson], cosine: Cosine) -> list[Lesson]:
-    scored = [(cosine(new.rule, old.rule), old) for old in near if not opposed(new, old)]
-    return [old for score, old in sorted(scored, key=lambda p: -p[0]) if score > 0.45][:3]
+def _symbols(rule: str) -> set[str]:
+    """Flags, operators and one-letter names, which a rule's words leave out."""
+    return set(re.findall(r"(?<!\w)-+\w+|[^\w\s,.;:'\"-]+|(?<![\w'])[b-z]\b", rule))
+
+
+def _likeness(new: Lesson, old: Lesson, cosine: Cosine) -> float:
+    titled = cosine(f"{new.title}. {new.rule}", f"{old.title}. {old.rule}")
+    return (titled + cosine(new.rule, old.rule)) / 2
+
+
+def _needed(new: Lesson, old: Lesson, cosine: Cosine, guessed: bool) -> float:
+    ours, theirs = failure.error_lines(new.failure), failure.error_lines(old.failure)
+    if guessed or not (ours and theirs):
+        return ON_WORDS_ALONE
+    known = lesson_text(old).casefold()
+    adds_a_name = any(name.casefold() not in known for name in re.findall(_CODE_NAME, new.rule))
+    telling = not failure.is_bare(ours[0])
+    if telling and failure.shape(ours[0]) == failure.shape(theirs[0]):
+        return WITH_LIKE_FAILURE if adds_a_name else WITH_SAME_FAILURE
+    alike = cosine(error_text(ours), error_text(theirs)) >= LIKE_FAILURE
+    return WITH_LIKE_FAILURE if alike else ON_WORDS_ALONE

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from memory_store import failure
 from memory_store.errors import ReflexionError
+from memory_store.languages import languages
 from memory_store.lesson import Lesson
 from memory_store.redact import redact
 
 MAX_QUERY_CHARS = 16_000_000
 MAX_PROSE_CHARS = 2_000
 MAX_WORDS = 80
+SURROUNDING_CHARS = 900
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _STOP_WORDS = """a about after all also an and any are as at be because been before but by can could
 did do does each for from get had has have how i if in into is it its just me my no not of on one
@@ -27,6 +30,15 @@ class Query:
     errors: tuple[str, ...] = ()  # a log's decisive lines; none for prose
     surroundings: tuple[str, ...] = ()  # words of the source and commands around those lines
     files: tuple[str, ...] = ()
+    languages: frozenset[str] = frozenset()
+
+    @cached_property
+    def shapes(self) -> frozenset[str]:
+        return failure.shapes("\n".join(self.errors))
+
+    @cached_property
+    def bare(self) -> bool:
+        return bool(self.errors) and failure.is_bare(self.errors[0])
 
 
 def parse_query(text: str, files: Iterable[str] = ()) -> Query:
@@ -34,15 +46,17 @@ def parse_query(text: str, files: Iterable[str] = ()) -> Query:
         raise ReflexionError(
             f"The query is past the limit of {MAX_QUERY_CHARS:,} characters. Pass the end of it."
         )
-    if not failure.looks_like_log(text):
+    files = tuple(files)
+    errors, around = failure.reduce_log(text, SURROUNDING_CHARS)
+    if not errors:
         prose = redact(text[: 4 * MAX_PROSE_CHARS]).strip()[:MAX_PROSE_CHARS]
-        return Query(prose, words(prose), files=(*files, *_paths(prose)))
-    errors = tuple(redact(line) for line in failure.error_lines(text))
+        spoken = languages(" ".join((prose, *files)))
+        return Query(prose, words(prose), files=(*files, *_paths(prose)), languages=spoken)
+    errors, around = [redact(line) for line in errors], redact(around)
     said = error_text(errors)
-    around = redact(failure.excerpt(text, 900))
     own = words(said)
     others = tuple(word for word in words(_without_folders(around)) if word not in own)
-    return Query(said, own, errors, others, (*files, *_paths(around)))
+    return Query(said, own, tuple(errors), others, (*files, *_paths(around)), languages(around))
 
 
 def lesson_text(lesson: Lesson) -> str:
@@ -78,4 +92,5 @@ def _without_folders(text: str) -> str:
 
 
 def _paths(text: str) -> list[str]:
-    return re.findall(r"(?<![\w./-])[\w./-]*\w\.[a-z]{1,4}\b(?![(\w])", text)[:20]
+    found = re.findall(r"(?<![\w./-])[\w./-]*\w\.[a-z]{1,4}\b(?![(\w])", text)
+    return list(dict.fromkeys(found))[:20]

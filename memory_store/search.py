@@ -119,9 +119,8 @@ def with_meaning(
     keywords: Keywords, query: Query, vector: Vectors, found: Sequence[tuple[Lesson, Pair]]
 ) -> list[Match]:
     matches = keywords.matches(query, [lesson for lesson, _ in found])
-    return [
-        replace(
-            match, meaning=(float(vector @ text), 0 if error is None else float(vector @ error))
-        )
-        for match, (_, (text, error)) in zip(matches, found, strict=True)
-    ]
+    cosines = (
+        (float(vector @ wording), float(vector @ (wording if evidence is None else evidence)))
+        for _, (wording, evidence) in found
+    )
+    return [replace(match, meaning=pair) for match, pair in zip(matches, cosines, strict=True)]
