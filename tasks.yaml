@@ -1,0 +1,202 @@
+# Every prompt, as a Jinja template. A project overrides any field in .opencode/tasks.yaml.
+# `quote` fences text as data. Data comes first and the instruction last, which small models need.
+
+plan:
+  agent: pm-agent
+  description: |
+    Files in the project:
+    {{ files | quote }}
+    {% if errors %}
+    The check fails now with:
+    {{ errors | quote }}
+    {% endif %}
+    {% if advice %}
+    The last plan failed. The diagnosis:
+    {{ advice | quote }}
+    {% endif %}
+    {% if lessons %}
+    Lessons from earlier work:
+    {{ lessons | quote }}
+    {% endif %}
+
+    The task:
+    {{ task }}
+
+    {% if lessons %}
+    In "lessons", give the numbers of the lessons that this task must follow: at most three, or [] if none is about this kind of code.
+    {% endif %}
+    In "steps", plan the code changes in as few short steps as the task needs. Leave out running the check.
+  expected_output: a JSON object with the fields named above.
+
+# What every executor is told. An outside program reads it on standard input.
+brief:
+  agent: execution
+  description: |
+    {% if task %}
+    The task:
+    {{ task }}
+
+    {% endif %}
+    {% if plan %}
+    The plan:
+    {% for step in plan %}
+    {{ loop.index }}. {{ step }}
+    {% endfor %}
+
+    {% endif %}
+    {% if diff %}
+    Your changes so far:
+    {{ diff | quote("diff") }}
+
+    {% endif %}
+    {% if log %}
+    {{ "The check fails with" if attempted else "Before any change, the check fails with" }}:
+    {{ log | quote }}
+
+    {% endif %}
+    {% if fix %}
+    This change fixed the same error last time:
+    {{ fix | quote("diff") }}
+
+    {% endif %}
+    {% if sources %}
+    What the researcher found:
+    {{ sources | quote }}
+
+    {% endif %}
+    {% if dead_ends %}
+    Dead ends, tried without success:
+    {{ dead_ends | quote }}
+
+    {% endif %}
+    {% if lessons %}
+    Rules learned in this project, which your code must follow:
+    {{ lessons | quote }}
+
+    {% endif %}
+    {% if reflections %}
+    Your diagnosis of the failed builds. Act on it:
+    {{ reflections | quote }}
+
+    {% endif %}
+    {% for note in notes %}
+    {{ note }}
+    {% endfor %}
+  expected_output: Edit the files in this folder. Do not commit, and do not change existing tests.
+
+execute_with_tools:
+  agent: execution
+  description: |
+    Files in the project:
+    {{ files | quote }}
+
+    {{ brief }}
+
+    Search and read before you edit. Keep the plan current with write_plan: you cannot finish while a step is open. The work is judged by `{{ check }}`. Call run_check when you expect it to pass, because failed builds are few and counted. {{ "You may change tests where the task needs it." if tests_may_change else "You may add tests, but changes to existing ones are undone." }}
+  expected_output: a sentence on what you changed, once the work is done.
+
+execute_whole_files:
+  agent: execution
+  description: |
+    {% for name, text in files.items() %}
+    {{ name }}
+    {{ text | quote }}
+
+    {% endfor %}
+    {{ brief }}
+
+    Write the new version of {{ target or "each file that must change" }}{{ ", and of any other file that must change" if target and capable else "" }}. Give the file's path on a line, then the whole file in a code block.
+  expected_output: only the path and the complete code, with no explanation.
+
+reflect:
+  agent: execution
+  description: |
+    The task:
+    {{ task }}
+
+    Your change:
+    {{ diff | quote("diff") }}
+
+    The check failed with:
+    {{ log | quote }}
+    {% if dead_ends %}
+
+    Already tried, without success:
+    {{ dead_ends | quote }}
+    {% endif %}
+
+    Halt, and diagnose before you edit again.
+    "evidence": the line of the log that shows the cause, copied exactly.
+    "trace": one sentence on what the check expected and what the code did instead.
+    "category": "syntax", "logic", or "hallucination" if the code uses an API that does not exist.
+    "heuristic": one imperative sentence on how to change the code, naming what to use.
+    "replan": true only if the whole approach is wrong.
+  expected_output: a JSON object with the fields named above.
+
+distil:
+  agent: execution
+  description: |
+    The check failed with:
+    {{ errors | quote }}
+
+    This change made it pass (- is the mistake, + is the fix):
+    {{ diff | quote("diff") }}
+
+    State the lesson of this fix, for someone who will write other code in this project.
+    "heuristic": one imperative sentence that names what to use, and what not to use.
+    "title": the mistake, in a few words.
+    "forbid": a short regular expression that matches the mistake in a - line and nothing in the + lines, or "" if there is none.
+  expected_output: a JSON object with the fields named above.
+
+judge_repeat:
+  agent: pm-agent
+  description: |
+    Known lessons:
+    {{ lessons | quote }}
+
+    A new lesson:
+    {{ rule | quote }}
+
+    In "same_as", give the number of the known lesson that asks for the very same action for the same cause, or 0 if none does. A related or an opposite lesson is not the same.
+  expected_output: a JSON object with the field named above.
+
+word_rule:
+  agent: writer
+  description: |
+    The lesson:
+    {{ rule | quote }}
+    {% if reason %}
+    What went wrong without it:
+    {{ reason | quote }}
+    {% endif %}
+
+    Word it for the project's contributors.
+    "rule": one imperative sentence. Keep every name from the lesson exactly.
+    "reason": one short sentence on what goes wrong otherwise.
+  expected_output: a JSON object with the fields named above.
+
+reflect_on_rejection:
+  agent: execution
+  description: |
+    The task:
+    {{ task | quote }}
+
+    Your change:
+    {{ diff | quote("diff") }}
+
+    The person who asked for it rejected it, saying:
+    {{ reason | quote }}
+
+    Halt, and diagnose.
+    "trace": one sentence on what they wanted and what the change did instead.
+    "heuristic": one imperative sentence that would prevent this in a later task, or "" if their words give nothing to act on.
+  expected_output: a JSON object with the fields named above.
+
+retro:
+  agent: pm-agent
+  description: |
+    These reflections were written after failures with a common cause:
+    {{ reflections | quote }}
+
+    In "heuristic", give the one imperative sentence that would have prevented them all, naming what to use. Give "" if there is none: a complaint, or a note on what was built, is not a lesson.
+  expected_output: a JSON object with the field named above.

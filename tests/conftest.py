@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from scripted import ScriptedModel
+from support import git
 
 import memory_store
-from support import git
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -43,3 +44,18 @@ def project(tmp_path):
     folder.mkdir()
     git(folder, "init", "-q", "-b", "main")
     return folder.resolve()
+
+
+@pytest.fixture
+def model():
+    server = ScriptedModel()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def calc(project):
+    """A committed project whose `add` subtracts."""
+    from calc import lay_out
+
+    return lay_out(project)

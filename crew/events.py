@@ -1,0 +1,142 @@
+"""What happens in a run. The terminal, the run log and the web page all read these."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+RunStatus = Literal["green", "unsolved", "interrupted", "error"]
+
+
+@dataclass(frozen=True)
+class Event:
+    def record(self) -> dict[str, Any]:
+        return {"event": type(self).__name__.lower(), **asdict(self)}
+
+
+@dataclass(frozen=True)
+class Started(Event):
+    run: str
+    task: str
+    check: str
+    check_source: str
+    models: dict[str, str]  # by role
+
+
+@dataclass(frozen=True)
+class Noted(Event):
+    text: str
+
+
+@dataclass(frozen=True)
+class Asking(Event):
+    role: str
+    purpose: str  # the entry in tasks.yaml
+
+
+@dataclass(frozen=True)
+class Answered(Event):
+    """One model call. In a conversation, `messages` holds only what is new since the last call."""
+
+    role: str
+    purpose: str
+    messages: list[dict[str, str]]
+    reply: str
+    tokens: int
+
+
+@dataclass(frozen=True)
+class Recalled(Event):
+    by: Literal["task", "error", "guard"]
+    lessons: list[dict[str, object]]
+
+
+@dataclass(frozen=True)
+class Planned(Event):
+    steps: list[str]
+
+
+@dataclass(frozen=True)
+class Used(Event):
+    tool: str
+    subject: str
+    ok: bool
+
+
+@dataclass(frozen=True)
+class Edited(Event):
+    attempt: int
+    diff: str  # since the attempt before
+
+
+@dataclass(frozen=True)
+class Refused(Event):
+    """Code turned down an edit, a reflection or a lesson."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
+class Guarded(Event):
+    findings: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Built(Event):
+    number: int  # 0 is the baseline
+    ok: bool
+    errors: list[str]
+    fingerprint: str
+    seconds: float
+    log: str
+
+
+@dataclass(frozen=True)
+class Reflected(Event):
+    lesson: str  # empty when memory is off
+    halt: str
+    evidence: str
+    trace: str
+    heuristic: str
+    replan: bool
+
+
+@dataclass(frozen=True)
+class Refuted(Event):
+    lesson: str
+    heuristic: str
+
+
+@dataclass(frozen=True)
+class Learned(Event):
+    lesson: str
+    rule: str
+    guard: str
+
+
+@dataclass(frozen=True)
+class Judged(Event):
+    lesson: str
+    outcome: Literal["helped", "missed"]
+
+
+@dataclass(frozen=True)
+class Promoted(Event):
+    lessons: list[str]
+    messages: list[str]
+
+
+@dataclass(frozen=True)
+class Finished(Event):
+    run: str
+    status: RunStatus
+    reason: str = ""
+    builds: int = 0
+    reflections: int = 0
+    recalled: list[str] = field(default_factory=list)
+    learned: list[str] = field(default_factory=list)
+    promoted: list[str] = field(default_factory=list)
+    tokens: int = 0
+    attempts: list[dict[str, Any]] = field(default_factory=list)
+    changes: str = ""  # as `git diff --stat` prints them
+    warnings: list[str] = field(default_factory=list)
+    patch: str = ""
+    log: str = ""

@@ -1,0 +1,71 @@
+"""Run logs: one folder a run under `.local/runs`, with its events as JSON lines."""
+
+import json
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from crew.events import Event
+from memory_store.errors import ReflexionError
+from memory_store.project import MEMORY_DIR, local_dir
+from memory_store.redact import redact
+
+Listener = Callable[[Event], None]
+
+
+class Journal:
+    def __init__(self, project: Path, listener: Listener) -> None:
+        self.run = secrets.token_hex(4)
+        self.folder = (
+            local_dir(project) / "runs" / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{self.run}"
+        )
+        self.folder.mkdir(parents=True)
+        self.path = self.folder / "events.jsonl"
+        self.events: list[Event] = []
+        self._listener = listener
+
+    def emit(self, event: Event) -> None:
+        self.events.append(event)
+        record = {"at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", **_redacted(event.record())}
+        with self.path.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(record) + "\n")
+        self._listener(event)
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _redacted(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_redacted(item) for item in value]
+    return redact(value) if isinstance(value, str) else value
+
+
+def run_folders(project: Path) -> list[Path]:
+    """Oldest first. A folder's name ends with its run's id."""
+    return sorted(log.parent for log in (project / MEMORY_DIR).glob(".local/runs/*/events.jsonl"))
+
+
+def read_events(folder: Path) -> list[dict[str, Any]]:
+    events = []
+    for line in (folder / "events.jsonl").read_bytes().splitlines():
+        with suppress(ValueError):  # a live or killed run may end in half a line
+            events.append(json.loads(line))
+    return events
+
+
+@contextmanager
+def only_run(project: Path) -> Iterator[None]:
+    """Hold the project's tree against a second run or an undo."""
+    try:
+        held = FileLock(local_dir(project) / "run.lock").acquire(timeout=0)
+    except Timeout:
+        raise ReflexionError(
+            f"Another run is already working in {project}. Wait for it, or use a git worktree."
+        ) from None
+    with held:
+        yield

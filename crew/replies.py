@@ -1,0 +1,34 @@
+"""The base of the replies that have fields: asked for strictly, and read leniently."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+MAX_TEXT = 1000
+
+
+def _ask_for_everything(schema: dict[str, Any]) -> None:
+    schema["required"] = list(schema["properties"])
+    schema["additionalProperties"] = False
+    for field in schema["properties"].values():
+        field.pop("default", None)
+
+
+class Fields(BaseModel):
+    model_config = ConfigDict(json_schema_extra=_ask_for_everything)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, reply: object) -> object:
+        if not isinstance(reply, dict):
+            raise ValueError("it is not a JSON object")
+        return {
+            name.lower(): " ".join(value.split())[:MAX_TEXT] if isinstance(value, str) else value
+            for name, value in reply.items()
+            if value is not None
+        }
+
+
+def sentence(default: Any = ..., length: int = 300) -> Any:
+    """A short text field. The length guides the model; a longer reply is still read."""
+    return Field(default, json_schema_extra={"maxLength": length})
