@@ -85,7 +85,8 @@ def new_events(
         if name not in get_args(EventName):
             raise ReflexionError(f"Unknown event {name!r}. Known: {', '.join(get_args(EventName))}")
         event = Event(at, name, f"{_origin(run)} {note}".strip())
-        if event in earlier or event in events:  # equal lines are read as one
+        # Equal lines are read as one, and a closing --> could end a comment left open above.
+        if event in earlier or event in events or note.endswith("-->"):
             event = Event(at, name, f"{event.note} {_origin('')}")
         events.append(event)
     return events

@@ -15,7 +15,7 @@ def event_line(id: str, event: Event) -> str:
 
 def entry(id: str, title: str, fields: Mapping[str, str], events: Sequence[Event]) -> str:
     """A new entry. The title and the values hold one line each."""
-    lines = [_field_line(label, fields[label]) for label in sorted(fields, key=_rank)]
+    lines = [_field_line(id, label, fields[label]) for label in sorted(fields, key=_rank)]
     lines = [f"## {title} [{id}]", *lines, *(event_line(id, event) for event in events)]
     return _anchored("\n".join(lines) + "\n", id)
 
@@ -49,7 +49,9 @@ def with_field(text: str, id: str, label: str, value: str, newline: str) -> str:
     before = [numbers[-1] for name, numbers, _ in found.fields if _rank(name) <= _rank(label)]
     at = old[0] if old else max(before, default=0) + 1
     lines = [line for number, line in enumerate(found.lines) if number not in old]
-    return _anchored(_insert(lines, at, [_field_line(label, value)] if value else [], newline), id)
+    return _anchored(
+        _insert(lines, at, [_field_line(id, label, value)] if value else [], newline), id
+    )
 
 
 def without(text: str, ids: set[str], *, whole: bool) -> tuple[str, str]:
@@ -81,8 +83,9 @@ def _rank(label: str) -> int:
     return ORDER.index(label) if label in ORDER else len(ORDER)
 
 
-def _field_line(label: str, value: str) -> str:
-    return f"- **{label[0].upper()}{label[1:]}:** {value}"
+def _field_line(id: str, label: str, value: str) -> str:
+    # A line that ends in --> would close a comment that a person left open above.
+    return f"- **{label[0].upper()}{label[1:]}:** {value}{anchor(id) * value.endswith('-->')}"
 
 
 def _anchored(text: str, id: str) -> str:

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import write
 
 from memory_store.store import Store
-from support import write
 
 DATA = Path(__file__).parent / "data"
 PATTERNS = ".opencode/memory/patterns.md"

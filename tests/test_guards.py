@@ -8,11 +8,11 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import ROOT, commit, git, reflexion, reflexion_json, write
 
 from memory_store import ReflexionError
 from memory_store.guards import Guard, Line, added_lines, check, file_lines, parse_guard
 from memory_store.store import Store
-from support import ROOT, commit, git, reflexion, reflexion_json, write
 
 RULE = "Log with `log.info`, never print()."
 

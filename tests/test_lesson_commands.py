@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 
 import pytest
+from support import reflexion, reflexion_json, write
 
 from memory_store import proofs
 from memory_store.importing import import_file
 from memory_store.store import Store
-from support import reflexion, reflexion_json, write
 
 SAMPLES = Path(__file__).parent / "data/lesson-files"
 MEMORY = ".opencode/memory"

@@ -4,10 +4,10 @@ import random
 import subprocess
 
 import pytest
+from support import commit, git
 
 from memory_store.archive import prune
 from memory_store.store import Store
-from support import commit, git
 
 # Entries that differ only in their ids are the hardest for a merge to keep apart.
 SAME = {"context": "`src/**`", "halt": "Two builds failed.", "trace": "logic", "source": "run"}

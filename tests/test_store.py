@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import commit, git, write
 
 from memory_store import ReflexionError, markdown
 from memory_store.lesson_file import MAX_FILE_BYTES
 from memory_store.redact import MARKER
 from memory_store.store import Store
-from support import commit, git, write
 
 PATTERNS = ".opencode/memory/patterns.md"
 ENTRY = """\
@@ -137,7 +137,7 @@ def test_a_file_as_people_save_it(tmp_path, save):
 
 @pytest.mark.parametrize("label", ["- **Heuristic:**", "**Lesson**:", "Rule:"])
 def test_a_plain_entry_works_at_once_and_is_stamped_at_the_next_write(tmp_path, label):
-    store = holding(tmp_path, text := f"## Pools [database]\r\n{label} Share one.\r\n")
+    store = holding(tmp_path, text := f"## Pools [backend]\r\n{label} Share one.\r\n")
     (lesson,) = store.lessons()
     assert (lesson.rule, lesson.status) == ("Share one.", "proven")
     store.add("anti-pattern", "", {"heuristic": "Other."}, ["guessed"])
