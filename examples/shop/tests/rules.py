@@ -1,9 +1,9 @@
-from shop.money import Money
+import re
 
 
 def amount(result):
-    if not isinstance(result, Money):
-        raise AssertionError("Return Money(amount), not a number: from shop.money import Money")
-    if result.amount != round(result.amount, 2):
-        raise AssertionError("Money must be rounded to cents: Money(round(amount, 2))")
-    return result.amount
+    if not isinstance(result, str):
+        raise AssertionError("Money must be returned as a string, not as a number")
+    if not re.fullmatch(r"\d+\.\d\d EUR", result):
+        raise AssertionError('Money needs two decimals and the currency: f"{value:.2f} EUR"')
+    return result

@@ -7,4 +7,4 @@ from tests.rules import amount
 
 class Test(unittest.TestCase):
     def test_line_total(self):
-        self.assertEqual(amount(line_total(1.1, 3)), 3.3)
+        self.assertEqual(amount(line_total(1.1, 3)), "3.30 EUR")
