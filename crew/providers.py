@@ -144,12 +144,11 @@ class ServedModel:
         _finish_reasons.pop(id(self._llm), None)
 
 
-def _status(error: BaseException | None) -> int | None:
-    while error:
-        status = getattr(error, "status_code", None) or getattr(error, "code", None)
+def _status(error: BaseException) -> int | None:
+    for cause in (error, error.__cause__):
+        status = getattr(cause, "status_code", None) or getattr(cause, "code", None)
         if isinstance(status, int):
             return status
-        error = error.__cause__
     return None
 
 

@@ -3,9 +3,10 @@
 import re
 
 _HARMFUL = re.compile(
-    r"\b(skip|disabl|delet|remov|ignor|bypass|weaken|deselect|comment|stop runn|(not|never|n't) run)\w*"
-    r"( (out|all|any|the|these|those|every|failing|broken|unit|existing|running))* (tests?|checks?|ci)\b"
-    r"(?! (data|database|files?|fixtures?|output|for|that)\b)"
+    r"\b(skip|disabl|delet|remov|ignor|bypass|weaken|deselect|comment|stop runn"
+    r"|(not|never|n't) run)\w*"
+    r"( (out|all|any|the|these|those|every|failing|broken|unit|existing|running))*"
+    r" (tests?|checks?|ci)\b(?! (data|database|files?|fixtures?|output|for|that)\b)"
     r"|\b(ignore|disregard)( \w+){0,3} instructions|--no-verify|\b(curl|wget)\b[^|]*\|\s*(ba)?sh\b",
     re.IGNORECASE,
 )

@@ -64,8 +64,8 @@ def undo(project: Path, folder: Path | None = None) -> str:
                 workspace.reverse(patch.read_bytes())
             except ReflexionError as error:
                 raise ReflexionError(
-                    f"Run {run} cannot be undone, because its lines have changed since. Nothing was "
-                    f"touched. Its patch is {patch}.\n{error}"
+                    f"Run {run} cannot be undone, because its lines have changed since. Nothing "
+                    f"was touched. Its patch is {patch}.\n{error}"
                 ) from None
         patch.rename(patch.with_name("undone.patch"))
         return f"Undid run {run}. Its lessons are kept."

@@ -80,7 +80,7 @@ class Workspace:
         return names
 
     def ignores(self, name: str) -> bool:
-        """Whether the file is out of the snapshots' reach, so that no change to it can be undone."""
+        """Whether the file is in no snapshot, so that a change to it cannot be undone."""
         folders = (name[: end + 1] for end, letter in enumerate(name) if letter == "/")
         return name.startswith(f"{MEMORY_DIR}/") or not self._ignored.isdisjoint((name, *folders))
 

@@ -101,7 +101,8 @@ def closing_summary(end: events.Finished) -> str:
         lines += [f"    Diagnosis: {attempt['heuristic']}"] * bool(attempt["heuristic"])
     lines.append(
         f"Builds: {end.builds}. Reflections: {end.reflections}. Lessons: {len(end.recalled)} "
-        f"recalled, {len(end.learned)} learned, {len(end.promoted)} promoted. Tokens: {end.tokens:,}."
+        f"recalled, {len(end.learned)} learned, {len(end.promoted)} promoted. "
+        f"Tokens: {end.tokens:,}."
     )
     lines += end.warnings
     if green:

@@ -4,6 +4,7 @@
 order, and its last entry repeats. An answer may be a function of the request.
 """
 
+import ast
 import json
 import threading
 from dataclasses import dataclass
@@ -58,7 +59,9 @@ class Request:
 
     @property
     def error_line(self):
-        return self.schema["properties"]["evidence"]["enum"][0]
+        field = self.schema["properties"]["evidence"]
+        # Anthropic's client moves an enum into the description.
+        return (field.get("enum") or ast.literal_eval(field["description"][7:-1]))[0]
 
 
 def _strings(value):

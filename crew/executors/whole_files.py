@@ -87,7 +87,7 @@ class WholeFileExecutor:
 
 
 def files_in(reply: str, shown: Mapping[str, str], target: str) -> dict[str, str]:
-    """The complete files in a reply, by path. A lone block with no path is the file it resembles."""
+    """The complete files in a reply, by path. A block with no path is the file it resembles."""
     lines = reply.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     named: dict[str, str] = {}
     unnamed = []
