@@ -175,6 +175,56 @@ word_rule:
     "reason": one short sentence on what goes wrong otherwise.
   expected_output: a JSON object with the fields named above.
 
+# The draft and each revision share this prompt. One of the next two entries is its `instruction`.
+research:
+  agent: researcher
+  description: |
+    {% if draft %}
+    Your last answer, which may be wrong:
+    {{ draft | quote }}
+    {% if missing or superfluous %}
+    Your critique of it:
+    {{ ("Missing: " ~ missing ~ "\nSuperfluous: " ~ superfluous) | quote }}
+    {% endif %}
+
+    {% endif %}
+    {% if searched %}
+    Already searched for:
+    {{ searched | quote }}
+
+    {% endif %}
+    {% if problems %}
+    What went wrong in those searches. Allow for it in your next queries:
+    {{ problems | quote }}
+
+    {% endif %}
+    {% if results %}
+    Search results:
+    {{ results | quote }}
+
+    {% endif %}
+    The question:
+    {{ question | quote }}
+
+    {{ instruction }}
+    "missing": a severe critique: what the question asks that your answer does not tell, or "" if nothing.
+    "superfluous": what your answer says that was not asked, or "".
+    "queries": one to three new keyword searches that would find what is missing, or check the answer.
+  expected_output: a JSON object with the fields named above.
+
+research_draft:
+  agent: researcher
+  description: |
+    "answer": your best answer, in about 250 words, or fewer if you know little. You have no sources yet, so cite none, and do not guess at facts of this project.
+  expected_output: the instruction for a draft.
+
+research_revise:
+  agent: researcher
+  description: |
+    "answer": a new answer from the search results, in at most 250 words. Act on your critique, and drop what the results do not support. Put the result's number after each claim, like [1]. Put code in backticks, and add no list of sources.
+    "citations": the numbers of the results that your answer rests on.
+  expected_output: the instruction for a revision.
+
 reflect_on_rejection:
   agent: execution
   description: |

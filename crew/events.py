@@ -100,6 +100,23 @@ class Reflected(Event):
 
 
 @dataclass(frozen=True)
+class Searched(Event):
+    source: str
+    queries: list[str]
+    results: list[str]  # addresses, or path:line
+
+
+@dataclass(frozen=True)
+class Critiqued(Event):
+    """The researcher wrote an answer, and judged it."""
+
+    round: int  # 0 is the draft
+    missing: str
+    superfluous: str
+    citations: int
+
+
+@dataclass(frozen=True)
 class Refuted(Event):
     lesson: str
     heuristic: str

@@ -76,6 +76,15 @@ def _lines(event: events.Event) -> Iterator[Line]:
             yield "Halt", "yellow", event.evidence
             yield "Trace", "yellow", event.trace
             yield "Heuristic", "yellow", event.heuristic
+        case events.Searched():
+            heading = f"{event.source}, results: {len(event.results)}"
+            yield "Searched", "cyan", "\n".join([heading, *event.queries])
+        case events.Critiqued():
+            label = f"Round {event.round}" if event.round else "Draft"
+            yield label, "cyan", f"sources cited: {event.citations}"
+            yield "Missing", "yellow", event.missing or "nothing"
+            if event.superfluous:
+                yield "To cut", "yellow", event.superfluous
         case events.Refuted():
             yield "Dead end", "yellow", event.heuristic
         case events.Learned():
