@@ -46,8 +46,10 @@ def start(project: str) -> bool:
     from memory_store.project import MEMORY_DIR
 
     files = (os.path.join(project, MEMORY_DIR, n) for n in ("patterns.md", "anti_patterns.md"))
-    if not any(map(os.path.exists, files)) or load_config().service.lower() in OFF:
+    config = load_config()
+    if config.service.lower() in OFF or not any(map(os.path.exists, files)):
         return False
+    config.number("service_idle_seconds", 1)  # a bad value is refused here, where it can be seen
     if not socket_path(project, create=True):
         return False
     import subprocess

@@ -63,7 +63,8 @@ def _onnx() -> Callable[[Sequence[str]], Vectors]:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = min(4, os.cpu_count() or 1)
     options.enable_cpu_mem_arena = False  # an arena keeps the largest batch's memory for good
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # A spinning thread doubles the cost whenever a build is using the other cores.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
     def encode_batch(texts: list[str]) -> Vectors:

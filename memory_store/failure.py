@@ -21,14 +21,15 @@ _SYMPTOM = (
 )
 _CAUSE = re.compile(
     rf"(?:Uncaught |Caused by: |Exception in thread \S+ )?{_EXCEPTION}(?: \[\w+\])?(?::|$)"
-    r"|(?:\S+ ){0,3}(?i:error|fatal|panic)(?: ?\[[\w-]+\]| [A-Z]+\d+)?: *\S"  # compilers, git, go
+    r"|(?:(?:\S*[^\sa-z]|fatal) ){0,3}"  # a place or a time, but not the start of a sentence
+    r"(?i:error|fatal|panic)(?: ?\[[\w-]+\]| [A-Z]+\d+)?: *\S"  # compilers, git, go
     r"|assert\b.*(?:==|!=|[<>]| in | is |False|None)|Expected values to be"
     r"|(?:\S+:\d+:\d+: )?[A-Z]{1,5}\d{3,4} \S"  # linters with rule codes
     r"|\S+\.go:\d+(?::\d+)?: \S"
     r"|\d+:\d+ +error "  # eslint
     r"|.*(?:undefined reference to|multiple definition of|\*\*\* .*Stop\.|Segmentation fault)"
     r"|[\w./-]+: (?:line )?\d+: \S"  # the shell
-    rf"|[a-z./][\w./-]*: (?:\S.*)?(?i:{_SYMPTOM})"  # program: what went wrong
+    rf"|(?!(?:fix|feat|bug|todo|task):)[a-z./][\w./-]*: .*(?i:{_SYMPTOM})"  # program: complaint
 )
 _SUMMARY = re.compile(
     r"(?:FAILED|ERROR|FAIL:?|--- FAIL:|not ok|[✖✗●])(?:\s|$)|ERROR: \w+ \([\w.]+\)|[=_!-]{3,} "

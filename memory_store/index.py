@@ -69,27 +69,24 @@ class Index:
         def work() -> list[tuple[Lesson, Pair]]:
             near = [record.partition(":")[0] for record in self._mirror.nearest(vector, count)]
             ids = dict.fromkeys([*near, *(lesson.id for lesson in also)])
-            return [(self._wanted[id][0], self._stored(self._wanted[id][1])) for id in ids]
+            found = [self._wanted[id][0] for id in ids]
+            return list(zip(found, self._stored(found), strict=True))
 
         return self._in_step(lessons, progress, work)
 
     def vectors(
         self, lessons: Sequence[Lesson], of: Sequence[Lesson], progress: Progress
     ) -> list[Pair]:
-        return self._in_step(
-            lessons, progress, lambda: [self._stored(self._wanted[one.id][1]) for one in of]
-        )
+        return self._in_step(lessons, progress, lambda: self._stored(of))
 
     def unreachable(self, lessons: Sequence[Lesson], progress: Progress) -> list[Lesson]:
         """The lessons that a search for their own vector does not return."""
 
-        def found(lesson: Lesson, digest: bytes) -> bool:
-            vector = self._stored(digest)[0]
-            return any(lesson.id in self._mirror.nearest(vector, count) for count in (10, 1000))
+        def lost(lesson: Lesson) -> bool:
+            [(vector, _)] = self._stored([lesson])
+            return not any(lesson.id in self._mirror.nearest(vector, n) for n in (10, 1000))
 
-        return self._in_step(
-            lessons, progress, lambda: [one[0] for one in self._wanted.values() if not found(*one)]
-        )
+        return self._in_step(lessons, progress, lambda: list(filter(lost, lessons)))
 
     def discard(self) -> None:
         with self._locked(lambda _: None):
@@ -180,8 +177,9 @@ class Index:
         self._embed(batch)
         records: dict[str, Vectors] = {}
         bare = []
-        for lesson, digest in batch:
-            records[lesson.id], evidence = self._stored(digest)
+        lessons = [lesson for lesson, _ in batch]
+        for lesson, (wording, evidence) in zip(lessons, self._stored(lessons), strict=True):
+            records[lesson.id] = wording
             if evidence is not None:
                 records[f"{lesson.id}:evidence"] = evidence
             elif lesson.id in self._held:
@@ -208,11 +206,15 @@ class Index:
             with self._db:
                 self._db.executemany("INSERT INTO vectors VALUES (?, ?, ?)", rows)
 
-    def _stored(self, digest: bytes) -> Pair:
+    def _stored(self, lessons: Sequence[Lesson]) -> list[Pair]:
         assert self._db
-        query = "SELECT wording, evidence FROM vectors WHERE digest = ?"
-        wording, evidence = self._db.execute(query, [digest]).fetchone()
-        return np.frombuffer(wording, np.float32), evidence and np.frombuffer(evidence, np.float32)
+        digests = [self._wanted[lesson.id][1] for lesson in lessons]
+        query = f"SELECT * FROM vectors WHERE digest IN ({','.join('?' * len(digests))})"
+        pairs = {
+            digest: (np.frombuffer(wording, "f"), evidence and np.frombuffer(evidence, "f"))
+            for digest, wording, evidence in self._db.execute(query, digests)
+        }
+        return [pairs[digest] for digest in digests]
 
 
 def _digest(lesson: Lesson) -> bytes:

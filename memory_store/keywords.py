@@ -10,7 +10,7 @@ from memory_store.lesson import Lesson, recallable
 from memory_store.query import Query, lesson_text, parse_query, spaced, words
 from memory_store.ranking import Hit, Match, rank
 
-CANDIDATES = 12
+CANDIDATES = 10
 # A store is treated as no smaller than this, or among three lessons no word would count as rare.
 SMALLEST_STORE = 50
 
@@ -58,21 +58,17 @@ class Keywords:
             rows |= dict.fromkeys(nlargest(limit, scores, key=scores.__getitem__))
         return [self._lessons[row] for row in rows]
 
-    def matches(self, query: Query, lessons: Iterable[Lesson]) -> list[Match]:
+    def matches(self, query: Query, lessons: Sequence[Lesson]) -> list[Match]:
         """What each of these lessons shares with the query."""
         own, around = self._weights(query.words), self._weights(query.surroundings)
-        in_text = [(word, self._rows("text", word)) for word in (*own, *around)]
-        in_error = [(word, self._rows("error", word)) for word in own]
-        weights, total = own | around, sum(own.values())
-        return [
-            Match(
-                lesson,
-                total,
-                text={word: weights[word] for word, rows in in_text if id(lesson) in rows},
-                error={word: weights[word] for word, rows in in_error if id(lesson) in rows},
-            )
-            for lesson in lessons
-        ]
+        text: dict[int, dict[str, float]] = {id(lesson): {} for lesson in lessons}
+        error: dict[int, dict[str, float]] = {id(lesson): {} for lesson in lessons}
+        rows, total = frozenset(text), sum(own.values())
+        for column, shared, weights in (("text", text, own | around), ("error", error, own)):
+            for word, weight in weights.items():
+                for row in rows & self._rows(column, word):
+                    shared[row][word] = weight
+        return [Match(lesson, total, text[id(lesson)], error[id(lesson)]) for lesson in lessons]
 
     def close(self) -> None:
         self._db.close()
@@ -86,7 +82,7 @@ class Keywords:
     def _rows(self, column: str, word: str) -> frozenset[int]:
         phrase = f'{column}: "{word}"'
         if phrase not in self._found:
-            if len(self._found) > 500:
+            if len(self._found) > 2_000:
                 self._found.clear()
             found = self._db.execute("SELECT rowid FROM words(?)", [phrase])
             self._found[phrase] = frozenset([row for (row,) in found])

@@ -3,19 +3,26 @@
 import re
 from functools import lru_cache
 
-_SIGNS = {
-    "python": r"(?i:\b(?:python|pytest|mypy|ruff|pip|django|flask|pandas)\b)|\.pyi?\b|^E {2,}"
-    r"|^(?:\w+\.)*(?!Type|Syntax|Reference|Range|Assertion)[A-Z]\w+Error: ",
-    "javascript": r"(?i:\b(?:javascript|typescript|npm|tsc|esm|es modules?)\b)|\b(?:Node|React)\b"
-    r"|\.[cm]?[jt]sx?\b|\bERR_[A-Z]|\bTS\d{4}|^(?:Reference|Range)Error: |\bnode:",
-    "rust": r"(?i:\b(?:rust|rustc|cargo|crate)\b)|\.rs\b|\berror\[E\d{4}\]",
-    "java": r"(?i:\b(?:java|javac|maven|gradle|junit)\b)",
-    "c": r"\b(?:gcc|clang|libc)\b|(?<![\w-])C(?:\+\+)?(?![\w#:-])|\w\.(?:[ch]|cc|cpp)\b",
-    "go": r"(?i:\bgolang\b)|\b(?:in|the|our) Go\b|\.go\b|\bgoroutine",
-    "shell": r"(?i:\b(?:bash|shell|zsh)\b)|\.sh\b",
+_WORDS = {
+    "python": "python pytest mypy ruff pip django flask pandas .py .pyi",
+    "javascript": "javascript typescript npm tsc esm Node React .js .mjs .cjs .jsx .ts .tsx",
+    "rust": "rust rustc cargo crate .rs",
+    "java": "java javac maven gradle junit .java",
+    "c": "gcc clang libc C .c .h .cc .cpp",
+    "go": "golang goroutine .go",
+    "shell": "bash shell zsh .sh",
 }
+_LANGUAGE_OF = {word: name for name, words in _WORDS.items() for word in words.split()}
+# TypeError and its like are left out, since Python and JavaScript both have them.
+_ERROR_FORMAT = re.compile(
+    r"^(?:(?P<javascript>(?:Reference|Range)Error|\w*Error \[ERR_)|(?P<rust>error\[E\d{4})"
+    r"|(?P<python>E  |(?:\w+\.)*(?!Type|Syntax|Assertion)[A-Z]\w+Error: ))",
+    re.MULTILINE,
+)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=2048)
 def languages(text: str) -> frozenset[str]:
-    return frozenset(name for name, signs in _SIGNS.items() if re.search(signs, text, re.M))
+    words = {*re.findall(r"\.?\w+", text), *re.findall(r"\w+", text.lower())}
+    named = {_LANGUAGE_OF[word] for word in words.intersection(_LANGUAGE_OF)}
+    return frozenset(named | {str(found.lastgroup) for found in _ERROR_FORMAT.finditer(text)})

@@ -56,7 +56,7 @@ class Lesson:
     def context(self) -> str:
         return self.fields.get("context", "")
 
-    @property
+    @cached_property
     def failure(self) -> str:
         """The error lines quoted in Evidence."""
         evidence = self.fields.get("evidence", "")

@@ -16,7 +16,7 @@ WITH_SAME_FAILURE = 0.5
 WITH_LIKE_FAILURE = 0.65
 ON_WORDS_ALONE = 0.75
 LIKE_FAILURE = 0.7
-WORTH_JUDGING = 0.4
+WORTH_JUDGING = 0.3
 _CODE_NAME = r"\w*(?:[^\W_]_[^\W_]|[a-z][A-Z])\w*|\w{2,}(?:\.\w+)+|\w+(?=\()|(?<=\s)--?\w[\w-]*"
 
 

@@ -33,6 +33,7 @@ class Mirror:
     def open(self) -> bool:
         """Open the folder again. False if its records could not be trusted and are gone."""
         import chromadb
+        from chromadb.api.shared_system_client import SharedSystemClient
 
         self.close()
         write, files = self._seal()
@@ -41,7 +42,11 @@ class Mirror:
             shutil.rmtree(self.folder, ignore_errors=True)
         # Without _env_file, Chroma reads its settings from the current folder's .env.
         settings = chromadb.Settings(_env_file=None, anonymized_telemetry=False)  # type: ignore[call-arg]
-        self._client = chromadb.PersistentClient(self.folder, settings)
+        try:
+            self._client = chromadb.PersistentClient(self.folder, settings)
+        except BaseException:
+            SharedSystemClient.clear_system_cache()  # it would hand out the broken client for good
+            raise
         self._collection = self._client.get_or_create_collection(
             "lessons", embedding_function=None, configuration={"hnsw": HNSW}
         )

@@ -36,6 +36,10 @@ class Query:
     def shapes(self) -> frozenset[str]:
         return failure.shapes("\n".join(self.errors))
 
+    @property
+    def latin(self) -> bool:
+        return 2 * sum(word[0] < "\u0370" for word in self.words) >= len(self.words)
+
     @cached_property
     def bare(self) -> bool:
         return bool(self.errors) and failure.is_bare(self.errors[0])

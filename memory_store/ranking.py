@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from operator import mul
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,9 +30,10 @@ class Signals(NamedTuple):
 
 FOR_PROSE = Signals(0.8, 0.25, 0.35, 0, 0, 0.08, 0.15)
 FOR_LOGS = Signals(0.25, 0.5, 0.3, 0.1, 0.1, 0.05, 0.05)
-FOR_BARE_LOGS = Signals(0.25, 0.2, 0.1, 0, 0.15, 0.05, 0.15)  # `assert 1 == 2` says little
+FOR_BARE_LOGS = Signals(0.25, 0.2, 0.1, 0.2, 0.15, 0.05, 0.15)  # `assert 1 == 2` says little
 CONFIDENT = 0.5
-NEAR_THE_BEST = 0.75  # a far weaker hit is not shown unasked, whatever its own score
+CONFIDENT_ALONE = 0.45  # enough for a hit that has no rival
+RIVAL = 0.75  # a hit with less than this share of the best score is no rival, and is not confident
 OUTCOME = 0.02  # for each time that a lesson helped or missed, up to three
 DOUBT = 0.85  # what is left to a lesson that keeps missing, or whose files are gone
 _A_PATH = (
@@ -40,14 +42,13 @@ _A_PATH = (
 )
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(NamedTuple):
     """What a lesson has in common with a query."""
 
     lesson: Lesson
     total: float  # the rarity of all the query's words
-    text: Mapping[str, float] = field(default_factory=dict)  # words in its wording, by rarity
-    error: Mapping[str, float] = field(default_factory=dict)  # words in its evidence
+    text: Mapping[str, float]  # words in its wording, by rarity
+    error: Mapping[str, float]  # words in its evidence
     meaning: tuple[float, float] | None = None  # cosines with its wording and its evidence
 
 
@@ -81,7 +82,7 @@ def rank(query: Query, matches: Sequence[Match], k: int, project: Path | None = 
     scored = []
     for match in matches:
         found = signals(query, match)
-        relevance = sum(weight * signal for weight, signal in zip(weights, found, strict=True))
+        relevance: float = sum(map(mul, weights, found))
         scored.append((max(0, relevance) * standing(match.lesson), match, found))
     scored.sort(key=lambda row: (-row[0], row[1].lesson.id))
     hits = []
@@ -90,27 +91,30 @@ def rank(query: Query, matches: Sequence[Match], k: int, project: Path | None = 
         why = _why(query, match, found)
         hits.append(Hit(match.lesson, score * (DOUBT if missing else 1), False, why, (), missing))
     hits.sort(key=lambda hit: -hit.score)
+    bar = _bar([hit.score for hit in hits])
     return [
-        replace(
-            hit,
-            confident=hit.score >= max(CONFIDENT, NEAR_THE_BEST * hits[0].score),
-            conflicts=_conflicts(hit.lesson, hits[:12]),
-        )
+        replace(hit, confident=hit.score >= bar, conflicts=_conflicts(hit.lesson, hits[:12]))
         for hit in hits[:k]
     ]
 
 
+def _bar(scores: Sequence[float]) -> float:
+    """The score from which a hit is confident, given all the scores in falling order."""
+    best, second, *_ = (*scores, 0, 0)
+    return max(CONFIDENT if second >= RIVAL * best else CONFIDENT_ALONE, RIVAL * best)
+
+
 def signals(query: Query, match: Match) -> Signals:
     lesson, shared = match.lesson, {**match.text, **match.error}
-    own = sum(shared.pop(word, 0) for word in query.words)
+    own = sum([shared.pop(word) for word in query.words if word in shared])
     words = own / (match.total + 0.5)  # one word in common is no full match
     # Without an embedder, shared words are the best guess at shared meaning.
-    wording, evidence = match.meaning or (words / 2, words / 2)
+    wording, evidence = match.meaning or (0.7 * words, 0.7 * words)
     return Signals(
         wording,
         evidence,
         words,
-        fingerprint=bool(query.shapes and query.shapes & failure.shapes(lesson.failure)),
+        fingerprint=bool(match.error) and _same_error(query, lesson),
         surroundings=min(1, sum(shared.values()) / 5),
         language=_same_language(query, lesson),
         file=bool(_cited(lesson, query.files)),
@@ -134,6 +138,12 @@ def missing_paths(project: Path, lesson: Lesson) -> list[str]:
         and (listed or re.search(r"/.*[*.]\w*$", path))
         and not os.path.lexists(project / re.sub(r"[^/]*[*?{].*", "", path))
     ]
+
+
+def _same_error(query: Query, lesson: Lesson) -> bool:
+    if query.bare:
+        return failure.same_failure(query.errors, lesson.failure.splitlines())
+    return bool(query.errors and query.shapes & failure.shapes(lesson.failure))
 
 
 def _same_language(query: Query, lesson: Lesson) -> int:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,7 +45,8 @@ class Search:
     def matches(self, query: Query, k: int) -> list[Match]:
         count = max(k, CANDIDATES)
         found = self.by_keywords(query, count)
-        if index := self.index():
+        # The default embedder knows only English: all texts in another script look alike to it.
+        if (self._name or query.latin) and (index := self.index()):
             vector = index.embedder.one(query.text)
             try:
                 near = index.search(self.live, vector, 2 * count, found, self.progress)
@@ -118,9 +118,10 @@ class Search:
 def with_meaning(
     keywords: Keywords, query: Query, vector: Vectors, found: Sequence[tuple[Lesson, Pair]]
 ) -> list[Match]:
+    """A lesson without evidence is judged by its wording twice."""
     matches = keywords.matches(query, [lesson for lesson, _ in found])
     cosines = (
-        (float(vector @ wording), float(vector @ (wording if evidence is None else evidence)))
+        (float(vector.dot(wording)), float(vector.dot(wording if evidence is None else evidence)))
         for _, (wording, evidence) in found
     )
-    return [replace(match, meaning=pair) for match, pair in zip(matches, cosines, strict=True)]
+    return [match._replace(meaning=pair) for match, pair in zip(matches, cosines, strict=True)]

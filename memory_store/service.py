@@ -1,13 +1,14 @@
 """The resident service: one process a project that keeps the embedder and the index warm."""
 
 import fcntl
+import gc
 import json
 import os
 import signal
 import socketserver
 import sys
 import time
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 from threading import Event, Thread
@@ -42,13 +43,13 @@ class Service(socketserver.ThreadingUnixStreamServer):
     def run(self) -> None:
         from memory_store.watching import wakeups
 
-        Thread(target=self.serve_forever, daemon=True).start()
         idle = self.config.number("service_idle_seconds", IDLE_SECONDS)
-        work: Future[None] | None = None
+        work = self.worker.submit(self._load)
+        Thread(target=self.serve_forever, daemon=True).start()
         for _ in wakeups(self.project, self.wake):
             if self.ending.is_set() or not (self.path.exists() and self.project.is_dir()):
                 break
-            if not work or work.done():
+            if work.done():
                 if self.ready and time.monotonic() - self.last_asked > idle:
                     break
                 work = self.worker.submit(self._refresh)
@@ -73,6 +74,14 @@ class Service(socketserver.ThreadingUnixStreamServer):
             return {"error": str(error), "exit_status": error.exit_status}
         finally:
             self.ready, self.last_asked = True, time.monotonic()
+
+    def _load(self) -> None:
+        gc.disable()  # the libraries' objects live for good, and collecting among them is slow
+        try:
+            self._refresh()
+        finally:
+            gc.freeze()
+            gc.enable()
 
     def _refresh(self) -> None:
         try:

@@ -51,6 +51,7 @@ def stance(rule: str) -> Stance:
     )
 
 
+@lru_cache(maxsize=4096)
 def stem(word: str) -> str:
     return re.sub(r"(?<=\w\w\w)(?:ing|ed|es|e|(?<!s)s)$", "", word)
 

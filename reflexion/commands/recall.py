@@ -1,5 +1,6 @@
 """`reflexion recall`: asks the resident service, or does the work itself where there is none."""
 
+import gc
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -59,11 +60,15 @@ def read_argument(typed: str) -> str:
 
 
 def _alone(args: Namespace, request: dict[str, Any]) -> dict[str, Any]:
+    gc.disable()  # collecting among the libraries' new objects only slows this short life
     from memory_store.memory import Memory
     from memory_store.requests import answer
 
     with Memory(args.project, progress=note) as memory:
-        return answer(memory, request)
+        reply = answer(memory, request)
+    gc.freeze()
+    gc.enable()
+    return reply
 
 
 def _text(hits: list[dict[str, Any]]) -> str:
