@@ -36,6 +36,7 @@ _SUMMARY = re.compile(
     r"|Traceback \(most|Found \d+ error|\d+ (?:errors?|failed)\b|test result:|thread .* panicked"
     r"|g?make(?:\[\d+\])?: \*\*\* \[|collect2:|\S+:\d+: \w+$|test \S+ \.\.\. FAILED"
     r"|error: (?:could not compile|aborting due|test failed|recipe|'test failed')"
+    r"|ImportError: Failed to import test module"
 )
 _NOISE = re.compile(
     r"(?:\S+ ){0,2}(?:\w*Warning|warning|WARN(?:ING)?|INFO|DEBUG|note|help|hint)\b"
