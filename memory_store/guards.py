@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import compress, islice
 from typing import Any, NamedTuple
 
 import re2
@@ -49,6 +49,8 @@ class Guard:
             raise ReflexionError("The guard held a secret. Forbid its shape, not its value.")
         if not self._globs:
             raise ReflexionError("The guard names no files. Give it a glob, such as `src/**`.")
+        if re.search(r"(?<!\\)\\[AzC]|\(\?[a-zA-Z]*-[a-zA-Z]*m", self.pattern):
+            raise ReflexionError("A guard sees one line at a time. Anchor it with ^ and $.")
         if _compiled(self.pattern).search(b""):
             raise ReflexionError(f"The guard `{self.pattern}` matches an empty line. Narrow it.")
 
@@ -100,7 +102,7 @@ def check(
     findings = [
         Finding(lesson.id, line.path, line.number, lesson.rule, clean(line.text.strip())[:500])
         for batch in _batches(lines)
-        for lesson, guard in guarded
+        for lesson, guard in compress(guarded, batch.holds([g.pattern for _, g in guarded]))
         for line in batch.matching(guard)
         if not _excused(line, lesson)
     ]
@@ -114,7 +116,7 @@ def _excused(line: Line, lesson: Lesson) -> bool:
 
 
 class _Batch:
-    """Lines joined into one text for each glob: a search per line would cost 50 times as much."""
+    """Lines joined into one text for each glob: a call into RE2 costs more than a short search."""
 
     def __init__(self, lines: Sequence[Line]) -> None:
         self._files: dict[str, list[Line]] = {}
@@ -124,6 +126,19 @@ class _Batch:
         self._names = _joined(path.replace("\n", "?") for path in self._paths)
         self._texts = {p: _joined([line.text for line in self._files[p]]) for p in self._paths}
         self._scopes: dict[str, tuple[list[Line], bytes]] = {}
+
+    def holds(self, patterns: Sequence[str]) -> list[bool]:
+        """Which patterns may occur at all, from one pass. Few do, and only those are searched."""
+        together = re2.Set.SearchSet(_options())
+        try:
+            for pattern in (*patterns, r"\z"):
+                together.Add(f"(?m){pattern}".encode(errors="replace"))
+            together.Compile()
+            found = set(together.Match(b"\n".join(self._texts.values())) or ())
+        except re2.error:
+            found = set()
+        # The end of the text always matches, unless RE2 ran out of memory for so many patterns.
+        return [index in found or len(patterns) not in found for index in range(len(patterns))]
 
     def matching(self, guard: Guard) -> list[Line]:
         if guard.glob not in self._scopes:
@@ -156,12 +171,16 @@ def _rows(pattern: str, text: bytes) -> Iterator[int]:
         row, position = row + 1, text.find(b"\n", found.start()) + 1 or len(text)
 
 
-@lru_cache(maxsize=2048)
-def _compiled(pattern: str) -> Any:
+def _options() -> Any:
     options = re2.Options()
     options.log_errors, options.never_nl, options.never_capture = False, True, True
+    return options
+
+
+@lru_cache(maxsize=2048)
+def _compiled(pattern: str) -> Any:
     try:
-        return re2.compile(f"(?m){pattern}".encode(errors="replace"), options)
+        return re2.compile(f"(?m){pattern}".encode(errors="replace"), _options())
     except re2.error as error:
         reason = error.args[0].decode(errors="replace").replace("(?m)", "")
         raise ReflexionError(

@@ -56,9 +56,9 @@ def _read(path: Path) -> tuple[list[tuple[int, Lesson]], list[Skipped]]:
         raise ReflexionError(f"{path} is not a file. Name a Markdown file of lessons.")
     if path.stat().st_size > MAX_FILE_BYTES:
         raise ReflexionError(f"{path} is past the limit of {MAX_FILE_BYTES >> 20} MiB. Split it.")
-    text = read_text(path)
+    text = re.sub(r"\r\n?", "\n", read_text(path))
     if "\0" in text:
-        raise ReflexionError(f"{path} is not UTF-8 text. Save it as UTF-8 Markdown.")
+        raise ReflexionError(f"{path} holds NUL bytes, so it is not text. Save it as UTF-8.")
     sections = markdown.parse(text)
     found, skipped = read_foreign(str(path), markdown.foreign_text(sections))
     events: dict[str, dict[Event, None]] = {}

@@ -12,7 +12,7 @@ from memory_store.markdown import Section, Skipped
 from memory_store.project import MEMORY_DIR, inside, memory_dir
 
 MAX_FILE_BYTES = 32 * 2**20
-MAX_FOREIGN_CHARS = 2_000_000
+MAX_FOREIGN_CHARS = 1_000_000
 
 
 def numbered(sections: Sequence[Section]) -> Iterator[tuple[int, Section]]:
@@ -69,6 +69,8 @@ class LessonFile:
             if not self._bytes:
                 return False
         text = read_text(path)
+        if "\r" in text and "\n" not in text:
+            raise ReflexionError(f"{self.name} ends its lines with CR alone. Save it with LF.")
         sections = markdown.parse(text, self.sections)
         if (rest := markdown.foreign_text(sections)) != self._foreign_text:
             self.foreign = [section for _, section in read_foreign(self.name, rest)[0]]
@@ -105,7 +107,7 @@ class LessonFile:
         """Replace the file. The caller holds the lock."""
         if sections == self.sections:
             return
-        content = "".join([section.text for section in sections]).encode()
+        content = b"".join([section.encoded for section in sections])
         self._check_size(len(content))
         memory_dir(self.project)
         path = self.path

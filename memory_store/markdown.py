@@ -6,6 +6,7 @@ The sections of a file, joined, are the file.
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -17,23 +18,23 @@ LABEL = r"[^\W\d_][\w ()/'-]{0,39}"
 HISTORY = "History of the lessons in this file"
 MAX_LESSON_CHARS = 20_000
 CONFLICT = re.compile(r"(?:<{7}|>{7}|\|{7})(?: |\r?$)|={7}\r?$")
-TEMPLATE_TITLE = re.compile(
-    r"(?i)\W*(?:(?:entry|lesson|file) )?(?:formats?|templates?|example(?: entry)?|sample|usage"
+_TEMPLATE_TITLE = (
+    r"(?i)\W*(?:(?:entry|lesson|file) )?(?:formats?|templates?|examples?(?: entry)?|sample|usage"
     r"|legend|about(?: this \w+)?|(?:table of )?contents|index|see also|references|changelog"
     r"|how to (?:use|add|extend|write|update|read) (?:this|these|an? (?:entry|lesson)).*"
     r"|adding (?:an? |new )*(?:entry|entries|lessons?))\W*$"
 )
 
-_LANDMARK = re.compile(r"\n {0,3}(?:(#{1,6})[ \t]|(`{3,}+(?![^\n]*`)|~{3,})|<!--)")
+_LANDMARK = re.compile(r"\n {0,3}(?:(#{1,6})[ \t\xa0]|(`{3,}+(?![^\n]*`)|~{3,})|<!--)")
 _COMMENT_ENDS_HERE = re.compile(r".*?-->")
-_HEADING = re.compile(r"\ufeff? {0,3}(#{1,6})[ \t]+(.*)")
+_HEADING = re.compile(r"\ufeff? {0,3}(#{1,6})[ \t\xa0]+(.*)")
 TRAILING_ID = re.compile(rf"\[({ID})\]$", re.IGNORECASE | re.ASCII)
 _FIELD = re.compile(
-    rf" {{0,3}}(?:[-*+][ \t]+)?(?:(?:\*\*|__)({LABEL})(?::(?:\*\*|__)|(?:\*\*|__) ?:)"
-    rf"|((?i:{'|'.join(ORDER + RULE_LABELS)})) ?:)(.*)"
+    rf" {{0,3}}(?:[-*+]\s+)?(?:(?:\*\*|__)({LABEL})(?::(?:\*\*|__)|(?:\*\*|__)\s?:)"
+    rf"|((?i:{'|'.join(ORDER + RULE_LABELS)}))\s?:)(.*)"
 )
 _EVENT = re.compile(
-    r"(?i)[ \t]*+[-*+][ \t]+(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::\d\d)?Z?)?[ \t]+([a-z]+)[ \t]+"
+    r"(?i)\s*+[-*+]\s+(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::\d\d)?Z?)?\s+([a-z]+)\s+"
     rf"\[({ID})\](.*)"
 )
 _NOT_A_CONTINUATION = re.compile(r"[-*+>|#]|\d+[.)] |\s*(?:<!--|```|~~~)")
@@ -50,10 +51,14 @@ class Section:
     events: Sequence[tuple[str, Event]] = ()  # each with the id of the lesson that it names
     stamped: bool = False  # the id stands in the heading
     foreign: bool = False  # holds text in some other shape, which may be lessons
-    named: set[str] = field(init=False, compare=False)
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "named", {id for id, _ in self.events})
+    @cached_property
+    def named(self) -> set[str]:
+        return {id for id, _ in self.events}
+
+    @cached_property
+    def encoded(self) -> bytes:
+        return self.text.encode()
 
 
 class Skipped(NamedTuple):
@@ -139,6 +144,10 @@ def heading(text: str) -> tuple[int, str, str]:
     title = found[2].strip()
     if tag := TRAILING_ID.search(title):
         return len(found[1]), title[: tag.start()].rstrip(), tag[1].lower()
+    # A person may have typed on after the id. Its event lines tell it from other brackets.
+    for tag in list(re.finditer(rf" ?\[({ID})\]", title))[-1:]:
+        if re.search(rf"\dZ \w+ \[{tag[1]}\]", text):
+            return len(found[1]), title.replace(tag[0], ""), tag[1]
     return len(found[1]), title, ""
 
 
@@ -178,9 +187,14 @@ def _full_title(text: str) -> str:
     return text.partition("\n")[0].strip("\ufeff \t\r").lstrip("#").strip()
 
 
+def is_template(title: str) -> bool:
+    """Whether a section with this title explains the file, and holds no lesson."""
+    return bool(re.match(_TEMPLATE_TITLE, title))
+
+
 def _foreign_title(title: str, rule: str) -> bool:
     numbered = re.search(r"^\W*\d+[.):]|\d{4}-\d\d-\d\d|YYYY", title)
-    return bool(numbered or TEMPLATE_TITLE.match(title) or re.fullmatch(r"[<\[].*[>\]]", rule))
+    return bool(numbered or is_template(title) or re.fullmatch(r"[<\[].*[>\]]", rule))
 
 
 def parse(text: str, known: Sequence[Section] = ()) -> list[Section]:
@@ -213,8 +227,9 @@ def foreign_text(sections: Sequence[Section]) -> str:
 def content_id(title: str, rule: str) -> str:
     """The id of an entry that has none in its heading. The same on every machine."""
     from hashlib import sha256
+    from unicodedata import normalize
 
-    return id_from(sha256(" ".join(f"{title} {rule}".split()).encode()).digest())
+    return id_from(sha256(" ".join(normalize("NFC", f"{title} {rule}").split()).encode()).digest())
 
 
 def id_from(entropy: bytes) -> str:

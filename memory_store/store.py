@@ -26,6 +26,7 @@ class Store:
             "pattern": LessonFile(self.project, "patterns.md", "Patterns"),
         }
         self._by_id: dict[str, Lesson] = {}
+        self._sources: dict[str, tuple[Kind, Section, list[Event]]] = {}
         self._lessons: list[Lesson] = []
         self._stale = False
         self._state = RLock()
@@ -138,7 +139,7 @@ class Store:
     def _assemble(self, only: str = "") -> dict[str, Lesson]:
         """Join each entry with the events that name it, wherever a merge has left them."""
         homes: dict[str, tuple[Kind, Section]] = {}
-        events: dict[str, dict[Event, None]] = {}
+        events: dict[str, list[Event]] = {}
         for kind, file in self.files.items():
             sections = file.foreign + file.sections
             if only:
@@ -148,14 +149,17 @@ class Store:
                 if section.id and (not home or (section.stamped and not home[1].stamped)):
                     homes[section.id] = kind, section
                 for id, event in section.events:
-                    events.setdefault(id, {})[event] = None
-        clean, known = redactor(), self._by_id
-        lessons = (
-            _lesson(kind, section, list(events.get(id, ())), clean)
-            for id, (kind, section) in homes.items()
-            if only in ("", id)
-        )
-        return {new.id: known[new.id] if known.get(new.id) == new else new for new in lessons}
+                    events.setdefault(id, []).append(event)
+        clean, lessons = redactor(), {}
+        for id, (kind, section) in homes.items():
+            if only not in ("", id):
+                continue
+            source, lesson = (kind, section, events.get(id, [])), self._by_id.get(id)
+            if not lesson or self._sources[id] != source:
+                new = _lesson(*source, clean)
+                lesson, self._sources[id] = lesson if lesson == new else new, source
+            lessons[id] = lesson
+        return lessons
 
     def _publish(self, by_id: dict[str, Lesson]) -> None:
         self._by_id = by_id
@@ -173,4 +177,5 @@ def _lesson(
         title, fields = clean(title), {label: clean(value) for label, value in fields.items()}
         events = [Event(event.at, event.name, clean(event.note)) for event in events]
     title = title or entries.clean_title("", fields["heuristic"])
-    return Lesson(section.id, kind, title, fields, tuple(sorted(events, key=attrgetter("at"))))
+    once = dict.fromkeys(events)  # a cherry-pick can leave a line twice
+    return Lesson(section.id, kind, title, fields, tuple(sorted(once, key=attrgetter("at"))))

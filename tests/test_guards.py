@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT, commit, git, reflexion, reflexion_json, write
 
-from memory_store import ReflexionError
+from memory_store import Lesson, ReflexionError
 from memory_store.guards import Guard, Line, added_lines, check, file_lines, parse_guard
 from memory_store.store import Store
 
@@ -38,6 +38,7 @@ def test_a_guard_survives_its_field(text, glob):
         "forbid `print(` in `*.py`",
         "forbid `(?<!a)b` in `*.py`",
         "forbid `.*` in `*.py`",
+        r"forbid `\Aimport` in `*.py`",
         "forbid `[REDACTED]` in `*.py`",
         f"forbid `{'a' * 1500}`",
     ],
@@ -98,6 +99,14 @@ def test_only_trusted_guards_fire_and_a_broken_one_is_reported(project):
     found = check(Store(project).lessons(), [Line("a.py", 3, "print(1)")], said.append)
     assert [(f.id, f.line, f.rule) for f in found] == [(good.id, 3, RULE)]
     assert len(said) == 1 and broken.id in said[0]
+
+
+def test_guards_too_large_to_search_together_still_fire():
+    lessons = [
+        Lesson(f"a{n:07}", "pattern", "", {"heuristic": RULE, "guard": rf"forbid `<{n}>\pL{{50}}`"})
+        for n in range(20)
+    ]
+    assert [f.id for f in check(lessons, [Line("a.py", 1, "<7>" + "é" * 50)])] == ["a0000007"]
 
 
 def test_waivers_and_quoted_rules(project):

@@ -118,6 +118,8 @@ def test_an_edit_of_the_same_size_and_time_is_seen(tmp_path):
         lambda text: text.replace("**Heuristic:**", "**RULE**:").replace("k3f9x2ab", "K3F9X2AB"),
         lambda text: text.replace("- **Heuristic:**", "* heuristic:").rstrip(),
         lambda text: text.replace("the shared", "the\n  shared"),
+        lambda text: text.replace("- ", "-\xa0").replace("## ", "##\xa0"),
+        lambda text: text.replace("the client [k3f9x2ab]", "the [k3f9x2ab] client"),
         lambda text: f"# Our patterns\n\nWhat works here.\n\n{text}\nA remark of mine.\n",
         lambda text: f"<<<<<<< HEAD\n{text}=======\n{text}>>>>>>> other\n",
     ],

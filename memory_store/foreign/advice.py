@@ -13,7 +13,7 @@ ADVICE = re.compile(
     r"|make sure|ensure|remember|when|before|after|if)\b|\b(?:must|should|instead|always|never)\b"
 )
 _FORBIDDING = re.compile(r"(?i)\W*(?:don['\u2019]?ts?|(?:\w+ )?(?:to avoid|not to do))\W*$")
-_FAULTS = re.compile(r"(?i)anti.?patterns|mistakes|pitfalls")
+_FAULTS = re.compile(r"(?i)anti.?pattern|mistake|pitfall|gotcha")
 _NEGATIVE = re.compile(r"(?i)\W*(?:never|don['\u2019]?t|do not|avoid|no|stop)\b")
 
 
@@ -31,7 +31,8 @@ def lesson(record: Record, *, labels_only: bool = False) -> Result:
         keeps_label = role(used.label) == "avoid" or used.label.lower() in ("always", "prefer")
         rule = f"{used.label}: {used.value}" if keeps_label else used.value
     else:
-        rule = "" if labels_only else _from_prose(record)
+        warns = any(_FAULTS.match(item.label) for item in record.having("halt"))
+        rule = _from_prose(record) if warns or not labels_only else ""
     if not rule:
         text = record.title or sentences(item.text for item in record.fields)
         explained = record.having("halt", "trace", "evidence", "rule")
@@ -60,8 +61,8 @@ def _from_prose(record: Record) -> str:
         described = (item.text for item in record.fields if item.label.lower() == "description")
         said = said or ("" if is_order(title) else fault or sentences(described))
         return f"{title.rstrip('.')}. {said}".strip() if said or is_order(title) else ""
-    if not said:
-        return fault and f"Avoid: {fault}"
+    if fault and (record.tabular or not said):
+        return f"{record.having('halt')[0].label.capitalize()}: {fault}"
     return _with_sense(said, record) if len(said.split()) > 1 or not said.isascii() else ""
 
 

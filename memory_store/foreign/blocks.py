@@ -46,7 +46,7 @@ def _own_fields(block: Block) -> list[Field]:
     fields: list[Field] = []
     for line in block.lines:
         stamp = _STAMP.match(line)
-        pairs = labelled(line[stamp.end() :] if stamp else line)
+        pairs = list(labelled(line[stamp.end() :] if stamp else line))
         if stamp and stamp[1]:
             fields.append(Field("date", stamp[1]))
         elif fields and not pairs[0][0]:  # a wrapped line
@@ -78,7 +78,7 @@ def has_advice(fields: Sequence[Field]) -> bool:
 def bold_title(block: Block) -> str:
     """A line in bold that stands for a heading."""
     text = " ".join(block.lines) if block.kind == "text" else ""
-    return text if _BOLD_LINE.fullmatch(text) and not role(text) else ""
+    return text if _BOLD_LINE.fullmatch(text) and not role(labelled(text)[0][0]) else ""
 
 
 def records(blocks: Sequence[Block]) -> list[Record]:

@@ -20,15 +20,15 @@ _VOCABULARY = {
         ルール, 教訓, 再発防止, 対策, 対処, 解決, 解決策, 学び, 规则, 規則, 教训, 预防, 正确做法,
         解决, 解决方案, 解决办法, 经验, 규칙, 교훈, 해결, 해결책, 대책""",
     "avoid": "don't, dont, do not, never, avoid, stop, à éviter, évitez, evitar, vermeiden, 禁止",
-    "halt": """halt, problem, mistake, failure, symptom, issue, bug, incident, pitfall, gotcha,
-        trap, anti pattern, antipattern, bad, wrong, incorrect, what happened, what went wrong,
-        what broke, what failed, went wrong, reality, actual, observed, observation, summary,
-        question, problème, erreur, symptôme, fehler, problema, síntoma, erro, errore, probleem,
-        проблема, ошибка, 問題, 失敗, 症状, 事象, 问题, 错误, 现象, 문제, 증상, 실수""",
+    "halt": """halt, problem, mistake, failure, symptom, symptoms, issue, bug, incident, pitfall,
+        gotcha, trap, anti pattern, antipattern, bad, wrong, incorrect, what happened,
+        what went wrong, what broke, what failed, went wrong, reality, actual, observed,
+        observation, summary, question, problème, erreur, symptôme, fehler, problema, síntoma, erro,
+        errore, probleem, проблема, ошибка, 問題, 失敗, 症状, 事象, 问题, 错误, 现象, 문제, 증상, 실수""",
     "evidence": "evidence, error, error message, message, output, log, traceback, エラー, 报错",
-    "trace": """trace, cause, root cause, why, reason, rationale, because, gap, analysis,
-        diagnosis, critique, explanation, pourquoi, ursache, warum, grund, causa, por qué, motivo,
-        oorzaak, причина, 原因, 理由, 根因, 원인""",
+    "trace": """trace, cause, root cause, why, reason, rationale, because, gap, analysis, diagnosis,
+        investigation, critique, explanation, pourquoi, ursache, warum, grund, causa, por qué,
+        motivo, oorzaak, причина, 原因, 理由, 根因, 원인""",
     "context": """context, trigger, when, where, applies to, how to apply, scope, area, situation,
         scenario, file, files, component, module, task, command, background, contexte, kontext,
         contexto, контекст, 状況, 背景, 场景, 상황""",
@@ -41,7 +41,7 @@ _VOCABULARY = {
     "note": """note, example, description, details, detail, expectation, expected, impact,
         consequence, consequences, result, outcome, timeline, metadata, tags, category, type,
         priority, severity, confidence, source, author, owner, id, related, last seen, updated,
-        last updated, verification, memory update""",
+        last updated, verification, reproduction, steps to reproduce, environment, memory update""",
 }
 _WORDS = [
     (" ".join(word.split()), role)
@@ -54,6 +54,12 @@ _FILLER = re.compile(
     r"|preventive|corrective|prevention|what (?:i|we)(?:'ll| will)?) )+"
     r"| (?:applied|taken|approach|pattern|way|for next time)$"
 )
+_PHRASES = {  # labels that are worded freely, each with the word that it comes down to
+    r"(?:what|how) .*\b(?:should|instead|next time|differently|fixed|solved|prevent|avoid)": "rule",
+    r"(?:rule|lesson|fix|solution) (?:for|to|going|from|\d+$)": "rule",
+    r"what .*\b(?:wrong|happened|broke|failed)": "problem",
+    r"why (?:it|this|that) ": "why",
+}
 _SIGNS = {"✅": "good", "✔": "good", "✓": "good", "❌": "bad", "✗": "bad", "🚫": "bad"}
 _BOLD = re.compile(
     r"(\*\*|__|\*|_)([^*_:\uff1a`]{1,40})"
@@ -83,8 +89,12 @@ def _leading(text: str) -> tuple[str, str]:
     """The label that `text` starts with, and the rest. One without emphasis must be known."""
     start = _ORNAMENT.match(text)
     ornament, rest = (start[0], text[start.end() :]) if start else ("", text)
-    if (found := _BOLD.match(rest)) and (role(found[2]) or re.search("[:\uff1a]", found[0])):
-        return found[2].strip(), rest[found.end() :].strip()
+    if found := _BOLD.match(rest):
+        label = found[2].strip()
+        words = (word for phrase, word in _PHRASES.items() if re.match(phrase, label.lower()))
+        label = label if role(label) else next(words, label)
+        if role(label) or re.search("[:\uff1a]", found[0]):
+            return label, rest[found.end() :].strip()
     if (found := _PLAIN.match(rest)) and role(found[1]):
         return found[1].strip(), rest[found.end() :].strip()
     if ornament[:1] in _SIGNS:
@@ -92,17 +102,18 @@ def _leading(text: str) -> tuple[str, str]:
     return "", text
 
 
-def labelled(line: str) -> list[tuple[str, str]]:
+@lru_cache(maxsize=1024)  # a line is looked at several times before its place is clear
+def labelled(line: str) -> tuple[tuple[str, str], ...]:
     """A line as (label, text) pairs. Text before the first label has an empty one."""
     cuts = [0]
     for found in _BREAK.finditer(line):
-        own = line[cuts[-1] : found.start()]
-        if found[1] and re.search(r"\w", own[:80]):
+        own = line[cuts[-1] : min(found.start(), cuts[-1] + 80)]
+        if found[1] and re.search(r"\w", own):
             label = _leading(line[found.end() : found.end() + 80])[0]
             emphasised = found[1] == " | " or line.startswith("**", found.end())
-            follows_label = _leading(own[:80])[1] == ""
+            follows_label = _leading(own)[1] == ""
             if label and not follows_label and (emphasised or role(label) not in ("", "note")):
                 cuts.append(found.end())
     parts = [line[start:end] for start, end in zip(cuts, [*cuts[1:], None], strict=True)]
     parts[:-1] = [part.rstrip(" |;,/→\u2013\u2014-") for part in parts[:-1]]
-    return [_leading(part.strip()) for part in parts]
+    return tuple(_leading(part.strip()) for part in parts)

@@ -10,9 +10,9 @@ from markdown_it.tree import SyntaxTreeNode
 from memory_store.markdown import CONFLICT
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?:[\w-]+:.*\n(?:[ \t-].+\n|\n)*?){1,60}?---[ \t]*\n")
-_SUMMARY = re.compile(r"(?i)^(?:<details[^<>]*>)?\s*<summary>(?:<\w+>)?(.*?)(?:</\w+>)+\s*$")
+_SUMMARY = re.compile(r"(?i)^(?:<details[^<>]*>)?\s*<summary>(?:<\w+>)?(.{1,300}?)(?:</\w+>){1,3}$")
 _TAG_LINE = re.compile(r"(?i)\s*</?(?:details|div|section|p)\b[^<>]*>\s*$")
-_BULLET = re.compile(r"^(\s*)[•◦▪・\u2013]\s*")
+_BULLET = re.compile(r"^(\s*+)(?:[•◦▪・\u2013]|\[[A-Za-z]+-\d+\](?: \w+=\d+)* (?:::)?)\s*")
 
 
 @dataclass(frozen=True)
@@ -51,13 +51,13 @@ def outline(text: str) -> Node:
 
 def _plain(text: str) -> str:
     """The same lines, without front matter, conflict markers and layout in HTML."""
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\xa0", " ")
     if front := _FRONT_MATTER.match(text):
         text = "\n" * front[0].count("\n") + text[front.end() :]
     return "\n".join(
         ""
         if CONFLICT.match(line) or _TAG_LINE.match(line)
-        else _SUMMARY.sub(r"###### \1", _BULLET.sub(r"\1- ", line))
+        else _SUMMARY.sub(r"###### \1", _BULLET.sub(r"\1- ", line.rstrip()))
         for line in text.split("\n")
     )
 

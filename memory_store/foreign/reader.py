@@ -10,7 +10,7 @@ from memory_store.foreign.blocks import bold_title, fields_of, has_advice, is_fo
 from memory_store.foreign.labels import role
 from memory_store.foreign.outline import Block, Node, outline
 from memory_store.foreign.record import Field, Record, bare_title, is_numbered, sentences
-from memory_store.markdown import TEMPLATE_TITLE, Skipped
+from memory_store.markdown import Skipped, is_template
 
 _COLLECTION = re.compile(
     r"(?i)\b(?:lessons|learnings|learn(?:ed|t)|rules|patterns|gotchas|pitfalls|mistakes|notes|tips"
@@ -31,6 +31,7 @@ _ABOUT_THE_FILE = re.compile(
 class _Place:
     top: Node | None  # the document's title
     recurring: frozenset[str]  # labels that come back in the document name fields, not topics
+    essays: int  # how many sections start with prose
     headings: tuple[str, ...] = ()
 
     def below(self, title: str) -> "_Place":
@@ -46,7 +47,7 @@ def read(text: str) -> list[Result]:
     tops = [node for node in root.children if node.level == 1]
     labels = Counter(item.label for item in fields_of(_all_blocks(root)) if item.label)
     recurring = frozenset(label for label, count in labels.items() if count > 1)
-    place = _Place(tops[0] if len(tops) == 1 else None, recurring)
+    place = _Place(tops[0] if len(tops) == 1 else None, recurring, _essays(root))
     return sorted(_walk(root, place), key=lambda found: found[0])
 
 
@@ -54,11 +55,16 @@ def _all_blocks(node: Node) -> list[Block]:
     return [*node.blocks, *(block for child in node.children for block in _all_blocks(child))]
 
 
+def _essays(node: Node) -> int:
+    own = node.level > 1 and [block.kind for block in node.blocks[:1]] == ["text"]
+    return own + sum(map(_essays, node.children))
+
+
 def _walk(node: Node, place: _Place) -> Iterator[Result]:
     title = bare_title(node.title)
     children = [child for child in node.children if child.title]
     rest = node.children
-    if node is not place.top and (TEMPLATE_TITLE.match(title) or _NOT_LESSONS.match(title)):
+    if node is not place.top and (is_template(title) or _NOT_LESSONS.match(title)):
         yield Skipped(node.line, node.title, "a section that is not about lessons")
         # People add their entries right below the instructions.
         rest = [child for child in children if is_numbered(child.title)]
@@ -77,7 +83,8 @@ def _with_parts(node: Node, children: list[Node], place: _Place) -> Record | Non
     """The one record of a heading whose subheadings are labels, such as Problem and Fix."""
     roles = [role(child.title) for child in children]
     distinct = len({child.title for child in children}) == len(children)
-    if not distinct or 2 * sum(map(bool, roles)) <= len(roles) or set(roles) == {"rule", "avoid"}:
+    mostly = 2 * sum(map(bool, roles)) > len(roles) or {"halt", "rule"} <= set(roles[:8])
+    if not distinct or not mostly or set(roles) == {"rule", "avoid"}:
         return None
     record = Record(node.line, node.title, fields_of(node.blocks), place.headings)
     for child in children:
@@ -109,7 +116,7 @@ def _under(node: Node, place: _Place, collects: bool) -> Iterator[Result]:
         for record in found:
             explained = record.title or record.having("trace") or is_order(record.prose)
             yield lesson(record, labels_only=not explained)
-    elif labelled or (not collects and not tables and _is_statement(node, blocks)):
+    elif labelled or (not collects and not tables and _is_statement(node, blocks, place)):
         yield lesson(Record(node.line, node.title, fields_of(blocks), place.headings))
     else:
         texts = [" ".join(block.lines) for block in blocks if block.kind == "text"]
@@ -148,12 +155,14 @@ def _one_by_one(blocks: list[Block], place: _Place, among_many: bool = False) ->
             yield from _one_by_one(nested, here.below(name))  # a topic, with lessons below it
         elif block.kind == "item":
             yield lesson(Record(block.line, "", fields_of([block]), here.headings))
-        elif block.kind != "code":
+        elif block.kind == "code":
+            yield Skipped(block.line, " ".join(block.lines[:1]), "code outside an entry")
+        else:
             for record in records([block]):
                 text = sentences(item.text for item in record.fields)
-                marked = record.having("date") or text.startswith("**") or ADVICE.search(text)
+                marked = among_many or text.startswith("**") or ADVICE.search(text)
                 aside = block.kind == "quote" or text[-1:] == ":" or _ABOUT_THE_FILE.search(text)
-                if (marked or among_many) and not aside:
+                if (marked and not aside) or (record.having("date") and record.prose):
                     yield lesson(replace(record, headings=here.headings))
                 else:
                     yield Skipped(record.line, text, "prose that gives no advice")
@@ -168,11 +177,12 @@ def _is_labelled(record: Record, place: _Place) -> bool:
     return bool(record.having("rule", "avoid", "halt", "trace")) or len(unknown) > 1
 
 
-def _is_statement(node: Node, blocks: list[Block]) -> bool:
+def _is_statement(node: Node, blocks: list[Block], place: _Place) -> bool:
     """Whether a heading and its prose are one lesson. A bare topic, such as Setup, is not."""
     title = bare_title(node.title)
     if is_order(title) or not blocks:
         return is_order(title)
     wordy = len(title.split()) > 2 or (len(title) > 5 and not re.search("[A-Za-z]", title))
     advises = any(ADVICE.search(item.text) for item in fields_of(blocks))
-    return not role(title) and (wordy or advises or is_numbered(node.title))
+    filed = any(map(_COLLECTION.search, place.headings)) and (node.level > 2 or place.essays > 2)
+    return not role(title) and (wordy or advises or filed or is_numbered(node.title))

@@ -30,6 +30,7 @@ _PLACEHOLDER = re.compile(
     r"(?i)[\W_]*(?:(?:<[^<>]*>|\[[^\[\]]*\](?:\([^()]*\))?|\{[^{}]*\}|tbd|todo|n/?a|none|empty"
     r"|(?:nothing|none|no \w+)(?: \w+){0,2} (?:yet|so far)|add .{0,40} here)[\W_]*)?"
 )
+_EMPHASIS = re.compile(r"(`[^`]*`)|(?<!\S)\*\*(\w[^*]*)(?<! )\*\*(?![\w/])")
 _GENERATED = re.compile(r"(?i)\b(?:captured automatically|auto-?(?:generated|captured|detected))")
 _GRADUATED = re.compile(r"(?i)\W*(?:graduated|promoted)\b")
 _RETIRED = re.compile(
@@ -115,7 +116,8 @@ def to_section(record: Record, rule: str, used: Field | None = None) -> Section 
     names = ["seen"] * _count(record, f"{record.title} {rule}")
     names += ["graduated"] * any(map(_GRADUATED.match, marks))
     names += ["retired"] * (any(map(_RETIRED.match, marks)) or "~~" in (rule[:2], title[:2]))
-    title, rule = bare_title(title), _TIMES.sub("", rule).strip()
+    rule = _EMPHASIS.sub(lambda found: found[1] or found[2], _TIMES.sub("", rule)).strip()
+    title = bare_title(title)
     id, origin = content_id(title, rule), content_id(title + day, rule)
     events = [
         (id, Event(day and f"{day}T00:00Z", name, f"ref {origin}{n}"))
