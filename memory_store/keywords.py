@@ -2,6 +2,7 @@
 
 import math
 import sqlite3
+import weakref
 from collections.abc import Container, Iterable, Sequence
 from heapq import nlargest
 from pathlib import Path
@@ -18,6 +19,7 @@ SMALLEST_STORE = 50
 class Keywords:
     def __init__(self, lessons: Sequence[Lesson] = ()) -> None:
         self._db = sqlite3.connect(":memory:", check_same_thread=False)
+        weakref.finalize(self, self._db.close)
         self._db.execute(
             "CREATE VIRTUAL TABLE words USING fts5(text, error, content='', columnsize=0, "
             "tokenize=\"porter unicode61 categories 'L* N* M*'\")"
@@ -70,9 +72,6 @@ class Keywords:
                     shared[row][word] = weight
         return [Match(lesson, total, text[id(lesson)], error[id(lesson)]) for lesson in lessons]
 
-    def close(self) -> None:
-        self._db.close()
-
     def _weights(self, terms: Iterable[str]) -> dict[str, float]:
         """Rarity: 1 for a word that one lesson has, down to 0 for one that all have."""
         size = max(len(self._lessons), SMALLEST_STORE)
@@ -104,5 +103,4 @@ def recall_by_keywords(
     """Recall by keywords and fingerprints alone. With `project`, cited files are checked."""
     query, keywords = parse_query(text, files), Keywords(recallable(lessons))
     matches = keywords.matches(query, keywords.best(query, max(k, CANDIDATES)))
-    keywords.close()
     return rank(query, matches, k, project)

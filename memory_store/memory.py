@@ -13,8 +13,9 @@ from memory_store.config import load_config
 from memory_store.errors import ReflexionError
 from memory_store.failure import MAX_LINE, error_lines, strip_ansi
 from memory_store.lesson import EventName, Kind, Lesson
-from memory_store.query import Query, parse_query, words
+from memory_store.query import MAX_QUERY_CHARS, Query, parse_query, words
 from memory_store.ranking import Hit, rank
+from memory_store.redact import redact
 from memory_store.search import Search
 from memory_store.sharing import Sharing
 from memory_store.stance import opposed
@@ -157,8 +158,13 @@ class Memory:
         return [other for other in found if other.id != lesson.id]
 
     def _twin(self, new: Lesson, origin: Origin) -> Lesson | None:
+        same = [
+            old for old in merging.repeated(new, self.lessons()) if _may_merge(new, old, origin)
+        ]
+        if same:
+            return min(same, key=lambda old: not old.trusted)
         near = [old for old in self._neighbours(new, live=False) if _may_merge(new, old, origin)]
-        return merging.twin(new, near, self._search.cosine, guessed=origin == "guess")
+        return merging.restated(new, near, self._search.cosine, guessed=origin == "guess")
 
     def _judged(self, new: Lesson, origin: Origin, judge: Judge) -> Lesson | None:
         found = self._neighbours(new, live=False)
@@ -216,6 +222,9 @@ def _may_merge(new: Lesson, old: Lesson, origin: Origin) -> bool:
 
 def _evidence(failure: str) -> str:
     """A few lines are kept as they were quoted, and a log is reduced."""
-    lines = strip_ansi(failure).strip().splitlines()
+    if len(failure) > MAX_QUERY_CHARS:
+        raise ReflexionError(f"The failure is past the limit of {MAX_QUERY_CHARS:,} characters.")
+    failure = redact(strip_ansi(failure))  # first, since a secret that is cut short is not found
+    lines = failure.strip().splitlines()
     quoted = len(lines) <= 3 and all(len(line) <= MAX_LINE for line in lines)
     return "\n".join(lines if quoted else error_lines(failure, 4))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from difflib import SequenceMatcher
 
-from memory_store import failure
+from memory_store import error_line, failure
 from memory_store.lesson import Lesson
 from memory_store.query import error_text, lesson_text
 from memory_store.stance import at_odds, stance
@@ -20,20 +20,18 @@ WORTH_JUDGING = 0.3
 _CODE_NAME = r"\w*(?:[^\W_]_[^\W_]|[a-z][A-Z])\w*|\w{2,}(?:\.\w+)+|\w+(?=\()|(?<=\s)--?\w[\w-]*"
 
 
-def twin(new: Lesson, near: Sequence[Lesson], cosine: Cosine, *, guessed: bool) -> Lesson | None:
-    """The lesson that already says what `new` says.
+def restated(
+    new: Lesson, near: Sequence[Lesson], cosine: Cosine, *, guessed: bool
+) -> Lesson | None:
+    """The lesson that says in other words what `new` says.
 
     Two guesses at one failure are usually two different guesses, so there only the words count.
     """
-    if same := [old for old in near if repeats(new, old)]:
-        return min(same, key=lambda old: not old.trusted)
-    scored = (
-        (_likeness(new, old, cosine), _needed(new, old, cosine, guessed), old)
-        for old in near
-        if _comparable(new, old)
-    )
-    passed = [(likeness, old) for likeness, needed, old in scored if likeness >= needed]
-    return max(passed, key=lambda pair: pair[0])[1] if passed else None
+    scored = [(_likeness(new, old, cosine), old) for old in near if _comparable(new, old)]
+    for likeness, old in sorted(scored, key=lambda pair: -pair[0]):
+        if likeness >= WITH_SAME_FAILURE and likeness >= _needed(new, old, cosine, guessed):
+            return old
+    return None
 
 
 def plausible(new: Lesson, near: Iterable[Lesson], cosine: Cosine) -> list[Lesson]:
@@ -46,6 +44,12 @@ def plausible(new: Lesson, near: Iterable[Lesson], cosine: Cosine) -> list[Lesso
 def repeats(one: Lesson, other: Lesson) -> bool:
     """The same rule, but for case, spacing and the final stop."""
     return _plain(one.rule) == _plain(other.rule)
+
+
+def repeated(new: Lesson, lessons: Iterable[Lesson]) -> list[Lesson]:
+    """The lessons that `new` repeats. A look for its longest word spares most of the comparing."""
+    word = max(re.findall(r"\w+", new.rule.casefold()), key=len, default="")
+    return [old for old in lessons if word in old.rule.casefold() and repeats(new, old)]
 
 
 def _plain(rule: str) -> str:
@@ -82,8 +86,8 @@ def _needed(new: Lesson, old: Lesson, cosine: Cosine, guessed: bool) -> float:
         return ON_WORDS_ALONE
     known = lesson_text(old).casefold()
     adds_a_name = any(name.casefold() not in known for name in re.findall(_CODE_NAME, new.rule))
-    telling = not failure.is_bare(ours[0])
-    if telling and failure.shape(ours[0]) == failure.shape(theirs[0]):
+    telling = not error_line.is_bare(ours[0])
+    if telling and error_line.shape(ours[0]) == error_line.shape(theirs[0]):
         return WITH_LIKE_FAILURE if adds_a_name else WITH_SAME_FAILURE
     alike = cosine(error_text(ours), error_text(theirs)) >= LIKE_FAILURE
     return WITH_LIKE_FAILURE if alike else ON_WORDS_ALONE

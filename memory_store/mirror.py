@@ -34,6 +34,7 @@ class Mirror:
         """Open the folder again. False if its records could not be trusted and are gone."""
         import chromadb
         from chromadb.api.shared_system_client import SharedSystemClient
+        from chromadb.config import Settings
 
         self.close()
         write, files = self._seal()
@@ -41,7 +42,7 @@ class Mirror:
         if not kept:
             shutil.rmtree(self.folder, ignore_errors=True)
         # Without _env_file, Chroma reads its settings from the current folder's .env.
-        settings = chromadb.Settings(_env_file=None, anonymized_telemetry=False)  # type: ignore[call-arg]
+        settings = Settings(_env_file=None, anonymized_telemetry=False)  # type: ignore[call-arg]
         try:
             self._client = chromadb.PersistentClient(self.folder, settings)
         except BaseException:

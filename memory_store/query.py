@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from memory_store import failure
+from memory_store import error_line, failure
 from memory_store.errors import ReflexionError
 from memory_store.languages import languages
 from memory_store.lesson import Lesson
@@ -34,7 +34,7 @@ class Query:
 
     @cached_property
     def shapes(self) -> frozenset[str]:
-        return failure.shapes("\n".join(self.errors))
+        return error_line.shapes("\n".join(self.errors))
 
     @property
     def latin(self) -> bool:
@@ -42,7 +42,7 @@ class Query:
 
     @cached_property
     def bare(self) -> bool:
-        return bool(self.errors) and failure.is_bare(self.errors[0])
+        return bool(self.errors) and error_line.is_bare(self.errors[0])
 
 
 def parse_query(text: str, files: Iterable[str] = ()) -> Query:
@@ -50,7 +50,7 @@ def parse_query(text: str, files: Iterable[str] = ()) -> Query:
         raise ReflexionError(
             f"The query is past the limit of {MAX_QUERY_CHARS:,} characters. Pass the end of it."
         )
-    files = tuple(files)
+    files, text = tuple(files), text.encode(errors="replace").decode()  # JSON can hold half a pair
     errors, around = failure.reduce_log(text, SURROUNDING_CHARS)
     if not errors:
         prose = redact(text[: 4 * MAX_PROSE_CHARS]).strip()[:MAX_PROSE_CHARS]
@@ -69,7 +69,7 @@ def lesson_text(lesson: Lesson) -> str:
 
 def error_text(lines: Sequence[str]) -> str:
     """What the first error lines say, without the places that they point to."""
-    said = [failure.message(line) for line in lines if not failure.names_a_test(line)]
+    said = [error_line.message(line) for line in lines if not error_line.names_a_test(line)]
     return _without_folders("\n".join((said or lines)[:3]))
 
 

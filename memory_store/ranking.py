@@ -9,7 +9,7 @@ from operator import mul
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_store import failure
+from memory_store import error_line, failure
 from memory_store.languages import languages
 from memory_store.lesson import Lesson
 from memory_store.query import Query, lesson_text
@@ -143,7 +143,7 @@ def missing_paths(project: Path, lesson: Lesson) -> list[str]:
 def _same_error(query: Query, lesson: Lesson) -> bool:
     if query.bare:
         return failure.same_failure(query.errors, lesson.failure.splitlines())
-    return bool(query.errors and query.shapes & failure.shapes(lesson.failure))
+    return bool(query.errors and query.shapes & error_line.shapes(lesson.failure))
 
 
 def _same_language(query: Query, lesson: Lesson) -> int:

@@ -4,6 +4,7 @@ import os
 from heapq import nlargest
 from typing import Any
 
+from memory_store import unasked
 from memory_store.errors import ReflexionError
 from memory_store.lesson import Lesson, recallable
 from memory_store.memory import Memory
@@ -20,6 +21,8 @@ def answer(memory: Memory, request: Message) -> Message:
         live = recallable(memory.lessons())[::-1]
         newest = nlargest(request.get("limit", len(live)), live, key=lambda one: one.last_met)
         return {"lessons": [_summary(lesson) for lesson in newest]}
+    if request["op"] == "unasked":
+        return unasked.answer(request, memory.lessons(), memory.recall)
     if request["op"] == "status":
         return {"pid": os.getpid()}
     raise ReflexionError(f"The service knows no request {request['op']!r}.")

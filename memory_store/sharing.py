@@ -56,7 +56,6 @@ class Sharing:
             found = team.search(vector, min(4 * max(k, CANDIDATES), 140))
         keywords = Keywords([lesson for _, lesson, _ in found])
         matches = with_meaning(keywords, query, vector, [(one, pair) for _, one, pair in found])
-        keywords.close()
         homes = {id(lesson): name for name, lesson, _ in found}
         return [replace(hit, project=homes[id(hit.lesson)]) for hit in rank(query, matches, k)]
 

@@ -133,11 +133,11 @@ class Team:
         if gone := [one for one in newer if not one.trusted and keys[one.id] in theirs]:
             ids = [keys[lesson.id] for lesson in gone]
             self._post(f"/{self._id}/delete", ids=[f"{key}:evidence" for key in ids])
-            tombstones = {"metadatas": list(map(_metadata, gone)), "documents": [""] * len(ids)}
-            self._post(f"/{self._id}/update", ids=ids, **tombstones)
+            marks = list(map(_metadata, gone))
+            self._post(f"/{self._id}/update", ids=ids, metadatas=marks, documents=[""] * len(ids))
 
     def _connect(self) -> str:
-        self._id = self._post("", timeout=3, name=self._collection, get_or_create=True)["id"]
+        self._id = str(self._post("", 3, name=self._collection, get_or_create=True)["id"])
         return self._id
 
     def _get(self, ids: list[str], *include: str) -> dict[str, tuple[Any, ...]]:
@@ -147,7 +147,7 @@ class Team:
         rows = zip(*(found[name] for name in include), strict=True)
         return dict(zip(found["ids"], rows, strict=True))
 
-    def _post(self, path: str, timeout: float = 20, **body: object) -> Any:
+    def _post(self, path: str, timeout: float = 20, /, **body: object) -> Any:
         token = {"X-Chroma-Token": self.config.chroma_token} if self.config.chroma_token else {}
         try:
             response = self._http.post(self._url + path, json=body, headers=token, timeout=timeout)
