@@ -4,8 +4,10 @@
 plan:
   agent: pm-agent
   description: |
+    {% if files %}
     Files in the project:
     {{ files | quote }}
+    {% endif %}
     {% if errors %}
     The check fails now with:
     {{ errors | quote }}
@@ -25,7 +27,9 @@ plan:
     {% if lessons %}
     In "lessons", give the numbers of the lessons that this task must follow: at most three, or [] if none is about this kind of code.
     {% endif %}
+    {% if wants_steps %}
     In "steps", plan the code changes in as few short steps as the task needs. Leave out running the check.
+    {% endif %}
   expected_output: a JSON object with the fields named above.
 
 # What every executor is told. An outside program reads it on standard input.
@@ -55,7 +59,7 @@ brief:
 
     {% endif %}
     {% if fix %}
-    This change fixed the same error last time:
+    This change fixed such a mistake before (- is wrong, + is right):
     {{ fix | quote("diff") }}
 
     {% endif %}
@@ -105,12 +109,23 @@ execute_whole_files:
     {% endfor %}
     {{ brief }}
 
-    Write the new version of {{ target or "each file that must change" }}{{ ", and of any other file that must change" if target and capable else "" }}. Give the file's path on a line, then the whole file in a code block.
-  expected_output: only the path and the complete code, with no explanation.
+    {% if alone %}
+    Write the new {{ target }}.
+    {% else %}
+    For each file that must change, give its path on a line, then its new version in a code block.
+    {% endif %}
+  expected_output: the complete code only.
 
 reflect:
   agent: execution
   description: |
+    The build has failed again. Halt, and diagnose before you edit.
+    "evidence": the line of the log that shows the cause, copied exactly.
+    "trace": one sentence on what the check expected and what the code did instead.
+    "category": "syntax", "logic", or "hallucination" if the code uses an API that does not exist.
+    "heuristic": one imperative sentence on how to change the code, naming what to use.
+    "replan": true only if the whole approach is wrong.
+
     The task:
     {{ task }}
 
@@ -124,29 +139,22 @@ reflect:
     Already tried, without success:
     {{ dead_ends | quote }}
     {% endif %}
-
-    Halt, and diagnose before you edit again.
-    "evidence": the line of the log that shows the cause, copied exactly.
-    "trace": one sentence on what the check expected and what the code did instead.
-    "category": "syntax", "logic", or "hallucination" if the code uses an API that does not exist.
-    "heuristic": one imperative sentence on how to change the code, naming what to use.
-    "replan": true only if the whole approach is wrong.
-  expected_output: a JSON object with the fields named above.
+  expected_output: your diagnosis as a JSON object.
 
 distil:
   agent: execution
   description: |
-    The check failed with:
-    {{ errors | quote }}
+    State the lesson of a fix, for someone who will write other functions in this project.
+    "heuristic": one general, imperative sentence that names what to use, and what not to use.
+    "title": the mistake, in a few words.
+    "forbid": a short regular expression for the mistaken code, or "" if none would always be a mistake.
 
-    This change made it pass (- is the mistake, + is the fix):
+    This change made the check pass (- is the mistake, + is the fix):
     {{ diff | quote("diff") }}
 
-    State the lesson of this fix, for someone who will write other code in this project.
-    "heuristic": one imperative sentence that names what to use, and what not to use.
-    "title": the mistake, in a few words.
-    "forbid": a short regular expression that matches the mistake in a - line and nothing in the + lines, or "" if there is none.
-  expected_output: a JSON object with the fields named above.
+    Before it, the check failed with:
+    {{ errors | quote }}
+  expected_output: the lesson as a JSON object.
 
 judge_repeat:
   agent: pm-agent
@@ -179,13 +187,14 @@ word_rule:
 research:
   agent: researcher
   description: |
+    {{ instruction }}
+    "missing": a severe critique: what the question asks that your answer does not tell, or "" if nothing.
+    "superfluous": what your answer says that was not asked, or "".
+    "queries": one to three new searches of a few keywords, to find what is missing or to check the answer.
+
     {% if draft %}
-    Your last answer, which may be wrong:
-    {{ draft | quote }}
-    {% if missing or superfluous %}
-    Your critique of it:
-    {{ ("Missing: " ~ missing ~ "\nSuperfluous: " ~ superfluous) | quote }}
-    {% endif %}
+    Your last answer, which may be wrong, and your critique of it:
+    {{ (draft ~ "\n\nMissing: " ~ missing ~ "\nSuperfluous: " ~ superfluous) | quote }}
 
     {% endif %}
     {% if searched %}
@@ -205,48 +214,53 @@ research:
     {% endif %}
     The question:
     {{ question | quote }}
-
-    {{ instruction }}
-    "missing": a severe critique: what the question asks that your answer does not tell, or "" if nothing.
-    "superfluous": what your answer says that was not asked, or "".
-    "queries": one to three new keyword searches that would find what is missing, or check the answer.
   expected_output: a JSON object with the fields named above.
 
 research_draft:
   agent: researcher
   description: |
+    Draft an answer to the question below, and criticise it.
     "answer": your best answer, in about 250 words, or fewer if you know little. You have no sources yet, so cite none, and do not guess at facts of this project.
   expected_output: the instruction for a draft.
 
 research_revise:
   agent: researcher
   description: |
-    "answer": a new answer from the search results, in at most 250 words. Act on your critique, and drop what the results do not support. Put the result's number after each claim, like [1]. Put code in backticks, and add no list of sources.
+    Answer the question below from the search results, and criticise your new answer.
+    "evidence": the line of the results that best answers it, copied exactly.
+    "answer": what the results say, in at most 250 words. Act on your critique, and drop what the results do not support. Put the result's number after each claim, like [1]. Put code in backticks, and add no list of sources.
     "citations": the numbers of the results that your answer rests on.
   expected_output: the instruction for a revision.
 
 reflect_on_rejection:
   agent: execution
   description: |
+    A person rejected your work. Halt, and diagnose.
+    "evidence": the part of their reason that says what is wrong, copied exactly.
+    "trace": one sentence on what they wanted and what the change did instead.
+    "heuristic": one imperative sentence that would prevent this in a later task, naming what to use. Give "" if their reason is only a complaint. Do not guess at what they wanted.
+
     The task:
     {{ task | quote }}
 
     Your change:
     {{ diff | quote("diff") }}
 
-    The person who asked for it rejected it, saying:
+    Their reason:
     {{ reason | quote }}
-
-    Halt, and diagnose.
-    "trace": one sentence on what they wanted and what the change did instead.
-    "heuristic": one imperative sentence that would prevent this in a later task, or "" if their words give nothing to act on.
-  expected_output: a JSON object with the fields named above.
+  expected_output: your diagnosis as a JSON object.
 
 retro:
   agent: pm-agent
   description: |
-    These reflections were written after failures with a common cause:
-    {{ reflections | quote }}
+    The reflections below seem to share a cause.
+    "heuristic": the one imperative sentence that would have prevented them all, naming what to use. Give "" if there is none: a complaint, or a note on what was built, is not a lesson.
 
-    In "heuristic", give the one imperative sentence that would have prevented them all, naming what to use. Give "" if there is none: a complaint, or a note on what was built, is not a lesson.
-  expected_output: a JSON object with the field named above.
+    {% if dead_ends %}
+    Tried without success:
+    {{ dead_ends | quote }}
+
+    {% endif %}
+    The reflections:
+    {{ reflections | quote }}
+  expected_output: the lesson as a JSON object.

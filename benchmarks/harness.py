@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import multiprocessing
 import os
 import re
 import shlex
@@ -17,14 +18,19 @@ from typing import TypeVar
 from filelock import FileLock
 
 from benchmarks import model_server
-from memory_store import user_env
 from memory_store.errors import ReflexionError
-from memory_store.files import read_text, write_atomic
+from memory_store.files import read_text
+from reflexion import cli
 
 T = TypeVar("T")
 RESULTS = Path(__file__).parent / "results"
 PLAIN_RETRY = ("--no-memory", "--no-reflect")
 NO_MEMORY = ("--no-memory",)
+# Each run is a process of its own, forked from one that has already paid for the imports.
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(
+    ["crew.providers", "crew.runner", "crewai.llms.providers.openai.completion", "openai.resources"]
+)
 
 
 class Results:
@@ -65,26 +71,31 @@ class Bench:
 
     def run(self, folder: Path, task: str, check: str, switches: Sequence[str], label: str) -> dict:
         """Run the crew on `folder`, keep its transcript under `label`, and return its JSON."""
-        command = [sys.executable, "-P", "-m", "reflexion", "run", task, "-C", str(folder)]
-        command += ["--check", check, "--json", "--yes", "--no-promote", *switches, *self.flags]
-        done = subprocess.run(
-            command, env=environment(), stdin=subprocess.DEVNULL, capture_output=True, text=True
-        )
+        words = ["run", task, "-C", str(folder), "--check", check, "--json", "--yes"]
+        words += ["--no-promote", "--no-research", *switches, *self.flags]
         transcript = self.scratch / "transcripts" / self.results.path.stem / label
-        write_atomic(transcript.with_suffix(".txt"), done.stderr)
+        transcript.parent.mkdir(parents=True, exist_ok=True)
+        process = FORKS.Process(target=_command_line, args=(words, transcript))
+        process.start()
+        process.join()
+        printed = read_text(transcript.with_suffix(".json"))
         # A run that could not start, or lost its model, says nothing about its arm.
-        if done.returncode not in (0, 1) or not done.stdout.strip():
-            raise ReflexionError(f"{label} did not finish:\n{done.stderr[-1500:]}")
-        report = json.loads(done.stdout)
+        if process.exitcode not in (0, 1) or not printed.strip():
+            said = read_text(transcript.with_suffix(".txt"))
+            raise ReflexionError(f"{label} did not finish:\n{said[-1500:]}")
+        report = json.loads(printed)
         shutil.copyfile(folder / report["log"], transcript.with_suffix(".jsonl"))
         model_server.say(f"{label}: {report['status']} after {report['builds']} builds")
         return report
 
 
-def environment() -> dict[str, str]:
-    """`python` in a check is this Python, and no run leaves a resident service behind."""
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    return {**user_env(), "PATH": path, "REFLEXION_SERVICE": "off"}
+def _command_line(words: list[str], transcript: Path) -> None:
+    """`reflexion WORDS`, where `python` in a check is this Python."""
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for descriptor, suffix in ((1, ".json"), (2, ".txt")):
+        with transcript.with_suffix(suffix).open("w") as file:
+            os.dup2(file.fileno(), descriptor)
+    sys.exit(cli.main(words))
 
 
 def lay_out(folder: Path, files: dict[str, str]) -> None:

@@ -1,10 +1,13 @@
 """What the execution agent is told before an attempt."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from crew.prompts import Prompts
+from memory_store import ReflexionError, proofs
 from memory_store.failure import excerpt
 from memory_store.lesson import Lesson
 
@@ -12,7 +15,7 @@ MAX_LESSONS = 3
 MAX_REFLECTIONS = 3
 # Timings and addresses differ between equal builds, and would only defeat a prompt cache.
 _VOLATILE = re.compile(
-    r"(?m) in \d+\.\d+s\b|^.*\bduration_ms\b.*\n| at 0x[0-9a-f]{6,}|^[-=]{20,}\n"
+    r"(?m) in \d+\.\d+s\b|^.*\bduration_ms\b.*\n| at 0x[0-9a-f]{6,}|^[-=]{20,}\n|^ +[~^]+\n"
 )
 
 
@@ -33,11 +36,14 @@ class Brief:
     halts: int = 0
     stuck: bool = False  # the last attempt changed nothing
 
-    def give(self, lessons: Iterable[Lesson]) -> None:
-        """Add lessons. The newest have the best claim, and push the others out."""
+    def give(self, lessons: Sequence[Lesson], project: Path) -> None:
+        """Add lessons, with the fix that proved the first. They push older ones out."""
         by_id = {lesson.id: lesson for lesson in lessons}
         older = [lesson for lesson in self.lessons if lesson.id not in by_id]
         self.lessons = [*by_id.values(), *older][:MAX_LESSONS]
+        with suppress(ReflexionError):  # `doctor` reports an unreadable proof
+            proof = proofs.load(project, lessons[0].id) if lessons else None
+            self.fix = proof.diff if proof else ""
 
     def render(self, prompts: Prompts, room: int, **instead: object) -> str:
         values = {

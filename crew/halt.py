@@ -8,6 +8,7 @@ from crew.brief import MAX_REFLECTIONS, bullets, clip, hunks, log_for_prompt
 from crew.events import Event, Reflected, Refuted
 from crew.planning import plan
 from crew.replies import Fields, sentence
+from crew.research.lookup import look_up
 from crew.run import Run
 from crew.safety import objection_to_rule
 from memory_store.failure import same_failure
@@ -36,6 +37,8 @@ def halt(run: Run) -> Iterator[Event]:
     brief, build = run.brief, run.builds[-1]
     yield from _drop_contradicted(run)
     brief.halts += 1
+    if not (run.attempts_left or run.options.memory):
+        return  # nobody would ever read it
 
     def objection(answer: Reflection) -> str:
         if not quotes(answer.evidence, build.output):
@@ -45,12 +48,12 @@ def halt(run: Run) -> Iterator[Event]:
     # An enum of the real lines makes a server that honours schemas quote honestly.
     real = Field(json_schema_extra={"enum": [*build.errors]})
     shape = create_model("Reflection", __base__=Reflection, evidence=(str, real))
-    room = run.roles.room("reflect")
+    room, small = run.roles.room("reflect"), run.roles.is_small("reflect")
     values = {
         "task": brief.task,
         "diff": clip(hunks(brief.diff), min(room // 4, 12_000)) or "(nothing)",
-        "log": log_for_prompt(build.output, room),
-        "dead_ends": bullets(brief.dead_ends[-MAX_REFLECTIONS:]),
+        "log": "\n".join(build.errors[:2]) if small else log_for_prompt(build.output, room),
+        "dead_ends": "" if small else bullets(brief.dead_ends[-MAX_REFLECTIONS:]),
     }
     answer = run.roles.fields("reflect", shape, values, objection=objection)
     if not answer:
@@ -75,6 +78,8 @@ def halt(run: Run) -> Iterator[Event]:
     if answer.heuristic not in brief.reflections + brief.dead_ends:
         brief.reflections.append(answer.heuristic)
     yield reflected
+    if category == "hallucination" and run.options.research and run.attempts_left:
+        yield from look_up(run, reflected)
     if answer.replan and run.attempts_left:
         yield from plan(run, advice=f"{answer.trace} {answer.heuristic}")
 

@@ -6,7 +6,6 @@ errors arrive in the caller's thread, and nothing can go on editing once the cal
 
 import atexit
 import logging
-import secrets
 import shutil
 import tempfile
 import threading
@@ -73,8 +72,6 @@ def kickoff(
     """Send back the model's text or tool calls for a ModelCall, and the result for a ToolCall."""
     calls: SimpleQueue[ModelCall | ToolCall | Exception | None] = SimpleQueue()
     answers: SimpleQueue[Any] = SimpleQueue()
-    # CrewAI substitutes {tools} and the like even in pasted code, so it sees only a stand-in.
-    stand_in = secrets.token_hex(8)
 
     def hand_over(call: ModelCall | ToolCall) -> Any:
         calls.put(call)
@@ -85,8 +82,9 @@ def kickoff(
 
     def ask(messages: list[Message], offered: list[Any]) -> Any:
         plain = [{k: v for k, v in m.items() if k != "cache_breakpoint"} for m in messages]
-        for message in plain[:2]:
-            message["content"] = message["content"].replace(stand_in, f"\n{prompt}\n").strip()
+        # CrewAI substitutes {tools} and the like even in pasted code, and its closing sentences
+        # would follow our instruction. So the rendered prompt goes in here, past its templates.
+        plain[1]["content"] = f"{prompt}\n\nReply with {expected}"
         return hand_over(ModelCall(plain, offered))
 
     def work() -> None:
@@ -113,7 +111,7 @@ def kickoff(
             )
             Crew(
                 agents=[player],
-                tasks=[Task(description=stand_in, expected_output=expected, agent=player)],
+                tasks=[Task(description=agent.goal, expected_output=expected, agent=player)],
                 cache=False,
                 tracing=False,
                 # By default CrewAI unpickles a file from the current folder.

@@ -9,12 +9,15 @@ from crew.events import Event, Learned, Refused
 from crew.guard_finder import find_guard, removed_and_added
 from crew.halt import context_of
 from crew.replies import Fields, sentence
+from crew.research.lookup import cite
 from crew.run import Run
 from crew.safety import objection_to_rule
 from crew.workspace import Workspace
 from memory_store import Lesson, Memory, proofs
+from memory_store.lesson import code_list
 
 Judge = Callable[[str, Sequence[Lesson]], Lesson | None]
+_SHORTEST_RULE = 10
 _PROSE = re.compile(r"\.(md|rst|log)$|(^|/)(readme|notes?|changelog|todo)(\.txt)?$", re.IGNORECASE)
 _COMMENT = re.compile(r"\s*(#(?![!\[a-z]| (type:|noqa))|//(?! ?(@ts-|eslint)|go:))")
 
@@ -91,9 +94,7 @@ def learn(run: Run) -> Iterator[Event]:
         "errors": "\n".join(red.errors[:3]),
         "diff": clip(hunks(diff), min(roles.room("distil") // 3, 12_000)),
     }
-    answer = roles.fields(
-        "distil", Distilled, values, objection=lambda a: objection_to_rule(a.heuristic)
-    )
+    answer = roles.fields("distil", Distilled, values, objection=_objection) or _from_diff(diff)
     if not answer:
         return
 
@@ -110,4 +111,19 @@ def learn(run: Run) -> Iterator[Event]:
     }
     proof = proofs.Proof(red.errors, diff, True, run.id, run.brief.check)
     lesson = prove(run.memory, run.workspace, answer, proof, fields, judge)
+    cite(run, lesson.id, " ".join(line.text for line in removed_and_added(diff)[1]))
     yield Learned(lesson.id, lesson.rule, lesson.fields.get("guard", ""))
+
+
+def _objection(answer: Distilled) -> str:
+    if len(answer.heuristic) < _SHORTEST_RULE:
+        return "its heuristic is not a whole sentence."
+    return objection_to_rule(answer.heuristic)
+
+
+def _from_diff(diff: str) -> Distilled | None:
+    """Where the model cannot word it, a small fix can speak for itself."""
+    old, new = ([x.text for x in side if x.text.strip()] for side in removed_and_added(diff))
+    rule = f"Write code like {code_list(new)}, not {code_list(old)}."
+    usable = 0 < len(old) <= 3 and 0 < len(new) <= 3 and len(rule) < 400
+    return Distilled(heuristic=rule) if usable and not objection_to_rule(rule) else None

@@ -12,7 +12,7 @@ from crew.events import Event, Guarded, Judged, Recalled
 from crew.navigate import named_in
 from crew.prompts import quote
 from crew.run import Run
-from memory_store import Hit, Lesson, ReflexionError, guards, proofs
+from memory_store import Hit, Lesson, ReflexionError, guards
 from memory_store.failure import same_failure
 
 CANDIDATES = 10
@@ -41,7 +41,7 @@ class LessonsInPlay:
 
     def recall_by_error(self) -> Iterator[Event]:
         if found := [hit.lesson for hit in self._matching_error()]:
-            self._give(found)
+            self._run.brief.give(found, self._run.project)
             yield Recalled("error", [lesson.summary() for lesson in found])
 
     def guard(self) -> list[Event]:
@@ -54,7 +54,7 @@ class LessonsInPlay:
             return []
         fired = [run.memory.store.get(id) for id in dict.fromkeys(f.id for f in findings)]
         self._stops.update(lesson.id for lesson in fired)
-        self._give(fired)
+        run.brief.give(fired, run.project)
         run.brief.log = ""
         run.brief.notes += [
             f"This line of {finding.path} breaks a rule, so rewrite it:\n"
@@ -103,9 +103,3 @@ class LessonsInPlay:
 
     def _findings(self) -> list[guards.Finding]:
         return guards.check(self._run.memory.lessons(), guards.added_lines(self._run.brief.diff))
-
-    def _give(self, lessons: list[Lesson]) -> None:
-        self._run.brief.give(lessons)
-        with suppress(ReflexionError):  # `doctor` reports an unreadable proof
-            proof = proofs.load(self._run.project, lessons[0].id)
-            self._run.brief.fix = proof.diff if proof else ""

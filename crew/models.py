@@ -30,12 +30,15 @@ class Request:
     tools: list[Any] = field(default_factory=list)
     max_tokens: int = 400  # binds only a small model, which may never stop by itself
     seed: int = 0  # 0 decodes greedily; another value asks for a different answer
+    grammar: str = ""  # GBNF, which llama.cpp enforces and other servers ignore
 
     def options(self) -> dict[str, Any]:
         """Sampling and the schema, in OpenAI's words."""
         options: dict[str, Any] = (
             {"temperature": 0.8, "seed": self.seed} if self.seed else {"temperature": 0}
         )
+        if self.grammar:
+            options["grammar"] = self.grammar
         if self.shape:
             schema = {"name": self.shape.__name__, "schema": self.shape.model_json_schema()}
             options["response_format"] = {"type": "json_schema", "json_schema": schema}

@@ -15,6 +15,9 @@ from memory_store.errors import ReflexionError
 MAX_ENTRIES = 100
 MAX_MATCHES = 50
 _NOT_CODE = re.compile(r"\.(md|rst|lock|svg|map|csv|min\.js)$|lock\.json$|(^|/)(\.|LICENSE)")
+_AS_CODE = re.compile(
+    r"\b\w+(?=\(|\.\w)|(?:(?<=[.`'/])|(?<=import )|(?<=from ))\w+|\b\w+_\w+|\b\w*[a-z][A-Z]\w+"
+)
 
 
 def listing(files: Sequence[str], folder: str = "", limit: int = MAX_ENTRIES) -> str:
@@ -75,6 +78,19 @@ def relevant(workspace: Workspace, task: str, clues: str, *, tests: bool) -> lis
     return list(
         dict.fromkeys(named + pointed_at + [n for n in ranked if score[n] or len(score) < 6])
     )
+
+
+def mentioned(workspace: Workspace, text: str) -> list[str]:
+    """The source files that `text` names, or whose module or definitions it uses as code."""
+    files = [name for name in workspace.files() if not is_test(name) and not _NOT_CODE.search(name)]
+    used = set(_AS_CODE.findall(text))
+    defining = [
+        name
+        for name, source in texts(workspace, files)
+        if source.strip()
+        and not used.isdisjoint([PurePosixPath(name).stem, *_definitions(source).split()])
+    ]
+    return list(dict.fromkeys(named_in(text, files) + defining))
 
 
 def _words(text: str) -> set[str]:

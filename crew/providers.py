@@ -129,7 +129,7 @@ class ServedModel:
         self._llm.response_format = schema if shape else None
         # Only small models are steered: hosted reasoning models refuse these settings.
         if self._own_server and self.context_tokens <= SMALL_CONTEXT:
-            self._llm.additional_params = options | {"max_tokens": request.max_tokens}
+            self._llm.additional_params = {"extra_body": options, "max_tokens": request.max_tokens}
         return self._llm.call(request.messages, request.tools or None)
 
     def _explain(self, error: Exception, status: int | None) -> str:

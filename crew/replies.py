@@ -29,6 +29,7 @@ class Fields(BaseModel):
         }
 
 
-def sentence(default: Any = ..., length: int = 300) -> Any:
-    """A short text field. The length guides the model; a longer reply is still read."""
-    return Field(default, json_schema_extra={"maxLength": length})
+def sentence(default: Any = ..., length: int = 240) -> Any:
+    """A short text field. The lengths guide the model; a reply outside them is still read."""
+    shortest = 30 if default is ... else 0
+    return Field(default, json_schema_extra={"minLength": shortest, "maxLength": length})

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from crew.budget import Budget
 from crew.events import Answered, Asking, Refused
 from crew.journal import Listener
-from crew.models import Message, Model, Models, Reply, Request
+from crew.models import SMALL_CONTEXT, Message, Model, Models, Reply, Request
 from crew.prompts import Prompts
 from crew.settings import Settings, Shape, problems
 
@@ -37,6 +37,10 @@ class Roles:
     def room(self, task: str) -> int:
         """How many characters a prompt for this task may hold, leaving half for the reply."""
         return self.model(task).context_tokens * CHARS_PER_TOKEN // 2
+
+    def is_small(self, task: str) -> bool:
+        """Small models get less to read, and less to decide."""
+        return self.model(task).context_tokens <= SMALL_CONTEXT
 
     def start(
         self, task: str, prompt: str, tools: Mapping[str, type[BaseModel]]

@@ -10,7 +10,10 @@ from benchmarks.harness import NO_MEMORY, PLAIN_RETRY, Bench, lay_out
 from benchmarks.learning.suite import Project, Task
 from memory_store import Memory
 
-ATTEMPTS = ("--max-attempts", "4")
+ATTEMPTS = ("--max-attempts", "3")
+# The first task halts at its first failure. Otherwise a mistake that one retry fixes would leave
+# no lesson, and the arms with memory would have nothing to differ by.
+LEARNING = ("--max-attempts", "4", "--halt-after", "1")
 LEARN = "learn"
 MEMORY = Path(".opencode/memory")
 KEPT = ("patterns.md", "anti_patterns.md", "proofs/*")
@@ -34,7 +37,7 @@ ARMS = {
 
 def learn(bench: Bench, project: Project) -> dict[str, str]:
     """The memory files that the project's first task left. The row keeps them, for resuming."""
-    row = _run_once(bench, project, project.lesson_task, LEARN, (), {})
+    row = _run_once(bench, project, project.lesson_task, LEARN, LEARNING, {})
     return row["memory"]
 
 
@@ -49,7 +52,7 @@ def follow_up(bench: Bench, project: Project, task: Task, arm: str, suite: list[
         # Lesson files can be joined end to end, as a union merge joins them.
         for name, text in learn(bench, teacher).items():
             memory[name] = f"{memory[name]}\n{text}" if name in memory else text
-    _run_once(bench, project, task, arm, ARMS[arm].switches, memory)
+    _run_once(bench, project, task, arm, ATTEMPTS + ARMS[arm].switches, memory)
 
 
 def _run_once(
@@ -68,7 +71,7 @@ def _run_once(
             return row
         lay_out(folder, project.files | memory)
         label = f"{project.name}/{task.name}-{arm}"
-        report = bench.run(folder, task.task, task.check, ATTEMPTS + switches, label)
+        report = bench.run(folder, task.task, task.check, switches, label)
         row = key | _measure(project, report) | (_learned(folder) if arm == LEARN else {})
         row = _without_paths(row, folder)
         bench.results.add(row)

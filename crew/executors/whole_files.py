@@ -11,8 +11,7 @@ from crew import edits
 from crew.brief import Brief
 from crew.executors import Turn
 from crew.integrity import is_test
-from crew.models import SMALL_CONTEXT
-from crew.navigate import named_in, relevant
+from crew.navigate import mentioned, named_in, relevant, texts
 from crew.roles import CHARS_PER_TOKEN, Roles
 from crew.workspace import Workspace
 from memory_store.errors import ReflexionError
@@ -20,6 +19,7 @@ from memory_store.failure import error_lines
 
 _TASK = "execute_whole_files"
 _PATH_LINE = re.compile(r"[\s#*`/]*(?:(?i:file|path)(?:name)?\W*\s)?[`*]*([\w./-]+)[`*:\s]*")
+_ONE_BLOCK = r'root ::= "```" [a-z]* "\n" (([^`\n] [^\n]*)? "\n")+ "```"'
 _NOT_A_FILE = {"bash", "sh", "shell", "console", "diff", "text", "output"}
 
 
@@ -31,29 +31,34 @@ class WholeFileExecutor:
     def attempt(self, brief: Brief, notes: list[str]) -> Turn:
         roles = self._roles
         room = roles.room(_TASK)
-        capable = roles.model(_TASK).context_tokens > SMALL_CONTEXT
-        # A small model is better served by the decisive lines than by the log around them.
-        short = {} if capable else {"plan": [], "log": "\n".join(error_lines(brief.log, 3))}
-        told = brief.render(roles.prompts, room, diff="", **short)
-        shown = self._files(brief, room - len(told), capable)
-        named = [name for name in named_in(brief.task, list(shown)) if not is_test(name)]
+        small = roles.is_small(_TASK)
+        # A small model copies what it reads, so it gets the decisive lines and no dead ends.
+        short = {"plan": [], "log": "\n".join(error_lines(brief.log, 2)), "dead_ends": ""}
+        told = brief.render(roles.prompts, room, diff="", **short if small else {})
+        files = self._workspace.files()
+        named = [name for name in named_in(brief.task, files) if not is_test(name)]
         target = named[0] if len(named) == 1 else ""
+        # Left free, a small model also rewrites files that it was only meant to read.
+        blamed = [name for name in named_in(brief.log, files) if not is_test(name)]
+        alone = small and bool(target) and (target in blamed or not blamed or brief.attempts < 2)
+        shown = self._read(self._choose(brief, target, alone), target, room - len(told))
         prompt = roles.prompts.render(
-            _TASK, files=dict(reversed(shown.items())), brief=told, target=target, capable=capable
+            _TASK, files=dict(reversed(shown.items())), brief=told, target=target, alone=alone
         )
-        size = len(shown[target]) if target else sum(map(len, shown.values()))
+        size = len(shown[target]) if alone else sum(map(len, shown.values()))
         reply = roles.text(
             _TASK,
             prompt,
-            max_tokens=size // CHARS_PER_TOKEN + 300 * (1 + brief.attempts),
+            max_tokens=size // CHARS_PER_TOKEN + 300 + 100 * brief.attempts,
             seed=brief.attempts * brief.stuck,
+            grammar=_ONE_BLOCK if alone and "```" not in shown[target] else "",
         )
-        files = files_in(reply.text, shown, target)
-        if not files:
+        returned = files_in(reply.text, shown, target)
+        if not returned:
             cause = "was cut off before a file ended" if reply.cut_off else "held no file"
             notes.append(f"Your reply {cause}. Give the path, then the whole file in a code block.")
         written = 0
-        for name, content in files.items():
+        for name, content in returned.items():
             try:
                 if name not in shown and edits.resolve(self._workspace, name).exists():
                     raise edits.EditRefused(f"{name} was not written: you have not seen it.")
@@ -63,19 +68,25 @@ class WholeFileExecutor:
                 notes.append(str(refusal))
         return "finished" if written else "refused"
 
-    def _files(self, brief: Brief, room: int, capable: bool) -> dict[str, str]:
-        clues = "\n".join([*(lesson.rule for lesson in brief.lessons), brief.log, *brief.notes])
-        names = relevant(self._workspace, brief.task, clues[-20_000:], tests=capable)
-        named = named_in(brief.task, names)
+    def _choose(self, brief: Brief, target: str, alone: bool) -> list[str]:
+        small = self._roles.is_small(_TASK)
+        log = "\n".join(error_lines(brief.log, 2)) if alone else brief.log[-20_000:]
+        clues = "\n".join([log, *brief.notes, *(lesson.rule for lesson in brief.lessons)])
+        if alone:
+            own = "".join(text for _, text in texts(self._workspace, [target]))
+            return [target, *mentioned(self._workspace, f"{brief.task}\n{clues}\n{own}")][:4]
+        return relevant(self._workspace, brief.task, clues, tests=not small)[: 4 if small else 20]
+
+    def _read(self, names: list[str], target: str, room: int) -> dict[str, str]:
         shown: dict[str, str] = {}
-        for name in names[: 20 if capable else max(3, len(named))]:
+        for name in dict.fromkeys(names):
             text = None
             with suppress(ReflexionError):
                 text = edits.view(edits.resolve(self._workspace, name))
             if text is not None and len(text) <= room:
                 shown[name] = text
                 room -= len(text) + len(name) + 10
-            elif named == [name]:
+            elif name == target:
                 raise ReflexionError(
                     f"{name} is not a text file that this model can rewrite whole (about {room} "
                     "characters fit). Choose a model that calls tools, or an --executor."
@@ -129,4 +140,4 @@ def _path(line: str, shown: Mapping[str, str]) -> str:
 
 
 def _is_only_a_path(text: str, shown: Mapping[str, str]) -> bool:
-    return text.strip() in shown
+    return bool(re.fullmatch(r"[\w.-]*/[\w./-]*", text.strip())) or text.strip() in shown
