@@ -9,6 +9,7 @@ from crew.brief import Brief
 from crew.checks import require_started
 from crew.events import Built, Edited, Event, Reflected, Refused
 from crew.journal import Journal
+from crew.research.results import Trail
 from crew.roles import Roles
 from crew.settings import Settings
 from crew.shell import run_command
@@ -65,6 +66,7 @@ class Run:
     builds: list[Build] = field(default_factory=list)
     reflections: list[Reflected] = field(default_factory=list)
     edited: set[str] = field(default_factory=set)  # by the executor, not by a build
+    research: Trail = field(default_factory=Trail)
     failed_attempts: int = 0
     green: bool = False
 

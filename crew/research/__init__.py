@@ -1,0 +1,1 @@
+"""The researcher: draft, search, revise, cite."""

@@ -1,0 +1,166 @@
+"""Draft, search, revise, cite: reflexion for a question that no build can judge."""
+
+import re
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel, Field, create_model, model_validator
+
+from crew.brief import bullets, clip
+from crew.events import Critiqued, Noted, Refused
+from crew.replies import Fields, sentence
+from crew.research import citations
+from crew.research.results import Result, listed
+from crew.research.sources import MAX_QUERIES, Sources
+from crew.roles import Roles
+from memory_store.errors import ReflexionError, Unavailable
+from memory_store.redact import redact
+
+MAX_ANSWER_CHARS = 8_000
+_NOTHING = re.compile(r"(?i)\W*((nothing|none|no|n/a)( \w+)?( is)?( missing)?)?\W*")
+
+
+class Draft(Fields):
+    answer: str = Field(json_schema_extra={"maxLength": 1800})
+    missing: str = sentence("", 200)
+    superfluous: str = sentence("", 200)
+    queries: list[str] = Field(
+        [],
+        json_schema_extra={"maxItems": MAX_QUERIES, "items": {"type": "string", "maxLength": 80}},
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, reply: object) -> object:
+        """In place of the base's, since an answer keeps its length and its line breaks."""
+        if not isinstance(reply, dict):
+            raise ValueError("it is not a JSON object")
+        given = {name.lower(): value for name, value in reply.items() if value is not None}
+        if isinstance(given.get("citations"), list):
+            given["citations"] = [str(source)[:600] for source in given["citations"][:50]]
+        return {
+            name: redact(value).strip()[:MAX_ANSWER_CHARS].encode(errors="replace").decode()
+            if isinstance(value, str)
+            else value
+            for name, value in given.items()
+        }
+
+
+class _Evidence(BaseModel):
+    evidence: str = ""
+
+
+class Revision(Draft, _Evidence):
+    # Asked for as numbers. An address in their place is read too, and checked.
+    citations: list[str] = Field(
+        [], json_schema_extra={"maxItems": 8, "items": {"type": "integer"}}
+    )
+
+
+@dataclass
+class Report:
+    question: str
+    answer: str = ""
+    citations: list[Result] = field(default_factory=list)
+    rounds: int = 0  # revisions made
+    missing: str = ""
+    queries: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    failure: ReflexionError | None = None  # why the draft was never revised
+
+
+def research(question: str, roles: Roles, sources: Sources, rounds: int) -> Report:
+    """Once there is a draft, no failure loses it."""
+    work = _Research(question, roles, sources)
+    report = work.report
+    reply = work.write(0, {})
+    try:
+        for number in range(1, rounds + 1):
+            # Where the model offers no new query and nothing is known yet, the question is one.
+            queries = sources.fresh(reply.queries) or sources.fresh([question] * (not work.results))
+            if not queries:
+                break
+            report.queries += queries
+            found: list[Result] = []
+            for event in sources.search(queries, found):
+                roles.emit(event)
+            shown = work.to_show(found)
+            if not shown and (number == rounds or not sources.live):
+                break
+            # With nothing to show, the model is told so, and tries other words.
+            reply = work.write(number, shown, reply)
+            if shown and not report.missing:
+                break
+    except ReflexionError as error:
+        roles.emit(Noted(str(error)))
+        sources.problems.append(str(error))
+        report.failure = None if report.rounds else error
+    report.problems = sources.problems
+    if not (report.rounds or report.failure):
+        report.failure = Unavailable(f"No source gave a result. {' '.join(report.problems)}")
+    return report
+
+
+class _Research:
+    def __init__(self, question: str, roles: Roles, sources: Sources) -> None:
+        self.report = Report(redact(question))
+        self.results: list[Result] = []  # all that the model was shown; [n] is the nth
+        self._roles, self._sources = roles, sources
+        self._latest = citations.Checked("", [], [])
+        self._room = min(roles.room("research") // 2, 24_000)
+
+    def to_show(self, found: list[Result]) -> dict[int, Result]:
+        """What the answer cites and what is new, by number. Nothing, if nothing is new."""
+        known = {result.url for result in self.results}
+        most = max(self._room // 1200, 2)
+        new = [result for result in found if result.url not in known][:most]
+        numbered = dict(enumerate(new, len(self.results) + 1))
+        self.results += new
+        return numbered and {n: self.results[n - 1] for n in self._latest.cited} | numbered
+
+    def write(self, number: int, shown: dict[int, Result], last: Draft | None = None) -> Draft:
+        report, roles = self.report, self._roles
+        if self.results and not shown:  # the answer stands, with nothing new to revise it by
+            return Draft(answer=self._latest.text, queries=[])
+        instruction = "research_revise" if shown else "research_draft"
+        values = {
+            "question": report.question,
+            "results": listed(shown, self._room // max(len(shown), 1)),
+            "draft": clip(self._latest.text, self._room // 2),
+            "missing": clip(last.missing, 500) if last else "",
+            "superfluous": clip(last.superfluous, 500) if last else "",
+            "searched": bullets(report.queries[-9:]),
+            "problems": bullets(self._sources.problems[-3:]),
+            "instruction": roles.prompts.render(instruction),
+        }
+        reply = roles.fields(
+            "research",
+            self._shape(shown),
+            values,
+            objection=lambda reply: "" if reply.answer else "its answer is empty.",
+            max_tokens=800,
+        )
+        if not reply:
+            raise Unavailable("The model gave no usable answer. Try another with --model.")
+        declared = reply.citations if isinstance(reply, Revision) else []
+        checked = self._latest = citations.check(reply.answer, declared, self.results)
+        report.answer = citations.renumbered(checked)
+        report.citations = [self.results[n - 1] for n in checked.cited]
+        report.missing = "" if _NOTHING.fullmatch(reply.missing) else reply.missing
+        report.rounds += bool(shown)
+        report.removed += [source for source in checked.removed if source not in report.removed]
+        roles.emit(Critiqued(number, report.missing, reply.superfluous, len(checked.cited)))
+        if checked.removed:
+            roles.emit(Refused(f"No search returned {', '.join(checked.removed)}. Removed."))
+        return reply
+
+    def _shape(self, shown: dict[int, Result]) -> type[Draft]:
+        if not shown:
+            return Draft
+        lines = [line.strip()[:200] for r in shown.values() for line in r.text.split("\n")[:20]]
+        real = [line for line in dict.fromkeys(lines) if len(line.split()) > 2]
+        if not (real and self._roles.is_small("research")):
+            return Revision
+        # A small model copies its draft, unless it must first quote a line of the results.
+        evidence = Field("", json_schema_extra={"enum": [*real]})
+        return create_model("Revision", __base__=Revision, evidence=(str, evidence))
