@@ -8,12 +8,14 @@ The two commands take turns, so that load on the machine falls on both. Exits 1 
 import argparse
 import json
 import os
+import resource
 import statistics
 import subprocess
 import sys
 import sysconfig
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
 from memory_store.guards import Guard
@@ -49,6 +51,10 @@ def build(project: Path) -> None:
     subprocess.run(["git", "add", "src"], cwd=project, check=True)
 
 
+def processor_seconds() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=40)
@@ -58,7 +64,7 @@ def main() -> int:
         "python": [sys.executable, "-c", "pass"],
         "guard": [reflexion, "guard", "--staged"],
     }
-    times: dict[str, list[float]] = {name: [] for name in commands}
+    times: dict[str, list[float]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         project = Path(folder, "project")
         build(project)
@@ -66,14 +72,16 @@ def main() -> int:
         env = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": f"{folder}/pyc"}
         for _ in range(rounds + 1):
             for name, command in commands.items():
-                start = time.perf_counter()
+                start, used = time.perf_counter(), processor_seconds()
                 done = subprocess.run(command, cwd=project, env=env, capture_output=True)
                 times[name].append(1000 * (time.perf_counter() - start))
+                times[f"{name}_cpu"].append(1000 * (processor_seconds() - used))
                 if name == "guard" and len(done.stdout.splitlines()) != PLANTED:
                     sys.exit(f"Expected {PLANTED} findings:\n{done.stdout!r}\n{done.stderr!r}")
     medians = {f"{name}_ms": round(statistics.median(ms[1:]), 1) for name, ms in times.items()}
     ratio = round(medians["guard_ms"] / medians["python_ms"], 1)
-    print(json.dumps({**medians, "ratio": ratio, "target": TARGET, "rounds": rounds}))
+    cpu_ratio = round(medians["guard_cpu_ms"] / medians["python_cpu_ms"], 1)
+    print(json.dumps({**medians, "ratio": ratio, "cpu_ratio": cpu_ratio, "rounds": rounds}))
     return int(ratio > TARGET)
 
 

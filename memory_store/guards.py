@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress, islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import re2
 
@@ -26,7 +26,8 @@ _WAIVER = re.compile(r"reflexion: ?allow\b([\w ,\[\]]*)")
 _MARKDOWN = (".md", ".mdx", ".mdc", ".markdown")
 
 
-class Finding(NamedTuple):
+@dataclass(frozen=True)
+class Finding:
     id: str
     path: str
     line: int

@@ -122,6 +122,8 @@ def _is_secret(found: re.Match[str], value: str) -> bool:
     password = bool(re.match(r"(?i)_?p", found["name"]))
     if len(value) < (4 if password else 6) or re.match(_PLACEHOLDER, value):
         return False
+    if re.search(r"^[\w.]*\\[.bsdw]", value):  # a guard's regular expression
+        return False
     if found["quote"]:
         parser_error = found["name"] == "token" and ":" in found["sign"] and value.isalpha()
         return (password or " " not in value) and value[0] not in " ,)" and not parser_error

@@ -42,6 +42,7 @@ HARMLESS = [
     "Send it as Authorization: Bearer token, and set the password: never in code.",
     "pip install sk-learn-compatible-estimators",
     "pass --token through to the client",
+    r"forbid `token=request\.args` in `*.py`",
     'forbid `SECRET_KEY = "[^"]+"` in `*.py`',
 ]
 
