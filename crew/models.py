@@ -135,6 +135,10 @@ class Models:
         if name in ("", "embedded") or (name.lower().endswith(".gguf") and not config.base_url):
             file = os.path.expanduser("" if name == "embedded" else name)
             return EmbeddedModel(file, config.number("threads", 0), self._say)
+        if name.startswith("cli:"):
+            from crew.cli_model import CliModel
+
+            return CliModel(name, config)
         from crew.providers import ServedModel
 
         return ServedModel(name, config)

@@ -88,6 +88,8 @@ def _executor(run: Run, allow: Callable[[str], bool]) -> Executor:
     roles, options = run.roles, run.options
     if command := roles.models.config.executor:
         return OutsideExecutor(command, run.project, roles)
+    if (model := roles.models.chosen("execution")).startswith("cli:"):
+        return OutsideExecutor(model.removeprefix("cli:"), run.project, roles)
     if options.edit == "whole" or not roles.models.of("execution").calls_tools:
         return WholeFileExecutor(run.workspace, roles)
     from crew.executors.with_tools import ToolExecutor

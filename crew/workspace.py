@@ -13,6 +13,7 @@ from memory_store.project import MEMORY_DIR
 
 _NEVER_SOURCE = (
     "__pycache__/ .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .tox/ .venv/ node_modules/"
+    " .aider.tags.cache*/"
 )
 _EXCLUDES = [f"--exclude={name}" for name in _NEVER_SOURCE.split()]
 _AS_IS = "* -text -filter -ident -working-tree-encoding\n"

@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 
 from memory_store.errors import ReflexionError
+from memory_store.root import MEMORY_DIR as MEMORY_DIR
+from memory_store.root import project_root
 
-MEMORY_DIR = ".opencode/memory"
 _GIT_FILES = {
     ".gitignore": ".local/\nactive_context.md\n",
     ".gitattributes": "patterns.md merge=union\nanti_patterns.md merge=union\n"
@@ -15,17 +16,9 @@ _GIT_FILES = {
 
 def find_project(start: str | Path = ".") -> Path:
     """The nearest folder at or above `start` with a memory or a git checkout, else `start`."""
-    folder = Path(start).resolve()
-    if not folder.is_dir():
+    if not Path(start).is_dir():
         raise ReflexionError(f"{start} is not a folder. Name the project's folder with -C.")
-    # A memory in the home or temporary folder must not capture every folder below it.
-    shared = {os.path.expanduser("~"), os.environ.get("TMPDIR", "/tmp"), folder.anchor}
-    for candidate in (folder, *folder.parents):
-        if candidate != folder and str(candidate) in shared:
-            break
-        if (candidate / MEMORY_DIR).is_dir() or (candidate / ".git").exists():
-            return candidate
-    return folder
+    return Path(project_root(str(start)))
 
 
 def inside(project: Path, path: str | Path) -> Path:

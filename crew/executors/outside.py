@@ -5,6 +5,7 @@ from pathlib import Path
 from crew.brief import Brief
 from crew.events import Answered, Asking
 from crew.executors import Turn
+from crew.executors.presets import Agent, is_preset
 from crew.roles import Roles
 from crew.shell import command_env, run_command
 from memory_store.errors import ReflexionError
@@ -18,19 +19,19 @@ class OutsideExecutor:
         self._command = command
         self._project = project
         self._roles = roles
+        self._agent = Agent(command) if is_preset(command, project) else None
 
     def attempt(self, brief: Brief, notes: list[str]) -> Turn:
         roles = self._roles
         closing = roles.prompts.tasks["brief"].expected_output
         text = f"{brief.render(roles.prompts, _ROOM)}\n\n{closing}\n"
         roles.emit(Asking("execution", "brief"))
-        result = run_command(
-            self._command,
-            self._project,
-            roles.budget.seconds_left(),
-            stdin=text,
-            env=command_env(keys=True),
-        )
+        seconds = roles.budget.seconds_left()
+        if self._agent:
+            result = self._agent.edit(text, self._project, seconds)
+        else:
+            env = command_env(keys=True)
+            result = run_command(self._command, self._project, seconds, stdin=text, env=env)
         said = excerpt(result.output, 4000)
         roles.emit(Answered("execution", "brief", [{"role": "user", "content": text}], said, 0))
         roles.budget.seconds_left()

@@ -10,6 +10,7 @@ from memory_store.audit import Remark, audit
 from memory_store.errors import ReflexionError
 from memory_store.lesson import UNPROVEN_KEPT, recallable
 from memory_store.store import Store
+from reflexion.hooks.report import last_conversation
 from reflexion.output import emit, note
 
 REMARKS_SHOWN = 30
@@ -102,4 +103,5 @@ SECTIONS: dict[str, Callable[[Path], Iterable[Remark]]] = {
     "files": _files,
     "recall": _recall,
     "docs": _docs,
+    "hooks": last_conversation,
 }

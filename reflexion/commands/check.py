@@ -1,0 +1,69 @@
+"""`reflexion check -- CMD`: runs a build as it is, and follows a failure with its lessons."""
+
+import os
+import sys
+from argparse import REMAINDER, ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from memory_store.errors import ReflexionError
+from reflexion.output import emit_json, note
+
+LESSONS = 3
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.usage = "reflexion check [-h] [-C DIR] [--json] -- CMD..."
+    parser.add_argument(
+        "words", nargs=REMAINDER, metavar="CMD", help="the build; one quoted word goes to the shell"
+    )
+    parser.epilog = "It exits as the command does. Lessons go to standard error."
+
+
+def main(args: Namespace) -> int:
+    import shlex
+
+    from reflexion.passthrough import run_through
+
+    words = args.words[args.words[:1] == ["--"] :]
+    if not any(words):
+        raise ReflexionError("Name the build to run, as in: reflexion check -- make test")
+    in_shell = len(words) == 1 and not os.path.isfile(os.path.join(args.folder, words[0]))
+    # Under --json, standard output holds nothing but the document.
+    out = sys.stderr if args.json else sys.stdout
+    status, output = run_through(["sh", "-c", *words] if in_shell else words, args.folder, out)
+    lessons = []
+    if status not in (0, 130, 141, 143) and not os.environ.get("REFLEXION_IN_RUN"):
+        try:
+            lessons = _lessons(args.project, shlex.join(words), output)
+        except (ReflexionError, OSError) as error:  # the build's status stands all the same
+            note(f"reflexion: no lessons were recalled. {error}")
+    if args.json:
+        emit_json({"status": status, "lessons": lessons})
+    elif lessons:
+        note("\nreflexion: lessons that match this failure")
+        for lesson in lessons:
+            label = " (unproven)" * (lesson["status"] == "unproven")
+            note(f"  [{lesson['id']}]{label} {lesson['rule']}")
+    return status
+
+
+def _lessons(project: Path, command: str, output: str) -> list[dict[str, Any]]:
+    from memory_store import client, unasked
+    from reflexion.hooks.conversation import Conversation, digest
+    from reflexion.hooks.sources import has_lessons
+
+    if not (output.strip() and has_lessons(str(project))):
+        return []
+    request = {"op": "unasked", "output": output.replace(f"{project}/", ""), "command": command}
+    reply = client.ask(str(project), request, 10)
+    if not reply or "error" in reply:  # no service is started: in CI it would outlive the job
+        from memory_store.memory import Memory
+
+        with Memory(project, progress=note) as memory:
+            reply = unasked.answer(request, memory.lessons(), memory.recall)
+    lessons: list[dict[str, Any]] = reply.pop("lessons")[:LESSONS]
+    # An agent without hooks can now quote this failure in a reflection.
+    if os.access(project, os.W_OK):
+        Conversation(str(project), f"check-{digest(reply['log'])}").add("failure", **reply)
+    return lessons

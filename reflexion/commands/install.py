@@ -1,0 +1,67 @@
+"""`reflexion install`: set up OpenCode, Claude Code or Codex to use this memory."""
+
+import shlex
+import shutil
+from argparse import ArgumentParser, Namespace
+from difflib import unified_diff
+
+from memory_store.errors import ReflexionError
+from reflexion.hooks import HOSTS
+from reflexion.output import emit, note
+
+NEXT = {
+    "opencode": "Start OpenCode again to load it.",
+    "claude": "Start Claude Code again, and approve the reflexion MCP server when it asks.",
+    "codex": "Start Codex again, trust the project, and trust the hooks in /hooks.",
+}
+_WOULD = {"created": "would create", "updated": "would update", "removed": "would remove"}
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("host", choices=HOSTS)
+    parser.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
+    parser.add_argument("--uninstall", action="store_true", help="take it out; the lessons stay")
+    parser.add_argument(
+        "--program",
+        metavar="CMD",
+        default="reflexion",
+        help="how the host starts reflexion, such as 'uv run reflexion' (default: from PATH)",
+    )
+
+
+def main(args: Namespace) -> int:
+    from memory_store.redact import redact
+    from reflexion.install import carry_out, plan
+
+    program = _words(args.program)
+    changes = plan(args.project, args.host, program, uninstall=args.uninstall)
+    made = [change for change in changes if change.old != change.new]
+    if not args.dry_run:
+        carry_out(args.project, made, uninstall=args.uninstall)
+    lines = [f"kept {change.name}: {change.kept}" for change in changes if change.kept]
+    for change in made:
+        lines.append(f"{_WOULD[change.action] if args.dry_run else change.action} {change.name}")
+        if args.dry_run and change.action == "updated":
+            diff = unified_diff(change.old.splitlines(), change.new.splitlines(), n=0, lineterm="")
+            lines += [f"  {redact(line)}" for line in list(diff)[2:]]
+    if not made:
+        lines.append("Nothing to change.")
+    elif not (args.dry_run or args.uninstall):
+        lines.append(NEXT[args.host])
+    if not (args.uninstall or shutil.which(program[0])):
+        note(f"{program[0]} is not on PATH, so the host cannot start it. Add it, or use --program.")
+    files = [{"path": change.name, "action": change.action} for change in changes]
+    document = {"host": args.host, "changed": bool(made), "dry_run": args.dry_run, "files": files}
+    emit(args, document, "\n".join(lines))
+    return 0
+
+
+def _words(program: str) -> list[str]:
+    try:
+        words = shlex.split(program)
+    except ValueError as error:
+        raise ReflexionError(f"Cannot read --program: {error}.") from None
+    # A later install finds its own hooks by this name.
+    if not words or not words[-1].endswith("reflexion"):
+        raise ReflexionError("--program must end in `reflexion`, as 'uv run reflexion' does.")
+    return words

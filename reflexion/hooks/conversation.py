@@ -1,0 +1,110 @@
+"""What happened in one conversation, as JSON lines. Hooks run side by side, so they only append.
+
+A record's "kind" is one of:
+    gave        text that the agent received: "on", "ids", "text"
+    cleared     the host dropped what the agent had been told
+    failure     a failed command that is no build: "command", "errors", "log"
+    red, green  a build: "parts"; a red one is a failure too, and a green one "closes" red ones
+    snapshot    the "tree" at a "build"
+    reflection  a "lesson" that the agent wrote about a "build"; "refuted" once it is a dead end
+    verdict     on a green "build": the "lesson" that it proved, or "why" it proves nothing
+    confirmed   the agent has answered about the wording
+    trouble     an error that a hook swallowed
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+import zlib
+
+from memory_store.root import MEMORY_DIR
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Record = dict[str, Any]
+
+FOLDER = f"{MEMORY_DIR}/.local/conversations"
+KEPT = 50
+
+
+def digest(text: str) -> str:
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"
+
+
+class Conversation:
+    def __init__(self, project: str, name: str) -> None:
+        """`name` is the host, a hyphen and the id that stands for this conversation in lessons."""
+        self.project, self.name = project, name
+        self.host, _, self.run = name.partition("-")
+        self.path = f"{project}/{FOLDER}/{name}.jsonl"
+        self.records: list[Record] = []
+        self.reload()
+
+    def reload(self) -> None:
+        if os.path.isfile(self.path):
+            with open(self.path, "rb") as file:
+                self.records = [record for line in file if (record := _parsed(line))]
+
+    def all(self, *kinds: str) -> list[Record]:
+        return [record for record in self.records if record["kind"] in kinds]
+
+    def about(self, kind: str, build: Record) -> Record | None:
+        return next((r for r in reversed(self.all(kind)) if r["build"] == build["id"]), None)
+
+    def given(self, *occasions: str) -> set[str]:
+        """The lessons that the agent still has in view from these occasions."""
+        ids: set[str] = set()
+        for record in self.all("gave", "cleared"):
+            if record["kind"] == "cleared":
+                ids.clear()
+            elif record["on"] in occasions:
+                ids.update(record["ids"])
+        return ids
+
+    def open_reds(self) -> list[Record]:
+        closed = {id for green in self.all("green") for id in green["closes"]}
+        return [red for red in self.all("red") if red["id"] not in closed]
+
+    def add(self, kind: str, **values: object) -> Record:
+        record = {"kind": kind, "id": os.urandom(3).hex(), "at": time.time(), **values}
+        if not self.records:
+            self._make_room()
+        file = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+        try:
+            os.write(file, json.dumps(record).encode() + b"\n")
+        finally:
+            os.close(file)
+        self.records.append(record)
+        return record
+
+    def _make_room(self) -> None:
+        folder = os.path.dirname(self.path)
+        if not os.path.isdir(folder) or os.path.realpath(folder) != folder:
+            from pathlib import Path
+
+            from memory_store.project import inside, local_dir
+
+            local_dir(Path(self.project))
+            inside(Path(self.project), FOLDER).mkdir(exist_ok=True)
+        for name in names(self.project)[KEPT:]:
+            os.unlink(f"{folder}/{name}.jsonl")
+
+
+def names(project: str) -> list[str]:
+    """The project's conversations, the one that was active last first."""
+    folder = f"{project}/{FOLDER}"
+    files = [f for f in os.scandir(folder) if f.is_file()] if os.path.isdir(folder) else []
+    files.sort(key=lambda file: -file.stat().st_mtime_ns)
+    return [file.name.removesuffix(".jsonl") for file in files if file.name.endswith(".jsonl")]
+
+
+def _parsed(line: bytes) -> Record | None:
+    try:
+        record = json.loads(line)
+    except ValueError:  # a killed hook may leave half a line
+        return None
+    return record if isinstance(record, dict) and "kind" in record else None

@@ -1,0 +1,84 @@
+"""What a hook reads: the lessons, the project's settings and the host's instruction file."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from memory_store import client
+from memory_store.root import MEMORY_DIR
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from reflexion.hooks.conversation import Record
+
+SERVICE_SECONDS = 0.2  # less than between two of its signs of life, so that this bounds the wait
+MAX_INSTRUCTION_CHARS = 1_000_000
+
+
+def has_lessons(project: str) -> bool:
+    names = ("patterns.md", "anti_patterns.md")
+    return any(os.path.exists(f"{project}/{MEMORY_DIR}/{name}") for name in names)
+
+
+def ask(project: str, **request: object) -> Record:
+    """The service's answer. If it is not up, one by keywords, and it is started for next time."""
+    request["op"] = "unasked"
+    if (reply := client.ask(project, request, SERVICE_SECONDS)) and "error" not in reply:
+        return reply
+    from memory_store.unasked import answer_by_keywords
+
+    by_keywords = answer_by_keywords(project, request)
+    if not reply:
+        from contextlib import suppress
+
+        from memory_store.errors import ReflexionError
+
+        with suppress(ReflexionError, OSError):  # a slip in the user's config costs no answer
+            client.start(project)
+    return by_keywords
+
+
+def instructions(project: str, host: str) -> str:
+    """The text that the host gives its agent anyway."""
+    agents, claude = _text(f"{project}/AGENTS.md"), _text(f"{project}/CLAUDE.md")
+    if host == "claude" and claude:
+        return claude + agents * ("@AGENTS.md" in claude)
+    return agents
+
+
+def settings(project: str) -> tuple[str, int]:
+    """The project's check and `halt_after`. Parsing YAML is slow, so the result is kept."""
+    written = _text(f"{project}/.opencode/reflexion.yaml")
+    if not written:
+        return "", 2
+    from reflexion.hooks.conversation import digest
+
+    kept = _text(f"{project}/{MEMORY_DIR}/.local/hook-settings.json")
+    stamp, check, halt_after = json.loads(kept) if kept else ("", "", 2)
+    if stamp == digest(written):
+        return check, halt_after
+    from pathlib import Path
+
+    from memory_store.config import read_mapping
+    from memory_store.errors import ReflexionError
+    from memory_store.files import write_atomic
+    from memory_store.project import local_dir
+    from memory_store.redact import redact
+
+    try:
+        values = read_mapping(Path(project, ".opencode/reflexion.yaml"))
+    except ReflexionError:  # `doctor` names the fault
+        values = {}
+    typed = str(values.get("halt_after"))
+    check, halt_after = redact(str(values.get("check", ""))), int(typed) if typed.isdecimal() else 2
+    record = json.dumps([digest(written), check, halt_after])
+    write_atomic(local_dir(Path(project)) / "hook-settings.json", record)
+    return check, halt_after
+
+
+def _text(path: str) -> str:
+    if not os.path.isfile(path):
+        return ""
+    with open(path, encoding="utf-8", errors="replace") as file:
+        return file.read(MAX_INSTRUCTION_CHARS)
