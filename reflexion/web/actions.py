@@ -1,0 +1,69 @@
+"""What a person does to a lesson from the page. Each action writes the Markdown, then the docs."""
+
+import io
+import json
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from threading import Lock
+from typing import Any
+
+from pydantic import BaseModel
+
+from crew.writer import refresh_docs
+from memory_store.errors import ReflexionError
+from memory_store.guards import parse_guard
+from memory_store.redact import MARKER
+from memory_store.store import Store
+from reflexion.commands import approve as approve_command
+from reflexion.commands import retire as retire_command
+
+_stdout = Lock()
+
+
+class Approval(BaseModel, extra="forbid"):
+    graduate: bool = False
+
+
+class Retirement(BaseModel, extra="forbid"):
+    by: str | None = None
+    reason: str = ""
+
+
+class Edit(BaseModel, extra="forbid"):
+    values: dict[str, str]  # the title and the fields that changed, by label
+    was: dict[str, str] = {}  # what the person saw in their place
+
+
+def approve(approval: Approval, store: Store, id: str) -> Any:
+    return _command(approve_command.main, store, id=id, **approval.model_dump())
+
+
+def retire(retirement: Retirement, store: Store, id: str) -> Any:
+    return _command(retire_command.main, store, id=id, **retirement.model_dump())
+
+
+def edit(change: Edit, store: Store, id: str) -> dict[str, object]:
+    fields = {label.strip().lower(): text for label, text in change.values.items()}
+    if any(MARKER in text for text in fields.values()):
+        raise ReflexionError(f"{MARKER} stands for a secret. Take it out, or edit the file itself.")
+    if fields.get("guard", "").strip():
+        parse_guard(fields["guard"])
+    with store.locked():
+        lesson = store.get(id)
+        now = {**lesson.fields, "title": lesson.title}
+        for label, text in change.was.items():
+            if now.get(label, "") != text:
+                raise ReflexionError(
+                    f"The {label} changed on file while you were editing, so nothing was saved. "
+                    f"It now reads: {now.get(label, '')}"
+                )
+        lesson = store.update(id, title=fields.pop("title", None), fields=fields)
+    return {**lesson.summary(), "docs": refresh_docs(store)}
+
+
+def _command(main: Callable[[Namespace], int], store: Store, **options: object) -> Any:
+    """Run the command itself, so that the page and the terminal cannot come to differ."""
+    with _stdout, redirect_stdout(io.StringIO()) as document:
+        main(Namespace(project=store.project, json=True, **options))
+    return json.loads(document.getvalue())

@@ -1,0 +1,56 @@
+"""Slow work on the lessons, kept off the threads that answer the page."""
+
+from collections.abc import Callable, Sequence
+from threading import Condition, Thread
+
+from memory_store.errors import ReflexionError
+from memory_store.lesson import Lesson
+
+
+class Background:
+    """Runs `job` for the latest lessons that it was asked about."""
+
+    def __init__(self, job: Callable[[Sequence[Lesson]], None]) -> None:
+        self.note = ""  # how far the job has come, or why it failed
+        self.rounds = 0
+        self._job = job
+        self._wanted: Sequence[Lesson] | None = None
+        self._done: Sequence[Lesson] | None = None
+        self._closed = False
+        self._changed = Condition()
+        self._thread = Thread(target=self._work, daemon=True)
+        self._thread.start()
+
+    def caught_up(self, lessons: Sequence[Lesson]) -> bool:
+        """Whether the job is done for these lessons. If not, it is set going."""
+        with self._changed:
+            self._wanted = lessons
+            self._changed.notify()
+            return self._done is lessons
+
+    def progress(self, note: str) -> None:
+        """For the job to call. Once closed, it ends the job's thread."""
+        if self._closed:
+            raise SystemExit
+        self.note = note
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+        self._thread.join()
+
+    def _work(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._closed or self._wanted is not self._done)
+                lessons = self._wanted
+            try:
+                self.progress("")
+                self._job(lessons or ())
+                self.note = ""
+            except SystemExit:  # the one way out of indexing that leaves the index whole
+                return
+            except (ReflexionError, OSError) as error:
+                self.note = str(error)
+            self._done, self.rounds = lessons, self.rounds + 1

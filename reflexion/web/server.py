@@ -1,0 +1,107 @@
+"""The routes, and who may use them."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from crew.settings import problems
+from memory_store.errors import ReflexionError
+from reflexion.web import actions
+from reflexion.web.library import Library, Search
+from reflexion.web.runs import Runs
+from reflexion.web.trends import trends
+
+MAX_BODY_BYTES = 2_000_000
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'; require-trusted-types-for 'script'",
+    "Cache-Control": "no-store",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def create_app(library: Library) -> Starlette:
+    store, runs = library.store, Runs(library.store.project)
+
+    def state() -> dict[str, Any]:
+        return {"project": store.project.name, **runs.state(), **library.state()}
+
+    routes = [
+        _route("/api/state", state),
+        _route("/api/search", library.search, Search),
+        _route("/api/lessons/{id}", library.describe),
+        _route("/api/lessons/{id}/approve", actions.approve, actions.Approval, store=store),
+        _route("/api/lessons/{id}/retire", actions.retire, actions.Retirement, store=store),
+        _route("/api/lessons/{id}/edit", actions.edit, actions.Edit, store=store),
+        _route("/api/runs", runs.listing),
+        _route("/api/runs/{id}/events/{start:int}", runs.timeline),
+        _route("/api/runs/{id}/builds/{number:int}", runs.build_log),
+        _route("/api/trends", trends, runs=runs, store=store),
+    ]
+    return Starlette(
+        routes=[
+            *routes,
+            Mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True)),
+        ],
+        middleware=[
+            Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"]),
+            Middleware(BaseHTTPMiddleware, dispatch=_own_page_only),
+            Middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES),
+        ],
+    )
+
+
+async def _own_page_only(request: Request, respond: RequestResponseEndpoint) -> Response:
+    own = f"http://{request.headers['host']}"
+    # Only a script can send JSON, and a browser lets another site's script do so only with our
+    # consent. That holds even where no Origin is sent.
+    sends_json = request.headers.get("content-type", "").startswith("application/json")
+    if request.headers.get("origin", own) != own:
+        response: Response = _refusal("Requests from other sites are refused.", 403)
+    elif request.method not in ("GET", "HEAD") and not sends_json:
+        response = _refusal("Send the request as application/json.", 403)
+    else:
+        response = await respond(request)
+    response.headers.update(HEADERS)
+    return response
+
+
+def _route(path: str, answer: Callable[..., object], body: Any = None, **given: object) -> Route:
+    """A GET, or with the model of a `body` a POST. `answer` takes the path's parts by name."""
+
+    async def endpoint(request: Request) -> Response:
+        try:
+            asked = [body.model_validate_json(await request.body())] if body else []
+            result = await run_in_threadpool(answer, *asked, **given, **request.path_params)
+        except ValidationError as error:
+            return _refusal(problems(error, body), 400)
+        except (ReflexionError, OSError) as error:
+            return _refusal(str(error), 400)
+        return _Json(result)
+
+    return Route(path, endpoint, methods=["POST" if body else "GET"])
+
+
+class _Json(JSONResponse):
+    def render(self, content: object) -> bytes:
+        return json.dumps(content).encode()  # as ASCII, since a log may hold lone surrogates
+
+
+def _refusal(message: str, status: int) -> Response:
+    return _Json({"error": message}, status)

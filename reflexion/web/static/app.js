@@ -1,0 +1,55 @@
+// Routing, the theme, and the poll that keeps a view in step with the files.
+
+import { api } from "./api.js";
+import { fill, prose } from "./dom.js";
+import { lessonsView } from "./lessons.js";
+import { runsView } from "./runs.js";
+import { trendsView } from "./trends.js";
+
+const POLL_MS = 1000;
+const byId = (id) => document.getElementById(id);
+// Each has a `node`, `open(id)`, and `update(state, before)`.
+const views = { lessons: lessonsView(), runs: runsView(), trends: trendsView() };
+let view;
+let state;
+
+function route() {
+  const [, typed, id = ""] = location.hash.match(/^#\/(\w+)(?:\/([\w.-]+))?/) ?? [];
+  const name = Object.hasOwn(views, typed) ? typed : "lessons";
+  for (const tab of document.querySelectorAll(".top nav a")) {
+    tab.ariaCurrent = tab.hash === `#/${name}` ? "page" : null;
+  }
+  const arriving = view !== views[name];
+  view = views[name];
+  if (arriving) fill(document.querySelector("main"), view.node);
+  view.open(id);
+  if (arriving && state) view.update(state, {});
+}
+
+async function poll() {
+  try {
+    if (state && document.hidden) return;
+    const before = state ?? {};
+    state = await api("state");
+    byId("project").textContent = state.project;
+    document.title = `${state.project} · Reflexion`;
+    byId("live").hidden = !state.live;
+    byId("trouble").hidden = true;
+    view.update(state, before);
+  } catch (error) {
+    if (byId("trouble").hidden) fill(byId("trouble"), prose(error.message)).hidden = false;
+  } finally {
+    setTimeout(poll, POLL_MS);
+  }
+}
+
+const root = document.documentElement;
+root.dataset.theme = localStorage.theme ?? "";
+byId("theme").addEventListener("click", () => {
+  const [system, other] = matchMedia("(prefers-color-scheme: dark)").matches ? ["dark", "light"] : ["light", "dark"];
+  root.dataset.theme = localStorage.theme = (root.dataset.theme || system) === system ? other : "";
+});
+
+addEventListener("hashchange", route);
+route();
+poll();

@@ -1,0 +1,152 @@
+// The Lessons view: search, filters and the list.
+
+import { api, serial } from "./api.js";
+import { badge, count, empty, facts, failed, fill, h, number, prose, refill, status, when } from "./dom.js";
+import { lessonPane } from "./lesson.js";
+import { panes } from "./panes.js";
+
+const PAGE = 50;
+const MAX_ROWS = 1000;
+const FILTERS = {
+  all: "All",
+  graduated: "Graduated",
+  proven: "Proven",
+  unproven: "Unproven",
+  retired: "Retired",
+  conflict: "In conflict",
+};
+const GROUPS = { confident: "Clearly applies", text: "Has these words", near: "Less certain" };
+
+export function lessonsView() {
+  const input = h("textarea", {
+    rows: 1,
+    placeholder: "Search by meaning, or paste a log",
+    "aria-label": "Search the lessons",
+    spellcheck: "false",
+    oninput: () => narrow({ text: input.value }),
+    onkeydown: onKey,
+  });
+  const chips = h(".chips", { role: "group", "aria-label": "Status" });
+  const notice = h("p.notice", { role: "status" });
+  const ui = panes("lessons", "Lessons", h(".controls", h("label.search", input, h("kbd", "/")), chips));
+  ui.list.after(notice); // below the list, so that no row moves when it comes and goes
+  const query = { text: "", status: "all", limit: PAGE };
+  let chosen = "";
+  let first = "";
+  let shown = "";
+
+  const load = serial(async () => {
+    try {
+      draw(await api("search", query));
+    } catch (error) {
+      shown = "";
+      ui.setRows(failed(error));
+    }
+  });
+  const pane = lessonPane(ui.detail, load);
+
+  function narrow(change) {
+    Object.assign(query, change, { limit: PAGE });
+    input.rows = Math.min(5, input.value.split("\n", 5).length);
+    ui.list.scrollTop = 0;
+    if (chosen) location.hash = "#/lessons";
+    return load();
+  }
+
+  async function onKey(event) {
+    if (event.key === "Escape") narrow({ text: (input.value = "") });
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    await load();
+    ui.list.querySelector(".row")?.click();
+  }
+
+  function draw(result) {
+    const { lessons, counts, found, stored } = result;
+    if (shown === (shown = JSON.stringify([result, query.status]))) return;
+    ui.node.classList.toggle("bare", !stored);
+    const offered = Object.keys(FILTERS).filter((name) => name !== "conflict" || counts.conflict || query.status === name);
+    refill(chips, offered.map((name) => chip(name, counts[name] ?? 0)));
+    const rows = lessons.map((lesson, at) => [
+      lesson.match && lesson.match !== lessons[at - 1]?.match && h("h2.group", GROUPS[lesson.match]),
+      row(lesson),
+    ]);
+    ui.setRows(found ? [rows, rest(found - lessons.length)] : nothing(stored));
+    first = lessons[0]?.id ?? "";
+    show();
+  }
+
+  function chip(name, total) {
+    const attributes = { "aria-pressed": String(query.status === name), "data-key": name };
+    const onclick = () => narrow({ status: name });
+    return h("button.chip", { ...attributes, onclick }, FILTERS[name], " ", h("span", number(total)));
+  }
+
+  function row(lesson) {
+    const about = lesson.why.length ? [lesson.why.join(" · ")] : [when(lesson.last_met)];
+    return ui.row(
+      lesson.id,
+      h("strong", prose(lesson.title)),
+      lesson.rule.replace(/\.$/, "") !== lesson.title && h("p", prose(lesson.rule)),
+      facts(
+        status(lesson),
+        lesson.conflict && badge("conflict"),
+        lesson.guarded && "guarded",
+        lesson.recurrence > 1 && `met ${count(lesson.recurrence, "time")}`,
+        ...about,
+      ),
+    );
+  }
+
+  function rest(left) {
+    if (!left) return null;
+    if (query.limit >= MAX_ROWS) return h("p.group", `Search to reach the other ${number(left)}`);
+    const onclick = () => {
+      query.limit = Math.min(MAX_ROWS, query.limit * 2);
+      load();
+    };
+    return h("button.more", { onclick, "data-key": "more" }, `Show more (${number(left)} left)`);
+  }
+
+  function nothing(stored) {
+    if (stored && query.text.trim()) {
+      return empty("No lesson matches", "Try other words, or another status. If this mistake is new, write it down:", 'reflexion remember "the rule"');
+    }
+    if (stored) return empty("None with this status", "Choose All to see the other lessons.");
+    return empty(
+      "No lessons yet",
+      "When two builds fail and a later one passes, the crew writes down what fixed it. You can also add a lesson yourself, or bring in notes that you already keep.",
+      'reflexion run "your task"',
+      'reflexion remember "the rule"',
+      "reflexion import LESSONS.md",
+    );
+  }
+
+  function show() {
+    ui.select(chosen || first);
+    pane.open(chosen || first);
+  }
+
+  addEventListener("keydown", (event) => {
+    if (event.key !== "/" || !input.isConnected || event.target.closest("input, textarea, dialog")) return;
+    event.preventDefault();
+    ui.setChosen(false);
+    if (ui.detail.offsetParent === null) location.hash = "#/lessons";
+    input.focus();
+  });
+
+  return {
+    node: ui.node,
+    open(id) {
+      chosen = id;
+      ui.setChosen(Boolean(id));
+      show();
+    },
+    update(state, before) {
+      if (notice.textContent !== state.notice) fill(notice, state.notice);
+      if (state.lessons === before.lessons && state.runs === before.runs) return;
+      load();
+      pane.reload();
+    },
+  };
+}

@@ -1,0 +1,54 @@
+// A list beside the item that is open. A narrow window shows one of the two.
+
+import { h, link, refill } from "./dom.js";
+
+export function panes(view, label, ...controls) {
+  const list = h(".rows", { tabindex: -1 });
+  const detail = h("article", { tabindex: -1 });
+  const back = h(".back", link(view, "", `← All ${view}`));
+  const side = h("section.side", { "aria-label": label, onkeydown: move }, controls, list);
+  const reader = h(".reader", back, detail);
+  const node = h(".panes", side, reader);
+  let current = "";
+
+  function move(event) {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (!step || event.target.value?.includes("\n")) return;
+    const stops = [...side.querySelectorAll("textarea, .row, .more")];
+    event.preventDefault();
+    const at = stops.indexOf(event.target);
+    (at < 0 ? list.querySelector(".row") : stops[at + step])?.focus();
+  }
+
+  // Only one row is a tab stop, so that Tab leads from the list to the open item.
+  function mark() {
+    const rows = [...list.querySelectorAll(".row")];
+    const open = rows.find((row) => row.dataset.id === current);
+    for (const row of rows) {
+      row.ariaCurrent = row === open ? "true" : null;
+      row.tabIndex = row === (open ?? rows[0]) ? 0 : -1;
+    }
+  }
+
+  return {
+    node,
+    list,
+    detail,
+    row: (id, ...content) => h("a.row", { href: `#/${view}/${id}`, "data-id": id }, content),
+    setRows(...rows) {
+      refill(list, rows);
+      mark();
+    },
+    select(id) {
+      if (id !== current) reader.scrollTop = 0;
+      current = id;
+      mark();
+    },
+    /** Whether the person chose the item, or it is only the first in the list. */
+    setChosen(chosen) {
+      node.classList.toggle("chosen", chosen);
+      if (side.offsetParent === null) detail.focus({ preventScroll: true });
+      else if (reader.offsetParent === null && current) list.querySelector("[aria-current]")?.focus();
+    },
+  };
+}
