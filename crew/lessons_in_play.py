@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict
 from typing import Literal
 
 from pathspec import GitIgnoreSpec
@@ -62,7 +61,7 @@ class LessonsInPlay:
             for finding in findings[:3]
         ]
         return [
-            Guarded([asdict(finding) for finding in findings]),
+            Guarded([finding._asdict() for finding in findings]),
             Recalled("guard", [lesson.summary() for lesson in fired]),
         ]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import re2
 
@@ -26,8 +26,7 @@ _WAIVER = re.compile(r"reflexion: ?allow\b([\w ,\[\]]*)")
 _MARKDOWN = (".md", ".mdx", ".mdc", ".markdown")
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     id: str
     path: str
     line: int

@@ -3,7 +3,6 @@
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 from memory_store import changes, guards
@@ -33,7 +32,7 @@ def main(args: Namespace) -> int:
         emit_json(_sarif(findings))
     else:
         text = "\n".join(f"{f.path}:{f.line}: {f.rule} [{f.id}]" for f in findings)
-        emit(args, [asdict(finding) for finding in findings], text)
+        emit(args, [finding._asdict() for finding in findings], text)
     if findings:
         note(f"To let a line stand, add this comment to it: reflexion: allow {findings[0].id}")
     return 1 if findings else 0
