@@ -49,7 +49,11 @@ class CliModel:
 
 def _claude_words(folder: Path, schema: Schema) -> list[str]:
     words = ["-p", "--output-format", "json", "--tools", "", "--strict-mcp-config"]
-    return [*words, "--no-session-persistence", *["--json-schema", json.dumps(schema)] * bool(schema)]
+    return [
+        *words,
+        "--no-session-persistence",
+        *["--json-schema", json.dumps(schema)] * bool(schema),
+    ]
 
 
 def _claude_reply(output: str) -> tuple[str, int]:

@@ -72,7 +72,7 @@ class AgentTools:
     def confirm(self, build: Sentence = "", heuristic: Sentence = "") -> Record:
         """Confirm or correct the wording of a lesson, when told that a failing build now passes.
 
-        Leave `heuristic` out to keep the recorded wording, or say in it what really fixed the build.
+        Leave `heuristic` out to keep the recorded wording, or state the real fix in it.
         """
         from crew.writer import refresh_docs
         from reflexion.hooks.verdicts import prove_wording
@@ -88,7 +88,9 @@ class AgentTools:
             if verdict["why"]:
                 return {"status": "unproven", "note": verdict["why"]}
             if conversation.about("confirmed", green):
-                raise ReflexionError("The wording is settled already. A person can edit the lesson.")
+                raise ReflexionError(
+                    "The wording is settled already. A person can edit the lesson."
+                )
             lesson = store.get(verdict["lesson"]) if verdict["lesson"] else None
             if heuristic and lesson and all(e.run == conversation.run for e in lesson.events):
                 lesson = store.update(lesson.id, title="", fields={"heuristic": heuristic})
@@ -130,7 +132,9 @@ class AgentTools:
             raise ReflexionError("This is not a unified diff. Pass what `git diff` prints.")
         if not diff.strip() and not changes.in_git(self._project):
             raise ReflexionError("The project is not in a git repository. Pass a unified diff.")
-        lines = guards.added_lines(diff) if diff.strip() else changes.changed_lines(self._project, [])
+        lines = (
+            guards.added_lines(diff) if diff.strip() else changes.changed_lines(self._project, [])
+        )
         findings = guards.check(self._memory.lessons(), lines, note)
         return {"findings": [finding._asdict() for finding in findings[:100]]}
 

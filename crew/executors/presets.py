@@ -53,7 +53,12 @@ class Agent:
             return self.run(words, brief, project, timeout)
 
     def run(
-        self, words: list[str], prompt: str, folder: Path, timeout: float, answer: Path | None = None
+        self,
+        words: list[str],
+        prompt: str,
+        folder: Path,
+        timeout: float,
+        answer: Path | None = None,
     ) -> Result:
         """`answer` gets standard output by itself and unredacted. Raises if the agent gave up."""
         if self.name == "opencode" and _has_background_service(self._program):
@@ -66,7 +71,9 @@ class Agent:
         said = result.output + (answer.read_text("utf-8", "replace") if answer else "")
         errors = [e for e in events(said) if e.get("type") == "error" or e.get("is_error")]
         if result.status or errors:
-            cause = json.dumps(errors[-1].get("error") or errors[-1].get("result")) if errors else ""
+            cause = (
+                json.dumps(errors[-1].get("error") or errors[-1].get("result")) if errors else ""
+            )
             raise Unavailable(
                 f"{self.name} failed (status {result.status}): "
                 f"{redact(cause[:600] or excerpt(said, 600)).strip()}\n"

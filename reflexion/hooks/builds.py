@@ -60,7 +60,7 @@ class Command:
         self.only_looks = all(_looks(words) for words, _ in steps)
 
     def passed(self, status: int | None, output: str) -> bool | None:
-        """None where neither tells. A pipe such as `| tail` hides the status, so the text decides."""
+        """None where neither tells. Where a pipe or the host hides the status, the text decides."""
         if not self.parts:
             failed = status != 0 if status is not None else _is_log(output)
             return None if self.only_looks else not failed
@@ -97,7 +97,9 @@ def _covers(wide: Part, narrow: Part) -> bool:
 def _steps(text: str) -> list[tuple[list[str], str]]:
     """Each simple command's words, and the operator that follows it."""
     if "<<" in text:  # a here-document is data
-        text = re.sub(r"""<<-? *['"]?(\w+)['"]?(.*)\n(?s:.*?)(?:(?m:^)\s*\1(?m:$)|\Z)""", r"\2", text)
+        text = re.sub(
+            r"""<<-? *['"]?(\w+)['"]?(.*)\n(?s:.*?)(?:(?m:^)\s*\1(?m:$)|\Z)""", r"\2", text
+        )
     steps: list[tuple[list[str], str]] = []
     words: list[str] = []
     for token in [*re.findall(_TOKEN, text.replace("\\\n", " ")), "\n"]:

@@ -44,7 +44,9 @@ def settled(conversation: Conversation) -> Iterator[None]:
     with store.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         conversation.reload()
-        due = [green for green in conversation.all("green") if _worth_a_verdict(conversation, green)]
+        due = [
+            green for green in conversation.all("green") if _worth_a_verdict(conversation, green)
+        ]
         _snapshot(conversation, [*conversation.all("red"), *due])
         if due or conversation.all("reflection"):
             from reflexion.hooks import verdicts  # after the snapshot, which must be prompt

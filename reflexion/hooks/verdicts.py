@@ -1,4 +1,4 @@
-"""What a conversation's builds say about its reflections, and about the lessons that it was given."""
+"""What a conversation's builds say about its reflections, and the lessons that it was given."""
 
 from pathlib import Path
 from typing import Any

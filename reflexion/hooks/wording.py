@@ -26,7 +26,9 @@ def lessons(heading: str, found: Sequence[Record], room: int) -> str:
     lines = {}
     for left, lesson in enumerate(sorted(found, key=lambda one: len(one["rule"].encode()))):
         label = " (unproven)" * (lesson["status"] == "unproven")
-        line = _clipped(f"[{lesson['id']}]{label} {lesson['rule']}", room // (len(found) - left) - 3)
+        line = _clipped(
+            f"[{lesson['id']}]{label} {lesson['rule']}", room // (len(found) - left) - 3
+        )
         lines[lesson["id"]] = line
         room -= len(line.encode()) + 3
     return f"{heading}\n{quoted(lines[lesson['id']] for lesson in found)}"
@@ -55,8 +57,8 @@ def confirmation(green: Record, reflection: Record | None) -> str:
     if not reflection:
         return (
             f"The build passes now, and no recorded reflection describes the last fix. {tool} "
-            "takes a `heuristic`: one imperative sentence on what really fixed it. If the tests are "
-            "intact, that becomes a proven lesson."
+            "takes a `heuristic`: one imperative sentence on what really fixed it. If the tests "
+            "are intact, that becomes a proven lesson."
         )
     return (
         "The build passes now. If the tests are intact, the diff since the last failure becomes "

@@ -32,7 +32,9 @@ class WholeFile:
     content: str
 
     def install(self, text: str) -> str:
-        stamp = f"Written by `reflexion install` ({_checksum(self.content)}). An edited copy is kept."
+        stamp = (
+            f"Written by `reflexion install` ({_checksum(self.content)}). An edited copy is kept."
+        )
         stamped = f"// {stamp}\n{self.content}"
         if self.content.startswith("---\n"):  # in the front matter, which no model reads
             stamped = self.content.replace("\n", f"\n# {stamp}\n", 1)

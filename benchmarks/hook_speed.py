@@ -1,0 +1,116 @@
+"""Times `reflexion hook` for each event, with the service up and cold, against a bare Python.
+
+    python benchmarks/hook_speed.py [--lessons N] [--rounds N]
+
+The commands take turns, so that load on the machine falls on all. Exits 1 above a target.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from recall_corpus import corpus
+
+from memory_store import client
+from memory_store.store import Store
+from reflexion.hooks.conversation import Conversation, names
+
+WARM_RATIO, COLD_MS = 4, 300
+RULE = "Import the shared Prisma client from src/lib/db.ts."
+ERROR = "PrismaClientInitializationError: too many database connections opened"
+LOG = "\n".join(
+    [*(f"ok {n} - renders page {n}" for n in range(60)), ERROR, "npm ERR! Test failed."]
+)
+BUILD = {"tool_name": "Bash", "tool_input": {"command": "npm test"}}
+WRITE = {"file_path": "src/app/page.ts", "content": "const db = new PrismaClient()\n" * 40}
+EVENTS: dict[str, tuple[str, dict[str, Any], str]] = {  # with what the answer must hold
+    "start": ("SessionStart", {}, "Recent lessons"),
+    "prompt": ("UserPromptSubmit", {"prompt": "Import the shared Prisma client in {n}"}, RULE),
+    "edit": ("PreToolUse", {"tool_name": "Write", "tool_input": WRITE}, RULE),
+    "failed build": ("PostToolUseFailure", BUILD | {"error": f"Exit code 1\n{LOG}"}, RULE),
+    "passed build": ("PostToolUse", BUILD | {"tool_response": {"stdout": "ok"}}, ""),
+}
+
+
+def build(project: Path, size: int) -> None:
+    subprocess.run(["git", "init", "-q", str(project)], check=True)
+    store = Store(project)
+    for row in corpus(size - 1):
+        fields = {"heuristic": row["lesson"], "context": row["context"], "evidence": row["failure"]}
+        store.add("pattern", row["title"], fields, ["seen"])
+    guard = "forbid `new PrismaClient` in `src/app/**`"
+    store.add("pattern", "", {"heuristic": RULE, "evidence": ERROR, "guard": guard}, ["seen"])
+
+
+def until(done: Callable[[], object]) -> None:
+    deadline = time.monotonic() + 300
+    while not done():
+        if time.monotonic() > deadline:
+            sys.exit("A hook did not start its service or its snapshot.")
+        time.sleep(0.02)
+
+
+def timed(command: list[str], project: Path, payload: str = "", expected: str = "") -> float:
+    start = time.perf_counter()
+    done = subprocess.run(command, cwd=project, input=payload, capture_output=True, text=True)
+    elapsed = 1000 * (time.perf_counter() - start)
+    if expected not in done.stdout or done.stderr:
+        sys.exit(f"Expected {expected!r}:\n{done.stdout}\n{done.stderr}")
+    return elapsed
+
+
+def measure(project: Path, rounds: int, *, cold: bool) -> dict[str, float]:
+    """Median milliseconds. The first round, which fills the bytecode cache, is left out."""
+    hook = [str(Path(sys.executable).with_name("reflexion")), "hook", "claude"]
+    times: dict[str, list[float]] = {}
+    for n in range(rounds + 1):
+        for name, (event, fields, expected) in EVENTS.items():
+            session = f"{cold} {n} {name}"
+            # A new text each time, so that no cache answers.
+            payload = json.dumps({"hook_event_name": event, "session_id": session, **fields})
+            payload = payload.replace("{n}", f"page {n}").replace("opened", f"opened ({n})")
+            times.setdefault("python", []).append(timed([sys.executable, "-c", "pass"], project))
+            times.setdefault(name, []).append(timed(hook, project, payload, expected))
+            if name == "failed build":  # so that the background work falls on no other timing
+                latest = names(str(project))[0]
+                until(lambda: Conversation(str(project), latest).all("snapshot"))  # noqa: B023
+            if cold and expected:
+                until(lambda: client.stop(str(project)))
+    return {name: round(statistics.median(ms[1:]), 1) for name, ms in times.items()}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--lessons", type=int, default=200)
+    parser.add_argument("--rounds", type=int, default=30, help="the cold hooks get a third")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        project = Path(folder, "project").resolve()
+        build(project, args.lessons)
+        # An installed package has its bytecode cached.
+        os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=f"{folder}/pyc")
+        os.environ.setdefault("HF_HOME", str(Path.home() / ".cache/huggingface"))
+        os.environ.update(XDG_CACHE_HOME=f"{folder}/cache", REFLEXION_SERVICE="on")
+        try:
+            client.ask_or_start(str(project), {"op": "recall", "text": RULE}, lambda _: None)
+            warm = measure(project, args.rounds, cold=False)
+            client.stop(str(project))
+            cold = measure(project, max(1, args.rounds // 3), cold=True)
+        finally:
+            client.stop(str(project))
+    ratios = {name: round(warm[name] / warm["python"], 1) for name in EVENTS}
+    report = {"warm_ms": warm, "warm_ratio": ratios, "cold_ms": cold}
+    print(json.dumps({**vars(args), "load": round(os.getloadavg()[0], 1), **report}, indent=1))
+    return int(max(ratios.values()) > WARM_RATIO or max(cold.values()) > COLD_MS)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
