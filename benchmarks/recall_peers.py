@@ -2,7 +2,7 @@
 
 usage: recall_peers.py PEER FOLDER build LESSONS.json
        recall_peers.py PEER FOLDER query TEXT
-       recall_peers.py PEER FOLDER warm QUERIES.json
+       recall_peers.py PEER FOLDER warm -      (times each line of standard input)
 """
 
 import asyncio
@@ -67,12 +67,10 @@ def main(peer, folder, action, argument):
         assert search(argument), "the peer found nothing"
     else:
         search("warm up")
-        seconds = []
-        for text in json.loads(Path(argument).read_text("utf-8")):
-            start = time.perf_counter()
+        for text in sys.stdin:
+            wall, cpu = time.perf_counter(), time.process_time()
             assert search(text), "the peer found nothing"
-            seconds.append(time.perf_counter() - start)
-        print(json.dumps(seconds))
+            print(json.dumps([time.perf_counter() - wall, time.process_time() - cpu]), flush=True)
 
 
 if __name__ == "__main__":

@@ -2,26 +2,31 @@
 
 usage: recall_speed.py --peers PYTHON --work FOLDER [--runs N] [--build-only]
 
-PYTHON has mem0ai, memsearch and sentence-transformers. The stores are kept in FOLDER, so a second
-run only measures. The tools take turns, so that a busy moment costs them all alike.
+PYTHON has mem0ai, memsearch and sentence-transformers. The stores are kept in FOLDER, and an
+interrupted run goes on where it stopped. The tools take turns, so a busy moment costs all alike.
 """
 
 import argparse
 import json
 import os
 import platform
+import resource
 import shutil
 import subprocess
 import sys
 import time
+from collections import defaultdict
+from contextlib import ExitStack
 from importlib.metadata import version
+from itertools import product
 from pathlib import Path
-from statistics import median
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from recall_corpus import EVALUATION, corpus, rows
 
 from memory_store import Memory, client, entries, splice, user_env
+from memory_store.embedding import load_embedder
 from memory_store.query import parse_query
 
 HERE = Path(__file__).parent
@@ -32,13 +37,20 @@ QUERIES = rows(EVALUATION / "queries.jsonl")
 PROSE = [query["text"] for query in QUERIES if query["kind"] in ("task", "question")]
 LOGS = [query["text"] for query in QUERIES if query["kind"] == "log"]
 ENV = {k: v for k, v in user_env().items() if not k.startswith(("PYTHONDONT", "REFLEXION_"))}
-ENV["HF_HUB_OFFLINE"] = "1"
+# Spinning threads would cost the peers dearly on a busy machine.
+ENV |= {"HF_HUB_OFFLINE": "1", "OMP_WAIT_POLICY": "PASSIVE"}
 
 
 def timed(call, *arguments, **options):
-    start = time.perf_counter()
+    """Seconds on the clock, and of CPU in this process and the children that it waited for."""
+
+    def now():
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return np.array([time.perf_counter(), time.process_time() + sum(children[:2])])
+
+    start = now()
     call(*arguments, **options)
-    return time.perf_counter() - start
+    return (now() - start).round(5).tolist()
 
 
 def process(*command, **env):
@@ -48,7 +60,7 @@ def process(*command, **env):
 
 
 def peer(args, name, size, *words):
-    return process(args.peers, HERE / "recall_peers.py", name, args.work / f"{name}-{size}", *words)
+    return [args.peers, HERE / "recall_peers.py", name, args.work / f"{name}-{size}", *words]
 
 
 def entry(number, row):
@@ -72,7 +84,7 @@ def build(args, size):
     for name in () if args.build_only else PEERS:
         if not (built := args.work / f"{name}-{size}" / "built").exists():
             shutil.rmtree(built.parent, ignore_errors=True)
-            peer(args, name, size, "build", source)
+            process(*peer(args, name, size, "build", source))
             built.touch()
 
 
@@ -86,7 +98,7 @@ def whole_processes(args, size):
     recall(PROSE[0], REFLEXION_SERVICE="off")  # writes the bytecode
     for text in PROSE[: args.runs]:
         for name in PEERS:
-            seconds[name].append(timed(peer, args, name, size, "query", text))
+            seconds[name].append(timed(process, *peer(args, name, size, "query", text)))
         seconds["service off"].append(recall(text, REFLEXION_SERVICE="off"))
         seconds["service starting"].append(recall(text))
         seconds["service up"] += [recall(other) for other in PROSE[-5:]]
@@ -94,30 +106,44 @@ def whole_processes(args, size):
     return seconds
 
 
-def in_process(args, size):
-    (texts := args.work / "queries.json").write_text(json.dumps(PROSE))
-    seconds = {name: [] for name in (*PEERS, "recall", "recall of a log")}
-    for name in PEERS:  # ours runs beside each peer, and each query is new to the process
-        seconds[name] = json.loads(peer(args, name, size, "warm", texts).splitlines()[-1])
-        with Memory(args.work / f"reflexion-{size}") as memory:
-            memory.refresh()
-            seconds["recall"] += [timed(memory.recall, text) for text in PROSE]
-            seconds["recall of a log"] += [timed(memory.recall, text) for text in LOGS]
+def in_process(args):
+    """Every tool at both sizes is open at once, and each gets each query in turn."""
+    seconds = defaultdict(list)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with ExitStack() as stack:
+        peers, ours = {}, {}
+        for size, name in product(SIZES, PEERS):
+            running = subprocess.Popen(peer(args, name, size, "warm", "-"), env=ENV, **pipes)
+            peers[f"{name} {size}"] = stack.enter_context(running)
+        for size in SIZES:
+            ours[size] = stack.enter_context(Memory(args.work / f"reflexion-{size}"))
+            ours[size].refresh()
+        for text, log in zip(PROSE, LOGS, strict=False):
+            for name, running in peers.items():
+                running.stdin.write(f"{text}\n".encode())
+                running.stdin.flush()
+                seconds[name].append(json.loads(running.stdout.readline()))
+            for size, memory in ours.items():
+                seconds[f"recall {size}"].append(timed(memory.recall, text))
+                seconds[f"recall of a log {size}"].append(timed(memory.recall, log))
     return seconds
 
 
-def writing(args, size):
+def writing(args):
     """`remember` leaves the index to the next query, so the pair of them is timed too."""
-    copy = args.work / "scratch"
-    shutil.rmtree(copy, ignore_errors=True)
-    shutil.copytree(args.work / f"reflexion-{size}", copy)
-    seconds = {"remember": [], "remember, then recall": []}
-    with Memory(copy) as memory:
-        memory.refresh()
-        for row in rows(HERE / "recall_second/lessons.jsonl"):
+    seconds = defaultdict(list)
+    with ExitStack() as stack:
+        scratch, ours = Path(stack.enter_context(TemporaryDirectory(dir=args.work))), {}
+        for size in SIZES:
+            copy = shutil.copytree(args.work / f"reflexion-{size}", scratch / str(size))
+            ours[size] = stack.enter_context(Memory(copy))
+            ours[size].refresh()
+        for row, size in product(rows(HERE / "recall_second/lessons.jsonl")[:20], SIZES):
+            load_embedder("").remembered.cache_clear()
             texts = row["lesson"], row["title"], row["context"], row["failure"]
-            seconds["remember"].append(wrote := timed(memory.remember, *texts))
-            seconds["remember, then recall"].append(wrote + timed(memory.recall, row["title"]))
+            wrote, read = timed(ours[size].remember, *texts), timed(ours[size].recall, row["title"])
+            seconds[f"remember {size}"].append(wrote)
+            seconds[f"remember and recall {size}"].append(np.add(wrote, read).round(5).tolist())
     return seconds
 
 
@@ -151,25 +177,18 @@ def service_memory(args, size):
     return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 
-def measure(args, size):
-    load = os.getloadavg()[0]
-    raw = {
-        "whole process": whole_processes(args, size),
-        "in process": in_process(args, size) | writing(args, size),
-    }
-    return {
-        "load average before": load,
-        "median ms": {
-            group: {name: round(1000 * median(times), 1) for name, times in seconds.items()}
-            for group, seconds in raw.items()
-        },
-        "index agreement": index_agreement(args, size),
-        "service peak MiB": service_memory(args, size),
-        "seconds": {
-            group: {name: [round(t, 5) for t in times] for name, times in seconds.items()}
-            for group, seconds in raw.items()
-        },
-    }
+def summarized(seconds):
+    medians = {name: (1000 * np.median(t, axis=0)).round(1).tolist() for name, t in seconds.items()}
+    return {"median ms (clock, CPU)": medians, "seconds (clock, CPU)": seconds}
+
+
+def stages(args):
+    yield "in process", lambda: summarized(in_process(args))
+    yield "writing", lambda: summarized(writing(args))
+    for size in SIZES:
+        yield f"whole process {size}", lambda n=size: summarized(whole_processes(args, n))
+        yield f"index agreement {size}", lambda n=size: {"share": index_agreement(args, n)}
+        yield f"service memory {size}", lambda n=size: {"peak MiB": service_memory(args, n)}
 
 
 def main():
@@ -184,15 +203,16 @@ def main():
         build(args, size)
     if args.build_only:
         return
-    results = {
-        "machine": f"{platform.machine()}, {os.cpu_count()} cores, {platform.system()}",
-        "python": platform.python_version(),
-        "chromadb": version("chromadb"),
-    }
-    for size in SIZES:
-        results[size] = measure(args, size)
-        print(size, json.dumps({k: v for k, v in results[size].items() if k != "seconds"}))
-    (HERE / "results/recall_speed.json").write_text(json.dumps(results) + "\n")
+    unfinished = args.work / "unfinished.json"
+    results = json.loads(unfinished.read_text()) if unfinished.exists() else {}
+    results["machine"] = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    results["versions"] = {"python": platform.python_version(), "chromadb": version("chromadb")}
+    for name, measure in stages(args):
+        if name not in results:
+            results[name] = measure() | {"load average": round(os.getloadavg()[0], 1)}
+            unfinished.write_text(json.dumps(results) + "\n")
+        print(name, {key: value for key, value in results[name].items() if "seconds" not in key})
+    shutil.move(unfinished, HERE / "results/recall_speed.json")
 
 
 if __name__ == "__main__":

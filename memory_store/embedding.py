@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,15 +50,24 @@ def load_embedder(name: str = "") -> Embedder:
         ) from None
 
 
+def _hub_file(name: str) -> str:
+    """Looks in the cache by its documented layout, since the hub's client is slow to import."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    folder = Path(HF_HUB_CACHE, f"models--{ONNX_REPOSITORY.replace('/', '--')}")
+    with suppress(OSError):
+        revision = (folder / "refs/main").read_text("utf-8").strip()
+        return str((folder / "snapshots" / revision / name).resolve(strict=True))
+    from huggingface_hub import hf_hub_download
+
+    return hf_hub_download(ONNX_REPOSITORY, name)
+
+
 def _onnx() -> Callable[[Sequence[str]], Vectors]:
     import onnxruntime
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from tokenizers import Tokenizer
 
-    model, vocabulary = (
-        try_to_load_from_cache(ONNX_REPOSITORY, file) or hf_hub_download(ONNX_REPOSITORY, file)
-        for file in ONNX_FILES
-    )
+    model, vocabulary = map(_hub_file, ONNX_FILES)
     tokenizer = Tokenizer.from_file(vocabulary)
     tokenizer.enable_truncation(MAX_TOKENS)  # the file pads and cuts at 128
     tokenizer.enable_padding()

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from difflib import SequenceMatcher
+from heapq import nlargest
 
 from memory_store import error_line, failure
 from memory_store.lesson import Lesson
-from memory_store.query import error_text, lesson_text
+from memory_store.query import error_text, lesson_text, words
 from memory_store.stance import at_odds, stance
 
 Cosine = Callable[[str, str], float]
@@ -27,7 +28,9 @@ def restated(
 
     Two guesses at one failure are usually two different guesses, so there only the words count.
     """
-    scored = [(_likeness(new, old, cosine), old) for old in near if _comparable(new, old)]
+    # Embedding is the cost of remembering, so it is spent on the three that share most words.
+    nearest = nlargest(3, near, key=lambda old: _shared_words(new, old))
+    scored = [(_likeness(new, old, cosine), old) for old in nearest if _comparable(new, old)]
     for likeness, old in sorted(scored, key=lambda pair: -pair[0]):
         if likeness >= WITH_SAME_FAILURE and likeness >= _needed(new, old, cosine, guessed):
             return old
@@ -56,6 +59,11 @@ def _plain(rule: str) -> str:
     return " ".join(rule.casefold().replace("`", "").split()).rstrip(".。")
 
 
+def _shared_words(new: Lesson, old: Lesson) -> float:
+    ours, theirs = ({*words(f"{one.title} {one.rule} {one.failure}")} for one in (new, old))
+    return len(ours & theirs) / max(1, len(ours | theirs))
+
+
 def _comparable(new: Lesson, old: Lesson) -> bool:
     """False for the pairs whose difference an embedding does not see."""
     ours, theirs = _plain(new.rule), _plain(old.rule)
@@ -76,8 +84,9 @@ def _symbols(rule: str) -> set[str]:
 
 
 def _likeness(new: Lesson, old: Lesson, cosine: Cosine) -> float:
-    titled = cosine(f"{new.title}. {new.rule}", f"{old.title}. {old.rule}")
-    return (titled + cosine(new.rule, old.rule)) / 2
+    if (rules := cosine(new.rule, old.rule)) < WORTH_JUDGING:
+        return rules
+    return (rules + cosine(f"{new.title}. {new.rule}", f"{old.title}. {old.rule}")) / 2
 
 
 def _needed(new: Lesson, old: Lesson, cosine: Cosine, guessed: bool) -> float:

@@ -15,7 +15,7 @@ from typing import Any
 from memory_store.embedding import Vectors
 
 # A low sync_threshold keeps opening quick: Chroma replays every record since its last flush.
-HNSW = {"space": "ip", "ef_construction": 128, "ef_search": 160, "sync_threshold": 100}
+HNSW = {"space": "ip", "ef_construction": 128, "ef_search": 400, "sync_threshold": 100}
 
 
 class Mirror:
