@@ -130,8 +130,10 @@ export function lessonsView() {
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || !input.isConnected || event.target.closest("input, textarea, dialog")) return;
     event.preventDefault();
-    ui.setChosen(false);
-    if (ui.detail.offsetParent === null) location.hash = "#/lessons";
+    if (input.offsetParent === null) {
+      ui.setChosen(false);
+      location.hash = "#/lessons";
+    }
     input.focus();
   });
 

@@ -46,9 +46,10 @@ export function panes(view, label, ...controls) {
     },
     /** Whether the person chose the item, or it is only the first in the list. */
     setChosen(chosen) {
+      const was = node.classList.contains("chosen");
       node.classList.toggle("chosen", chosen);
       if (side.offsetParent === null) detail.focus({ preventScroll: true });
-      else if (reader.offsetParent === null && current) list.querySelector("[aria-current]")?.focus();
+      else if (reader.offsetParent === null && was) list.querySelector("[aria-current]")?.focus();
     },
   };
 }
