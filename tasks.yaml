@@ -4,10 +4,8 @@
 plan:
   agent: pm-agent
   description: |
-    {% if files %}
     Files in the project:
     {{ files | quote }}
-    {% endif %}
     {% if errors %}
     The check fails now with:
     {{ errors | quote }}
@@ -27,9 +25,7 @@ plan:
     {% if lessons %}
     In "lessons", give the numbers of the lessons that this task must follow: at most three, or [] if none is about this kind of code.
     {% endif %}
-    {% if wants_steps %}
     In "steps", plan the code changes in as few short steps as the task needs. Leave out running the check.
-    {% endif %}
   expected_output: a JSON object with the fields named above.
 
 # What every executor is told. An outside program reads it on standard input.
@@ -110,7 +106,7 @@ execute_whole_files:
     {{ brief }}
 
     {% if alone %}
-    Write the new {{ target }}.
+    Write the {{ "corrected" if retry else "new" }} {{ target }}{{ ", changed so that this error is gone" if retry else ", following the rules" if rules else "" }}.
     {% else %}
     For each file that must change, give its path on a line, then its new version in a code block.
     {% endif %}
@@ -187,14 +183,14 @@ word_rule:
 research:
   agent: researcher
   description: |
-    {{ instruction }}
-    "missing": a severe critique: what the question asks that your answer does not tell, or "" if nothing.
-    "superfluous": what your answer says that was not asked, or "".
-    "queries": one to three new searches of a few keywords, to find what is missing or to check the answer.
-
     {% if draft %}
-    Your last answer, which may be wrong, and your critique of it:
-    {{ (draft ~ "\n\nMissing: " ~ missing ~ "\nSuperfluous: " ~ superfluous) | quote }}
+    Your last answer, which may be wrong:
+    {{ draft | quote }}
+
+    {% endif %}
+    {% if missing or superfluous %}
+    Your critique of your last answer:
+    {{ ("Missing: " ~ missing ~ "\nSuperfluous: " ~ superfluous) | quote }}
 
     {% endif %}
     {% if searched %}
@@ -212,6 +208,11 @@ research:
     {{ results | quote }}
 
     {% endif %}
+    {{ instruction }}
+    "missing": a severe critique: what the question asks that your answer does not tell, or "" if nothing.
+    "superfluous": what your answer says that was not asked, or "".
+    "queries": one to three new searches of a few keywords, to find what is missing or to check the answer.
+
     The question:
     {{ question | quote }}
   expected_output: a JSON object with the fields named above.
@@ -228,7 +229,7 @@ research_revise:
   description: |
     Answer the question below from the search results, and criticise your new answer.
     "evidence": the line of the results that best answers it, copied exactly.
-    "answer": what the results say, in at most 250 words. Act on your critique, and drop what the results do not support. Put the result's number after each claim, like [1]. Put code in backticks, and add no list of sources.
+    "answer": what that line and the other results say, in whole sentences and at most 250 words. Act on your critique, and drop what the results do not support. Put the result's number after each claim, like [1]. Put code in backticks, and add no list of sources.
     "citations": the numbers of the results that your answer rests on.
   expected_output: the instruction for a revision.
 

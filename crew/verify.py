@@ -157,9 +157,11 @@ class _Trial:
                 raise ReflexionError("Its diff changes only tests, which are left as they are.")
             before = {name: _text(copy.project / name) for name in names}
             with _restored([copy.project / name for name in names]):
+                # A fix may have moved, and the code around it may have changed.
+                loosely = "-C1", "--unidiff-zero", "--whitespace=nowarn"
                 only = [f"--include={glob.escape(name)}" for name in names]
                 try:
-                    copy.git("apply", "-R", "-C1", "--whitespace=nowarn", *only, stdin=patch)
+                    copy.git("apply", "-R", *loosely, *only, stdin=patch)
                 except ReflexionError:
                     raise ReflexionError("The lines of its fix have changed since.") from None
                 for name, old in before.items():

@@ -41,7 +41,7 @@ class ProjectSource:
                 self._read_packages(f"{self.topic}\n{query}")
                 # Two rankings, so that a large library cannot crowd the project out.
                 return interleaved([self._own.search(query, 4), self._packages.search(query, 3)])
-        except (ReflexionError, OSError) as error:
+        except (ReflexionError, OSError, ImportError) as error:
             raise SourceFailed(str(error), wait=None) from None
 
     def close(self) -> None:

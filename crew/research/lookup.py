@@ -8,7 +8,6 @@ from crew.events import Event, Noted, Reflected
 from crew.research.results import Result, interleaved, listed
 from crew.run import Run
 from memory_store.error_line import message
-from memory_store.errors import ReflexionError
 from memory_store.lesson import code_list
 from memory_store.query import words
 
@@ -39,7 +38,7 @@ def look_up(run: Run, reflected: Reflected) -> Iterator[Event]:
     found: list[Result] = []
     try:
         yield from _search(run, error, found)
-    except (ReflexionError, OSError) as failure:
+    except Exception as failure:  # the run can do without it, whatever went wrong
         yield Noted(f"The researcher could not look it up: {failure}")
     if found:
         run.research.found = found[:SHOWN]

@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from crew.research.results import Result
 from memory_store.query import spaced, words
@@ -10,9 +10,11 @@ from memory_store.redact import redact
 
 MAX_LINES = 20
 MAX_CHARS = 800
-_OPENS = re.compile(
-    r"#{1,6} \S| {0,4}((export|default|declare|pub|async) )*(def|class|function|fn|func|interface) "
+_DEFINITION = re.compile(
+    r" {0,4}(?:(?:export|default|declare|pub|async) )*"
+    r"(?:def|class|function|fn|func|interface) (\w*)"
 )
+_OPENS = re.compile(rf"#{{1,6}} \S|{_DEFINITION.pattern}")
 
 
 def passages(text: str) -> Iterator[tuple[int, int]]:
@@ -40,6 +42,7 @@ class Index:
             "tokenize=\"porter unicode61 categories 'L* N* M*'\")"
         )
         self._rows: list[Result | tuple[str, str, int, int]] = []
+        self._heads: list[str] = []
 
     def add_files(self, files: Iterable[tuple[str, str]], name_under: str = "") -> None:
         """Words of the folder `name_under` say nothing about a file, and are not searched."""
@@ -54,7 +57,8 @@ class Index:
 
     def _add(self, row: Result | tuple[str, str, int, int], name: str, body: str) -> None:
         body = body[: 4 * MAX_CHARS]
-        texts = map(_searchable, (name, body.partition("\n")[0], body))
+        self._heads.append(body.partition("\n")[0])
+        texts = map(_searchable, (name, self._heads[-1], body))
         self._db.execute(
             "INSERT INTO passage (rowid, name, head, body) VALUES (?, ?, ?, ?)",
             [len(self._rows), *texts],
@@ -62,15 +66,23 @@ class Index:
         self._rows.append(row)
 
     def search(self, query: str, limit: int) -> list[Result]:
+        wanted = words(_searchable(query))
         # Each word is quoted, so none is an operator. As a prefix, "slug" also finds slugify.
-        terms = [f'"{word}"' + "*" * (len(word) > 3) for word in words(_searchable(query))]
-        if not terms:
+        match = " OR ".join(f'"{word}"' + "*" * (len(word) > 3) for word in wanted)
+        if not match:
             return []
-        rows = self._db.execute(
+        found = self._db.execute(
             "SELECT rowid FROM passage(?) ORDER BY bm25(passage, 2, 3, 1) LIMIT ?",
-            [" OR ".join(terms), limit],
+            [match, 10 * limit],
         )
-        return [_result(self._rows[row]) for (row,) in rows]
+        # Where a name is defined says more than where it is used.
+        rows = sorted((row for (row,) in found), key=lambda row: not self._defines(row, wanted))
+        return [_result(self._rows[row]) for row in rows[:limit]]
+
+    def _defines(self, row: int, wanted: Sequence[str]) -> bool:
+        defined = _DEFINITION.match(self._heads[row])
+        name = words(_searchable(defined[1])) if defined else ()
+        return bool(name) and set(name) <= set(wanted)
 
     def close(self) -> None:
         self._db.close()

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import Any
 
 from pydantic import BaseModel, Field, create_model, model_validator
 
@@ -13,6 +14,7 @@ from crew.research.results import Result, listed
 from crew.research.sources import MAX_QUERIES, Sources
 from crew.roles import Roles
 from memory_store.errors import ReflexionError, Unavailable
+from memory_store.query import words
 from memory_store.redact import redact
 
 MAX_ANSWER_CHARS = 8_000
@@ -108,11 +110,12 @@ class _Research:
         self._roles, self._sources = roles, sources
         self._latest = citations.Checked("", [], [])
         self._room = min(roles.room("research") // 2, 24_000)
+        self._small = roles.is_small("research")
 
     def to_show(self, found: list[Result]) -> dict[int, Result]:
         """What the answer cites and what is new, by number. Nothing, if nothing is new."""
         known = {result.url for result in self.results}
-        most = max(self._room // 1200, 2)
+        most = 3 if self._small else self._room // 1500
         new = [result for result in found if result.url not in known][:most]
         numbered = dict(enumerate(new, len(self.results) + 1))
         self.results += new
@@ -123,10 +126,16 @@ class _Research:
         if self.results and not shown:  # the answer stands, with nothing new to revise it by
             return Draft(answer=self._latest.text, queries=[])
         instruction = "research_revise" if shown else "research_draft"
+        shape: type[Draft] = Revision if shown else Draft
+        draft = clip(self._latest.text, self._room // 2)
+        if shown and self._small:
+            # It would copy a draft that rests on nothing, and it reads best what comes last.
+            shape, draft = _quoting(shown, report.question), draft * bool(self._latest.cited)
+            shown = dict(reversed(shown.items()))
         values = {
             "question": report.question,
             "results": listed(shown, self._room // max(len(shown), 1)),
-            "draft": clip(self._latest.text, self._room // 2),
+            "draft": draft,
             "missing": clip(last.missing, 500) if last else "",
             "superfluous": clip(last.superfluous, 500) if last else "",
             "searched": bullets(report.queries[-9:]),
@@ -135,14 +144,19 @@ class _Research:
         }
         reply = roles.fields(
             "research",
-            self._shape(shown),
+            shape,
             values,
             objection=lambda reply: "" if reply.answer else "its answer is empty.",
             max_tokens=800,
         )
         if not reply:
             raise Unavailable("The model gave no usable answer. Try another with --model.")
-        declared = reply.citations if isinstance(reply, Revision) else []
+        declared = []
+        if isinstance(reply, Revision):
+            quoted = [
+                str(n) for n, r in shown.items() if reply.evidence and reply.evidence in r.text
+            ]
+            declared = [*quoted[-1:], *reply.citations]
         checked = self._latest = citations.check(reply.answer, declared, self.results)
         report.answer = citations.renumbered(checked)
         report.citations = [self.results[n - 1] for n in checked.cited]
@@ -154,13 +168,19 @@ class _Research:
             roles.emit(Refused(f"No search returned {', '.join(checked.removed)}. Removed."))
         return reply
 
-    def _shape(self, shown: dict[int, Result]) -> type[Draft]:
-        if not shown:
-            return Draft
-        lines = [line.strip()[:200] for r in shown.values() for line in r.text.split("\n")[:20]]
-        real = [line for line in dict.fromkeys(lines) if len(line.split()) > 2]
-        if not (real and self._roles.is_small("research")):
-            return Revision
-        # A small model copies its draft, unless it must first quote a line of the results.
-        evidence = Field("", json_schema_extra={"enum": [*real]})
-        return create_model("Revision", __base__=Revision, evidence=(str, evidence))
+
+def _quoting(shown: dict[int, Result], question: str) -> type[Revision]:
+    """For a small model: it must first quote one of the lines that are nearest to the question."""
+    asked = words(question)
+    lines = [line.strip()[:200] for result in shown.values() for line in result.text.split("\n")]
+    shared = {line: sum(word.startswith(asked) for word in words(line)) for line in lines if line}
+    best = max(shared.values(), default=0)
+    nearest = [line for line, count in shared.items() if 4 * count >= 3 * best] or [""]
+    numbers: dict[str, Any] = {"maxItems": 3, "items": {"type": "integer", "enum": [*shown]}}
+    return create_model(
+        "Revision",
+        __base__=Revision,
+        evidence=(str, Field("", json_schema_extra={"enum": [*nearest[:4]]})),
+        answer=(str, sentence(length=1800)),
+        citations=(list[str], Field([], json_schema_extra=numbers)),
+    )

@@ -88,14 +88,15 @@ def _request(
                     raise SourceFailed(f"its reply is over {MAX_REPLY_BYTES >> 20} MiB")
     except httpx.TimeoutException:
         raise SourceFailed(f"it gave no answer within {timeout:g} seconds") from None
-    except httpx.HTTPError as error:
+    except (httpx.HTTPError, ImportError, ValueError) as error:  # also a proxy it cannot use
         raise SourceFailed(f"it cannot be reached ({_plain(str(error), 200)})") from None
-    reply, status = None, response.status_code
+    reply: Any = None
+    status = response.status_code
     with suppress(ValueError, RecursionError):
         reply = json.loads(body.replace(secret.encode(), MARKER.encode()) if secret else body)
     match status, reply:
-        case 200, {"results": list()} as document:
-            return dict(document)
+        case 200, {"results": list()}:
+            return dict(reply)
         case 200, _:
             raise SourceFailed("its reply is not a JSON list of results. Check the address")
         case _, {"detail": {"error": str(detail)}}:
