@@ -9,7 +9,8 @@ from reflexion.hooks.tool_calls import added_lines, ending
 
 BUILDS = """pytest -q|cd api && npm run build|CI=1 timeout 60 .venv/bin/python3.11 -m pytest x.py
 uv run --frozen mypy .|npx tsc --noEmit|cargo test|go vet ./...|make|./gradlew build|node --test
-sh scripts/run_tests.sh|python check.py|pnpm test:unit|(cd web; yarn jest)|reflexion check -- gate"""
+sh scripts/run_tests.sh|python check.py|pnpm test:unit|(cd web; yarn jest)
+reflexion check -- gate|bash -lc 'cd api && pytest -q'|make -j4 test"""
 OTHERS = """grep -rn pytest .|echo "make; npm test"|git commit -m 'fix pytest'|npm install|test -f x
 cat test_a.py|pip install pytest|pytest --version|python app.py|which cargo|ls # make|npm run dev"""
 
@@ -56,7 +57,10 @@ def test_the_status_decides_unless_it_is_hidden(text, status, output, passed):
         ("python -m pytest -v 2>&1 | tail", "pytest -q -x", True),
         ("pytest", "pytest -k add", True),
         ("pytest tests", "pytest tests/a.py::test_add", True),
+        ("go test ./...", "go test ./api -run TestAdd", True),
         ("pytest -k add", "pytest", False),
+        ("pytest a.py -k add", "pytest a.py", False),
+        ("ruff check a.py", "ruff check", False),
         ("pytest --deselect=a.py", "pytest", False),
         ("SKIP=1 make test", "make test", False),
         ("make", "make test", False),

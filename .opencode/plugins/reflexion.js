@@ -1,4 +1,4 @@
-// Written by `reflexion install` (f65ac539). An edited copy is kept.
+// Written by `reflexion install` (29d11df0). An edited copy is kept.
 // Hands OpenCode's events to `reflexion hook opencode`. 1.x uses `server`, and 2.x uses `setup`.
 import { execFile } from "node:child_process"
 
@@ -10,7 +10,7 @@ const EDITORS = ["edit", "multiedit", "write", "apply_patch", "patch"]
 function hook(cwd, session_id, hook_event_name, fields) {
   return new Promise((resolve, reject) => {
     const words = [...PROGRAM.slice(1), "hook", "opencode"]
-    const child = execFile(PROGRAM[0], words, { cwd, timeout: 5000 }, (error, out) =>
+    const child = execFile(PROGRAM[0], words, { cwd, timeout: 10000 }, (error, out) =>
       error ? reject(error) : resolve(out),
     )
     child.stdin.on("error", () => {})

@@ -5,19 +5,18 @@ exception: it runs in a process of its own, after the host has its answer.
 """
 
 import os
+import signal
 import sys
 
 HOSTS = ("claude", "codex", "opencode")
 MAX_PAYLOAD_BYTES = 8_000_000
-DEADLINE_SECONDS = 4
+INPUT_SECONDS, ANSWER_SECONDS = 2, 7  # backstops, together within the hosts' own timeout
 
 
 def main(words: list[str]) -> None:
     """`words` hold the host's name, and perhaps `-C DIR`. Ends the process with status 0."""
-    import signal
-
     signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
-    signal.alarm(DEADLINE_SECONDS)
+    signal.alarm(INPUT_SECONDS)
     try:
         sys.stdout.write(_reply(words))
         sys.stdout.flush()
@@ -36,6 +35,7 @@ def _reply(words: list[str]) -> str:
     if not host:
         raise ValueError(f"name the host: {', '.join(HOSTS)}.")
     data = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
+    signal.alarm(ANSWER_SECONDS)
     if os.environ.get("REFLEXION_IN_RUN"):
         return ""
     if len(data) > MAX_PAYLOAD_BYTES:

@@ -7,9 +7,9 @@ import re
 
 from reflexion.hooks.conversation import digest
 
-# One build in a command: its tool, its options, and each thing that it selects with the folders and
-# files above it. All are digests, since a command may hold a secret.
-Part = tuple[str, str, list[list[str]]]
+# One build in a command: its tool, its options, each thing that it selects with the folders above
+# it, and its filters on test names. All are digests, since a command may hold a secret.
+Part = tuple[str, str, list[list[str]], list[str]]
 
 MAX_COMMAND_CHARS = 100_000
 _TOKEN = r"""(?s)#[^\n]*|\d*&?[<>]+&?[ \t]*[^\s;&|()]*|&&|\|[|&]?|[;&\n()]
@@ -18,13 +18,14 @@ _OPERATORS = ("&&", "||", "|", "|&", ";", "&", "\n", "(", ")")
 _LAUNCHERS = "env time nice sudo exec npx bunx uvx timeout sh bash zsh node xvfb-run"
 _RUN_THROUGH = "uv poetry pipenv pdm hatch pixi bundle coverage"
 _SELECTING = (
-    "pytest unittest jest vitest mocha ava rspec phpunit ctest tsc mypy pyright ruff flake8 pylint "
-    "eslint golangci-lint gcc g++ cc c++ clang clang++ rustc javac"
+    "pytest unittest jest vitest mocha ava rspec phpunit ctest tsc mypy pyright flake8 pylint "
+    "eslint gcc g++ cc c++ clang clang++ rustc javac"
 )
 _TASK_RUNNERS = "make gmake just tox nox rake gradle gradlew mvn mvnw cmake ninja bazel sbt"
-_WITH_A_VERB = "npm pnpm yarn bun deno cargo go dotnet swift mix zig dart flutter next vite"
+_WITH_A_VERB = "npm pnpm yarn bun deno cargo go dotnet swift mix zig dart flutter next vite ruff"
 _VERBS = "t test tests build check lint vet clippy nextest compile typecheck verify ci"
-_ONLY_DISPLAY = ("-q", "-qq", "-v", "-vv", "-vvv", "-x", "-s", "-xvs", "-k", "--", "--quiet")
+_ONLY_DISPLAY = ("-q", "-qq", "-v", "-vv", "-vvv", "-x", "-s", "-xvs", "--", "--quiet")
+_FILTERS = ("-k", "-t", "-run", "--grep", "--filter", "--test-name-pattern")
 _DISPLAY_PREFIXES = ("--verbose", "--tb", "--color", "--no-color", "--no-header", "--silent")
 _NO_BUILD = ("-h", "--help", "--version", "--collect-only", "--watch", "--list", "--dry-run")
 _LOOKS = "grep rg ag egrep fgrep find fd ls cat head tail sed diff cmp test [ which echo wc pgrep"
@@ -57,13 +58,14 @@ class Command:
             self._ends_in_build = bool(part)
             self.parts += [part] if part else []
             self._after += [operator] * bool(self.parts)
-        self.only_looks = all(_looks(words) for words, _ in steps)
+        self._only_looks = all(_looks(words) for words, _ in steps)
 
     def passed(self, status: int | None, output: str) -> bool | None:
         """None where neither tells. Where a pipe or the host hides the status, the text decides."""
+        if self._only_looks and not self.parts:
+            return None
         if not self.parts:
-            failed = status != 0 if status is not None else _is_log(output)
-            return None if self.only_looks else not failed
+            return status == 0 if status is not None else not _is_log(output)
         if "&" in self._after or status in (126, 127):
             return None  # still running, or never started
         chained = all(operator == "&&" for operator in self._after[:-1])
@@ -91,7 +93,8 @@ def related(one: list[Part], other: list[Part]) -> bool:
 def _covers(wide: Part, narrow: Part) -> bool:
     chosen = {target[-1] for target in wide[2]}
     within = bool(narrow[2]) and all(chosen.intersection(target) for target in narrow[2])
-    return wide[0] == narrow[0] and wide[1] == narrow[1] and (within or not chosen)
+    same = wide[0] == narrow[0] and wide[1] == narrow[1]
+    return same and (within or not chosen) and wide[3] in ([], narrow[3])
 
 
 def _steps(text: str) -> list[tuple[list[str], str]]:
@@ -104,11 +107,14 @@ def _steps(text: str) -> list[tuple[list[str], str]]:
     words: list[str] = []
     for token in [*re.findall(_TOKEN, text.replace("\\\n", " ")), "\n"]:
         if token in _OPERATORS:
+            if len(words) == 3 and words[0].endswith("sh") and words[1] in ("-c", "-lc"):
+                *inner, (words, _) = _steps(words[2]) or [(words[:1], "")]
+                steps += inner
             if words and token not in "()":
                 steps.append((words, token))
                 words = []
         elif token[0] != "#" and not token.lstrip("0123456789&").startswith(("<", ">")):
-            words.append(token.strip("'\""))
+            words.append(token[1:-1] if token[0] == token[-1] in "'\"" else token)
     return steps
 
 
@@ -130,11 +136,20 @@ def _part(words: list[str], folder: str, known: bool) -> Part | None:
         known |= any(word in _VERBS.split()[1:] for word in re.split(r"[/._-]", name)[-3:])
     if not (known or tool[0] in _SELECTING.split()) or any(word in _NO_BUILD for word in rest):
         return None
-    rest = [w for w in rest if w not in _ONLY_DISPLAY and not w.startswith(_DISPLAY_PREFIXES)]
-    options = sorted([*settings, *(word for word in rest if word[:1] == "-")])
-    paths = [os.path.normpath(w).replace("::", "/").split("/") for w in rest if w[:1] != "-"]
-    targets = [[digest("/".join(path[: n + 1])) for n in range(len(path))][-8:] for path in paths]
-    return digest(" ".join([folder, *tool])), digest(" ".join(options)), targets
+    return _described([folder, *tool], settings, rest)
+
+
+def _described(tool: list[str], settings: list[str], arguments: list[str]) -> Part:
+    options, targets, filters = list(settings), [], []
+    for before, word in zip(["", *arguments], arguments, strict=False):
+        if before in _FILTERS:
+            filters.append(digest(word))
+        elif word[:1] != "-" and word not in (".", "./..."):
+            path = os.path.normpath(word).replace("::", "/").split("/")[:20]
+            targets.append([digest("/".join(path[: n + 1])) for n in range(len(path))])
+        elif not (word in _ONLY_DISPLAY + _FILTERS or word.startswith((".", *_DISPLAY_PREFIXES))):
+            options.append(word)
+    return digest(" ".join(tool)), digest(" ".join(sorted(options))), targets, filters
 
 
 def _launched(words: list[str]) -> list[str]:

@@ -30,14 +30,15 @@ def ending(host: str, payload: dict[str, Any]) -> tuple[int | None, str] | None:
     failed = payload["hook_event_name"] == "PostToolUseFailure"
     texts = [payload.get("error"), *(fields.get(name) for name in ("output", "stdout", "stderr"))]
     output = "\n".join(text for text in texts if text and isinstance(text, str))
-    if host == "opencode":
-        status = fields.get("exit_code")  # null after a timeout
-        return (status if isinstance(status, int) else 124), output
+    if isinstance(status := fields.get("exit_code"), int):
+        return status, output
+    if host == "opencode":  # which gives no status after a timeout
+        return 124, output
     if host == "claude" and not failed:
         return 0, output
     if stated := re.search(_STATED_STATUS, output[:300]):
         return int(stated[1]), output[: stated.start()] + output[stated.end() :]
-    return (1 if failed else fields.get("exit_code")), output
+    return (1 if failed else None), output
 
 
 def added_lines(given: dict[str, Any], folder: str, project: str) -> list[Line]:

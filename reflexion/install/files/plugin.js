@@ -9,7 +9,7 @@ const EDITORS = ["edit", "multiedit", "write", "apply_patch", "patch"]
 function hook(cwd, session_id, hook_event_name, fields) {
   return new Promise((resolve, reject) => {
     const words = [...PROGRAM.slice(1), "hook", "opencode"]
-    const child = execFile(PROGRAM[0], words, { cwd, timeout: 5000 }, (error, out) =>
+    const child = execFile(PROGRAM[0], words, { cwd, timeout: 10000 }, (error, out) =>
       error ? reject(error) : resolve(out),
     )
     child.stdin.on("error", () => {})
