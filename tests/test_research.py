@@ -248,9 +248,9 @@ def invents(calc, model):
 
 def test_a_run_recovers_from_an_invented_api_and_its_lessons_cite_the_source(calc, model, invents):
     assert invents().status == "green"
-    cited = "`.venv/lib/python3.12/site-packages/sums.py:4`"
+    cited = "`.venv/lib/python3.12/site-packages/sums.py:{}`".format
     found = [(x.kind, x.status, x.fields["source"]) for x in Store(calc).lessons()]
-    assert found == [("anti-pattern", "unproven", cited), ("pattern", "proven", cited)]
+    assert found == [("anti-pattern", "unproven", cited(1)), ("pattern", "proven", cited(4))]
     assert not model.asked("Draft")
 
 

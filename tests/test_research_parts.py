@@ -102,6 +102,14 @@ def test_the_standard_library_is_searched_when_a_query_names_it_as_code(project)
     assert Path(path).read_text().split("\n")[int(line) - 1].startswith("def dedent")
 
 
+def test_a_modules_real_names_are_listed_nearest_first(project):
+    with closing(ProjectSource(project, "")) as source:
+        assert source.outline("'math' 'squrt'")[0].text.startswith("math has: sqrt, ")
+        (found,) = source.outline("'parse' from 'json'")
+        assert "loads" in found.text and "json/__init__.py:" in found.url
+        assert source.outline("'nonesuch' 'x'") == []
+
+
 def test_links_out_of_the_project_are_not_read(project):
     write(project.parent, {"outside/README.md": "private kiwi"})
     (project / "node_modules").mkdir()

@@ -44,6 +44,14 @@ class ProjectSource:
         except (ReflexionError, OSError, ImportError) as error:
             raise SourceFailed(str(error), wait=None) from None
 
+    def outline(self, names: str) -> list[Result]:
+        """What a module among these names really has, nearest to the other names first."""
+        found = (
+            packages.outline(name, self._project, self._folders, names.replace(name, ""))
+            for name in packages.named(names)[:3]
+        )
+        return [result for result in found if result][:1]
+
     def close(self) -> None:
         self._packages.close()
         if "_own" in vars(self):

@@ -61,6 +61,8 @@ def _search(run: Run, error: str, found: list[Result]) -> Iterator[Event]:
         local = Sources([project], run.research)
         if queries := local.fresh([names]):
             yield from local.search(queries, found)
+            # Keywords cannot lead from json.parse to json.loads. The list of real names can.
+            found[1:1] = project.outline(names)
     web, more = Sources(web_sources(run.roles.models.config), run.research), list[Result]()
     if queries := web.fresh([error]):
         yield from web.search(queries, more)

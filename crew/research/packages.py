@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from difflib import SequenceMatcher
 from importlib import import_module
 from importlib.machinery import EXTENSION_SUFFIXES
 from importlib.metadata import PathDistribution
@@ -86,3 +87,19 @@ def compiled(name: str) -> Iterator[Result]:
 
 def _is_type(name: str) -> bool:
     return name.islower() and isinstance(getattr(builtins, name, None), type)
+
+
+def outline(name: str, project: Path, folders: Sequence[Path], near: str) -> Result | None:
+    """The public names of a Python module, those that look most like `near` first."""
+    url = f"pydoc:{name}"
+    names = [result.url.rpartition(".")[2] for result in compiled(name)]
+    for root in () if names else roots(name, project, folders):
+        for path, text in texts(root / "__init__.py" if root.is_dir() else root, project):
+            if path.endswith((".py", ".pyi")) and not names:
+                exported = re.search(r"(?m)^__all__ = [\[(]([^\])]*)", text)
+                defined = re.findall(r"(?m)^(?:async def|def|class) ([^\W_]\w*)", text)
+                line = text.count("\n", 0, exported.start() if exported else 0) + 1
+                url = f"{path}:{line}"
+                names = re.findall(r"['\"]([^\W_]\w*)", exported[1]) if exported else defined
+    names.sort(key=lambda other: -SequenceMatcher(None, near, other).ratio())
+    return Result(url, name, f"{name} has: {', '.join(names)}") if names else None
