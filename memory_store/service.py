@@ -73,7 +73,7 @@ class Service(socketserver.ThreadingUnixStreamServer):
         except ReflexionError as error:
             return {"error": str(error), "exit_status": error.exit_status}
         finally:
-            self.ready, self.last_asked = True, time.monotonic()
+            self.ready, self.news, self.last_asked = True, self.memory.trouble, time.monotonic()
 
     def _load(self) -> None:
         gc.disable()  # the libraries' objects live for good, and collecting among them is slow
@@ -102,23 +102,22 @@ class _Connection(socketserver.StreamRequestHandler):
     def handle(self) -> None:
         """Closing without a reply tells the caller to do the work itself."""
         service = self.server
-        request = json.loads(self.rfile.readline(2 * MAX_QUERY_CHARS))
+        request = json.loads(self.rfile.readline(12 * MAX_QUERY_CHARS))  # JSON's widest escape
         if request["op"] == "stop":
             service.end()
             self._send({"pid": os.getpid()})
             Event().wait()  # the connection closes with the process, which the caller waits for
         elif service.outdated(request):
             service.end()
-        elif service.ready or request.get("wait"):
+        elif request.get("wait"):
             work, told = service.worker.submit(service.reply, request), ""
-            while True:
-                done = wait([work], timeout=0.25).done
+            while not wait([work], timeout=0.25).done or service.news != told:
                 news = service.news
                 self._send({"progress": news if news != told else ""})  # also a sign of life
                 told = news
-                if done:
-                    return self._send(work.result())
-        return None
+            self._send(work.result())
+        elif service.ready:
+            self._send(service.worker.submit(service.reply, request).result())
 
     def _send(self, message: Message) -> None:
         self.wfile.write(json.dumps(message).encode() + b"\n")

@@ -1,4 +1,4 @@
-"""Logs are reduced to their decisive lines. The samples are the tools' real output, shortened."""
+"""Logs are reduced to their decisive lines. The short samples follow each tool's format."""
 
 import subprocess
 import sys
