@@ -49,8 +49,8 @@ brief:
     {{ diff | quote("diff") }}
 
     {% endif %}
-    {% if log %}
-    {{ "The check fails with" if attempted else "Before any change, the check fails with" }}:
+    {% if log and not attempted %}
+    Before any change, the check fails with:
     {{ log | quote }}
 
     {% endif %}
@@ -77,6 +77,11 @@ brief:
     {% if reflections %}
     Your diagnosis of the failed builds. Act on it:
     {{ reflections | quote }}
+
+    {% endif %}
+    {% if log and attempted %}
+    The check fails with:
+    {{ log | quote }}
 
     {% endif %}
     {% for note in notes %}

@@ -63,7 +63,10 @@ class Brief:
 
 
 def stated(lesson: Lesson) -> str:
-    return lesson.rule + ("" if lesson.trusted else " (unproven)")
+    error = lesson.failure.partition("\n")[0][:200]
+    return (
+        lesson.rule + " (unproven)" * (not lesson.trusted) + f" It prevents: {error}" * bool(error)
+    )
 
 
 def bullets(lines: Iterable[str]) -> str:

@@ -120,9 +120,20 @@ def _only_adds_python(old: str, new: str) -> bool:
     except (SyntaxError, ValueError):
         return _only_adds_lines(old, new)
     try:
-        return _keeps(before, ast.parse(new.removeprefix("\ufeff")).body, old)
+        after = ast.parse(new.removeprefix("\ufeff")).body
     except (SyntaxError, ValueError):
         return False
+    return _imports(before).items() <= _imports(after).items() and _keeps(before, after, old)
+
+
+def _imports(body: list[ast.stmt]) -> dict[str, tuple[str | None, str]]:
+    """Where each imported name comes from."""
+    return {
+        alias.asname or alias.name: (getattr(node, "module", None), alias.name)
+        for node in body
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias in node.names
+    }
 
 
 def _keeps(before: list[ast.stmt], after: list[ast.stmt], old: str) -> bool:

@@ -18,6 +18,7 @@ from memory_store.lesson import code_list
 
 Judge = Callable[[str, Sequence[Lesson]], Lesson | None]
 _SHORTEST_RULE = 10
+_SLIP = re.compile(r"\b(Name|Syntax|Indentation|Import|ModuleNotFound|Reference)Error\b")
 _PROSE = re.compile(r"\.(md|rst|log)$|(^|/)(readme|notes?|changelog|todo)(\.txt)?$", re.IGNORECASE)
 _COMMENT = re.compile(r"\s*(#(?![!\[a-z]| (type:|noqa))|//(?! ?(@ts-|eslint)|go:))")
 
@@ -81,7 +82,9 @@ def prove(
 
 
 def learn(run: Run) -> Iterator[Event]:
-    red, green, roles = run.reds[-1], run.builds[-1], run.roles
+    # A slip made on the way to the fix is not the mistake that the fix was for.
+    mistakes = [build for build in run.reds if not _SLIP.search(build.errors[0])] or run.reds
+    red, green, roles = mistakes[-1], run.builds[-1], run.roles
     diff = run.workspace.diff(red.tree, green.tree, run.edited)
     why = why_no_proof(run.workspace, red.tree, green.tree, diff, red.output, run.brief.check)
     if run.options.allow_test_changes and not why:
@@ -97,6 +100,8 @@ def learn(run: Run) -> Iterator[Event]:
     answer = roles.fields("distil", Distilled, values, objection=_objection) or _from_diff(diff)
     if not answer:
         return
+    if roles.is_small("distil"):
+        answer.heuristic = _with_example(answer.heuristic, diff)
 
     def judge(rule: str, nearest: Sequence[Lesson]) -> Lesson | None:
         known = "\n".join(f"{n}. {lesson.rule}" for n, lesson in enumerate(nearest, 1))
@@ -119,6 +124,15 @@ def _objection(answer: Distilled) -> str:
     if len(answer.heuristic) < _SHORTEST_RULE:
         return "its heuristic is not a whole sentence."
     return objection_to_rule(answer.heuristic)
+
+
+def _with_example(rule: str, diff: str) -> str:
+    """A rule that names nothing from the fix is too vague to follow without the fix itself."""
+    old, new = ([x.text for x in side if x.text.strip()] for side in removed_and_added(diff))
+    before, after, said = (set(re.findall(r"\w{3,}", " ".join(t))) for t in (old, new, [rule]))
+    example = f"For example: {code_list(new)}."
+    vague = not said & (after - before - {"return", "from", "import"})
+    return f"{rule} {example}" if vague and new and len(example) < 160 else rule
 
 
 def _from_diff(diff: str) -> Distilled | None:

@@ -63,7 +63,9 @@ def relevant(workspace: Workspace, task: str, clues: str, *, tests: bool) -> lis
     wanted = _words(f"{task}\n{clues}")
     code = [name for name in files if not _NOT_CODE.search(name) and (tests or not is_test(name))]
     shared = {
-        name: [w for part in (name, _definitions(text), text) for w in _words(part) & wanted]
+        name: [
+            w for part in (name, " ".join(definitions(text)), text) for w in _words(part) & wanted
+        ]
         for name, text in texts(workspace, code)
         if text.strip()
     }
@@ -87,8 +89,7 @@ def mentioned(workspace: Workspace, text: str) -> list[str]:
     defining = [
         name
         for name, source in texts(workspace, files)
-        if source.strip()
-        and not used.isdisjoint([PurePosixPath(name).stem, *_definitions(source).split()])
+        if source.strip() and not used.isdisjoint([PurePosixPath(name).stem, *definitions(source)])
     ]
     return list(dict.fromkeys(named_in(text, files) + defining))
 
@@ -97,5 +98,5 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"[^\W\d]\w{2,}", text.lower()))
 
 
-def _definitions(text: str) -> str:
-    return " ".join(re.findall(r"\b(?:def|class|function|fn|func|const|struct|type) (\w+)", text))
+def definitions(text: str) -> set[str]:
+    return set(re.findall(r"\b(?:def|class|function|fn|func|const|struct|type) (\w+)", text))

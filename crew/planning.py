@@ -20,44 +20,50 @@ class Plan(Fields):
     steps: list[str] = Field([], json_schema_extra={"maxItems": MAX_STEPS})
 
 
-class Choice(Fields):
+class _Choice(Fields):
     lessons: list[int] = Field([], json_schema_extra={"maxItems": MAX_LESSONS})
 
 
-class PlanWithLessons(Plan, Choice):
+class PlanWithLessons(Plan, _Choice):
     pass
 
 
 def plan(run: Run, candidates: Sequence[Hit] = (), advice: str = "") -> Iterator[Event]:
-    brief, roles = run.brief, run.roles
-    files = run.workspace.files()
-    # A small model's plan is only a worse copy of the task, and it rarely says "no lesson".
-    small = roles.is_small("plan")
-    if small:
-        folders = {PurePosixPath(name).parent for name in named_in(brief.task, files)}
-        candidates = [hit for hit in candidates if hit.confident or _learned_in(hit, folders)]
-    offered = [f"{n}. {clip(stated(hit.lesson), 400)}" for n, hit in enumerate(candidates, 1)]
-    values = {
-        "files": "" if small else listing(files),
-        "errors": "\n".join(error_lines(brief.log, 3)) if brief.log and not small else "",
-        "advice": advice,
-        "lessons": "\n".join(offered),
-        "task": brief.task,
-        "wants_steps": not small,
-    }
-    shape: type[Fields] = Choice if small else PlanWithLessons if candidates else Plan
-    answer = roles.fields("plan", shape, values) if candidates or not small else None
-    if isinstance(answer, Choice):
+    """With `advice`, from a reflection, only the plan is written again."""
+    brief = run.brief
+    # A small model picks lessons at random, and its plan is only a worse copy of the task.
+    answer = None if run.roles.is_small("plan") else _ask(run, candidates, advice)
+    if isinstance(answer, PlanWithLessons):
         kept = [hit for n, hit in enumerate(candidates, 1) if n in answer.lessons]
     else:
-        kept = [hit for hit in candidates if hit.confident]
+        kept = [hit for hit in candidates if hit.confident] or _nearby(run, candidates)[:1]
     if not advice and run.options.memory:
         brief.give([hit.lesson for hit in kept], run.project)
         yield Recalled("task", [lesson.summary() for lesson in brief.lessons])
-    if isinstance(answer, Plan):
+    if answer:
         brief.plan = [clip(step, 400) for step in answer.steps[:MAX_STEPS]]
         yield Planned(brief.plan)
 
 
-def _learned_in(hit: Hit, folders: set[PurePosixPath]) -> bool:
-    return not hit.missing and any(PurePosixPath(p).parent in folders for p in hit.lesson.paths)
+def _ask(run: Run, candidates: Sequence[Hit], advice: str) -> Plan | None:
+    offered = [f"{n}. {clip(stated(hit.lesson), 500)}" for n, hit in enumerate(candidates, 1)]
+    values = {
+        "files": listing(run.workspace.files()),
+        "errors": "\n".join(error_lines(run.brief.log, 3)) if run.brief.log else "",
+        "advice": advice,
+        "lessons": "\n".join(offered),
+        "task": run.brief.task,
+    }
+    return run.roles.fields("plan", PlanWithLessons if candidates else Plan, values)
+
+
+def _nearby(run: Run, candidates: Sequence[Hit]) -> list[Hit]:
+    """The proven lessons that were learned in the folders of the files that the task names."""
+    named = named_in(run.brief.task, run.workspace.files())
+    folders = {PurePosixPath(name).parent for name in named}
+    return [
+        hit
+        for hit in candidates
+        if hit.lesson.trusted and not hit.missing
+        if any(PurePosixPath(path).parent in folders for path in hit.lesson.paths)
+    ]

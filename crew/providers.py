@@ -73,7 +73,7 @@ class ServedModel:
         self._own_server = bool(config.base_url) or provider == "ollama"
         self.context_tokens = config.number(
             "context_tokens",
-            SMALL_CONTEXT if provider == "ollama" else 32_000 if config.base_url else 100_000,
+            16_000 if provider == "ollama" else 32_000 if config.base_url else 100_000,
         )
         # A provider's key goes to that provider alone.
         self._key = config.api_key if config.base_url else os.environ.get(key_variable, "")

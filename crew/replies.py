@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 MAX_TEXT = 1000
+SENTENCE = 180
 
 
 def _ask_for_everything(schema: dict[str, Any]) -> None:
@@ -23,13 +24,19 @@ class Fields(BaseModel):
         if not isinstance(reply, dict):
             raise ValueError("it is not a JSON object")
         return {
-            name.lower(): " ".join(value.split())[:MAX_TEXT] if isinstance(value, str) else value
+            name.lower(): _whole_sentences(value) if isinstance(value, str) else value
             for name, value in reply.items()
             if value is not None
         }
 
 
-def sentence(default: Any = ..., length: int = 240) -> Any:
+def _whole_sentences(text: str) -> str:
+    """A server that enforces a length cuts in the middle of a word."""
+    kept = text.rpartition(". ")[0] + "." if len(text) == SENTENCE and ". " in text else text
+    return " ".join(kept.split())[:MAX_TEXT]
+
+
+def sentence(default: Any = ..., length: int = SENTENCE) -> Any:
     """A short text field. The lengths guide the model; a reply outside them is still read."""
     shortest = 30 if default is ... else 0
     return Field(default, json_schema_extra={"minLength": shortest, "maxLength": length})

@@ -48,7 +48,7 @@ class Promotion:
 
 class Wording(Fields):
     rule: str = sentence()
-    reason: str = sentence("", 200)
+    reason: str = sentence("")
 
 
 def targets(project: Path, settings: Settings) -> list[Target]:

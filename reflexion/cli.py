@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Collection
 from importlib import import_module
+from io import TextIOWrapper
 
 from memory_store.errors import ReflexionError
 from memory_store.project import find_project
@@ -84,6 +85,8 @@ def build_parser(detailed: Collection[str] = COMMANDS) -> argparse.ArgumentParse
 
 
 def main(words: list[str]) -> int:
+    if isinstance(sys.stdout, TextIOWrapper):  # a lesson may hold more than the locale can show
+        sys.stdout.reconfigure(errors="backslashreplace")
     named = [w for before, w in zip(["", *words], words, strict=False) if before != "-C"]
     parser = build_parser([word for word in named if word in COMMANDS][:1])
     args = parser.parse_args(words, argparse.Namespace(project=".", json=False))

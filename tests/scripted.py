@@ -75,7 +75,6 @@ def _strings(value):
 DEFAULT_FIELDS = {
     "Plan": {"steps": []},
     "PlanWithLessons": {"lessons": [], "steps": []},
-    "Choice": {"lessons": []},
     "Reflection": lambda request: {
         "evidence": request.error_line,
         "trace": "The check expected another value.",

@@ -11,7 +11,7 @@ from crew import edits
 from crew.brief import Brief
 from crew.executors import Turn
 from crew.integrity import is_test
-from crew.navigate import mentioned, named_in, relevant, texts
+from crew.navigate import definitions, mentioned, named_in, relevant, texts
 from crew.roles import CHARS_PER_TOKEN, Roles
 from crew.workspace import Workspace
 from memory_store.errors import ReflexionError
@@ -19,7 +19,7 @@ from memory_store.failure import error_lines
 
 _TASK = "execute_whole_files"
 _PATH_LINE = re.compile(r"[\s#*`/]*(?:(?i:file|path)(?:name)?\W*\s)?[`*]*([\w./-]+)[`*:\s]*")
-_ONE_BLOCK = r'root ::= "```" [a-z]* "\n" (([^`\n] [^\n]*)? "\n")+ "```"'
+_ONE_BLOCK = r'root ::= "```" [a-z]+ "\n" (([^`\n] [^\n]*)? "\n")+ "```"'
 _NOT_A_FILE = {"bash", "sh", "shell", "console", "diff", "text", "output"}
 
 
@@ -27,6 +27,7 @@ class WholeFileExecutor:
     def __init__(self, workspace: Workspace, roles: Roles) -> None:
         self._workspace = workspace
         self._roles = roles
+        self._first_seen: dict[str, str] = {}
 
     def attempt(self, brief: Brief, notes: list[str]) -> Turn:
         roles = self._roles
@@ -42,8 +43,19 @@ class WholeFileExecutor:
         blamed = [name for name in named_in(brief.log, files) if not is_test(name)]
         alone = small and bool(target) and (target in blamed or not blamed or brief.attempts < 2)
         shown = self._read(self._choose(brief, target, alone), target, room - len(told))
+        if alone:
+            # Shown its own wrong file again, it would only copy it once more.
+            first = self._first_seen.setdefault(target, shown[target])
+            if brief.stuck or definitions(first) - definitions(shown[target]):
+                shown[target] = first
         prompt = roles.prompts.render(
-            _TASK, files=dict(reversed(shown.items())), brief=told, target=target, alone=alone
+            _TASK,
+            files=dict(reversed(shown.items())),
+            brief=told,
+            target=target,
+            alone=alone,
+            retry=brief.attempts and brief.log,
+            rules=brief.lessons,
         )
         size = len(shown[target]) if alone else sum(map(len, shown.values()))
         reply = roles.text(
@@ -112,7 +124,7 @@ def files_in(reply: str, shown: Mapping[str, str], target: str) -> dict[str, str
         first, _, rest = block.content.partition("\n")
         mentioned = named_in(above, list(shown)) if above.rstrip().endswith(":") else []
         if (name := _path(first, shown)) in shown and not shown[name].startswith(first):
-            named.setdefault(name, rest)
+            named.update({name: rest} if rest.strip() and name not in named else {})
         elif name := _path(above, shown) or _path(block.info, shown):
             named.setdefault(name, block.content)
         elif block.info.strip() in _NOT_A_FILE:
