@@ -1,0 +1,25 @@
+"""Downloads the small models that the tests load, since the tests themselves stay offline."""
+
+from importlib.util import find_spec
+
+import memory_store  # noqa: F401  (switches telemetry off)
+
+# isort: split
+from huggingface_hub import snapshot_download
+
+MODELS = {
+    "Xenova/all-MiniLM-L6-v2": ["tokenizer.json", "onnx/model.onnx"],
+    "HuggingFaceTB/SmolLM2-135M-Instruct": ["config.json", "tokenizer*.json", "model.safetensors"],
+}
+if find_spec("sentence_transformers"):
+    MODELS["sentence-transformers/all-MiniLM-L12-v2"] = [
+        "*config*.json",
+        "modules.json",
+        "tokenizer.json",
+        "special_tokens_map.json",
+        "vocab.txt",
+        "model.safetensors",
+    ]
+
+for name, files in MODELS.items():
+    snapshot_download(name, allow_patterns=files)
