@@ -1,9 +1,9 @@
-"""Times the page in Chromium with 10,000 lessons, against the same page with 100.
+"""Times the page in Chromium with 10,000 lessons, against the same page with 1,000.
 
-    python benchmarks/ui_speed.py [--rounds N]
+    python benchmarks/ui_speed.py [--rounds N] [--indexed DIR]
 
-Both pages are open at once and take turns. The large store starts without an index, so its figures
-are those of the worst moment: while it is being indexed and searched for conflicts.
+Both pages are open at once and take turns. The stores start without an index, so the figures are
+those of the worst moment. `--indexed` copies finished ones from a --work folder of recall_speed.py.
 """
 
 import argparse
@@ -20,15 +20,18 @@ from playwright.sync_api import sync_playwright
 from recall_corpus import corpus
 from recall_speed import entry
 
-SIZES = (100, 10_000)
+SIZES = (1_000, 10_000)
 QUIET = ["--disable-background-networking", "--disable-component-update"]
 
 
-def serve(stack, lessons):
+def serve(stack, lessons, indexed):
     project = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     notes = project / ".opencode/memory/patterns.md"
     notes.parent.mkdir(parents=True)
     notes.write_text("\n".join(entry(*pair) for pair in enumerate(lessons)), "utf-8")
+    if indexed:
+        local = ".opencode/memory/.local"
+        shutil.copytree(indexed / f"reflexion-{len(lessons)}" / local, project / local)
     command = [sys.executable, "-m", "reflexion", "-C", project, "ui", "--port", "0"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     server = stack.enter_context(subprocess.Popen(command, text=True, **pipes))
@@ -53,13 +56,14 @@ def steps(page, address, title):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.split("\n")[0])
     parser.add_argument("--rounds", type=int, default=9, choices=range(1, 41), metavar="N")
-    rounds, lessons, seconds = parser.parse_args().rounds, corpus(max(SIZES)), {}
+    parser.add_argument("--indexed", type=Path, metavar="DIR")
+    args, lessons, seconds = parser.parse_args(), corpus(max(SIZES)), {}
     with ExitStack() as stack:
-        addresses = {size: serve(stack, lessons[:size]) for size in SIZES}
+        addresses = {size: serve(stack, lessons[:size], args.indexed) for size in SIZES}
         chromium = stack.enter_context(sync_playwright()).chromium
         browser = chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
         pages = {size: browser.new_page() for size in SIZES}
-        for lesson in lessons[:rounds]:
+        for lesson in lessons[: args.rounds]:
             for size, page in pages.items():
                 page.goto("about:blank")
                 start = time.perf_counter()

@@ -5,11 +5,13 @@ import signal
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import closing, suppress
+from threading import Timer
 
 from memory_store.errors import ReflexionError
 from reflexion.output import emit, note
 
 HOST, PORT = "127.0.0.1", 7357
+CLOSE_SECONDS = 2
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -36,11 +38,16 @@ def main(args: Namespace) -> int:
             "Choose another with --port, or any free one with --port 0."
         ) from None
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), listener, closing(Library(args.project)) as library:
+    with listener, closing(Library(args.project)) as library:
         config = uvicorn.Config(create_app(library), log_level="warning", ws="none", lifespan="off")
         address = f"http://{HOST}:{listener.getsockname()[1]}/"
         emit(args, {"url": address}, address)
         sys.stdout.flush()
         note(f"Showing the memory of {args.project}. Ctrl-C stops it.")
-        uvicorn.Server(config).run([listener])
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+        # An index that is cut off is rebuilt, so nobody need wait for a download or a batch.
+        deadline = Timer(CLOSE_SECONDS, os._exit, [0])
+        deadline.daemon = True
+        deadline.start()
     return 0
