@@ -8,6 +8,7 @@ The commands take turns, so that load on the machine falls on all. Exits 1 above
 import argparse
 import json
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -23,6 +24,7 @@ from memory_store import client
 from memory_store.store import Store
 from reflexion.hooks.conversation import Conversation, names
 
+Timing = tuple[float, float]  # milliseconds on the clock, and of the process's own CPU time
 WARM_RATIO, COLD_MS = 4, 300
 RULE = "Import the shared Prisma client from src/lib/db.ts."
 ERROR = "PrismaClientInitializationError: too many database connections opened"
@@ -58,19 +60,19 @@ def until(done: Callable[[], object]) -> None:
         time.sleep(0.02)
 
 
-def timed(command: list[str], project: Path, payload: str = "", expected: str = "") -> float:
-    start = time.perf_counter()
+def timed(command: list[str], project: Path, payload: str = "", expected: str = "") -> Timing:
+    start, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     done = subprocess.run(command, cwd=project, input=payload, capture_output=True, text=True)
     elapsed = 1000 * (time.perf_counter() - start)
     if expected not in done.stdout or done.stderr:
         sys.exit(f"Expected {expected!r}:\n{done.stdout}\n{done.stderr}")
-    return elapsed
+    return elapsed, 1000 * (sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used)
 
 
-def measure(project: Path, rounds: int, *, cold: bool) -> dict[str, float]:
+def measure(project: Path, rounds: int, *, cold: bool) -> dict[str, Timing]:
     """Median milliseconds. The first round, which fills the bytecode cache, is left out."""
     hook = [str(Path(sys.executable).with_name("reflexion")), "hook", "claude"]
-    times: dict[str, list[float]] = {}
+    times: dict[str, list[Timing]] = {}
     for n in range(rounds + 1):
         for name, (event, fields, expected) in EVENTS.items():
             session = f"{cold} {n} {name}"
@@ -84,7 +86,11 @@ def measure(project: Path, rounds: int, *, cold: bool) -> dict[str, float]:
                 until(lambda: Conversation(str(project), latest).all("snapshot"))  # noqa: B023
             if cold and expected:
                 until(lambda: client.stop(str(project)))
-    return {name: round(statistics.median(ms[1:]), 1) for name, ms in times.items()}
+    return {name: (median(rows[1:], 0), median(rows[1:], 1)) for name, rows in times.items()}
+
+
+def median(rows: list[Timing], column: int) -> float:
+    return round(statistics.median(row[column] for row in rows), 1)
 
 
 def main() -> int:
@@ -106,10 +112,10 @@ def main() -> int:
             cold = measure(project, max(1, args.rounds // 3), cold=True)
         finally:
             client.stop(str(project))
-    ratios = {name: round(warm[name] / warm["python"], 1) for name in EVENTS}
-    report = {"warm_ms": warm, "warm_ratio": ratios, "cold_ms": cold}
-    print(json.dumps({**vars(args), "load": round(os.getloadavg()[0], 1), **report}, indent=1))
-    return int(max(ratios.values()) > WARM_RATIO or max(cold.values()) > COLD_MS)
+    ratios = {name: round(warm[name][0] / warm["python"][0], 1) for name in EVENTS}
+    report = {"warm_ratio": ratios, "warm_ms_and_cpu": warm, "cold_ms_and_cpu": cold}
+    print(json.dumps({**vars(args), "load": round(os.getloadavg()[0], 1), **report}))
+    return int(max(ratios.values()) > WARM_RATIO or max(cold.values())[0] > COLD_MS)
 
 
 if __name__ == "__main__":

@@ -54,6 +54,10 @@ os.execvp(sys.argv[2], sys.argv[2:])
 """
 
 
+def offered(request):
+    return {tool["function"]["name"] for tool in request.body.get("tools", [])}
+
+
 class OpenCode:
     def __init__(self, major, project, home):
         self.major, self.project = major, project
@@ -77,17 +81,22 @@ class OpenCode:
         return Call("edit", {**path, "oldString": old, "newString": new})
 
     def converse(self, prompt, *turns, flags=()):
-        """One new conversation. Gives the requests that carried the turns, and the last one."""
-        script, first = list(turns), len(self.requests)
+        """One new conversation. Gives what the model had read before each turn, and at the end."""
+        script, read = [*turns, "Done."], []
 
         def answer(request):
-            turn = script.pop(0) if script and request.body.get("tools") else "Done."
-            return turn(request) if callable(turn) else turn
+            if not (script and offered(request)):
+                return "A title"
+            if callable(script[0]) and "reflexion_reflect" not in offered(request):
+                return self.shell("sleep 1")  # 2.x connects to MCP servers in the background
+            read.append(request.text)
+            turn = script.pop(0)
+            return turn(request.text) if callable(turn) else turn
 
         words = ["opencode", "run", "--format", "json", *["--standalone"] * (self.major == 2)]
         done = self.run([*words, *flags], answer, stdin=prompt)
         assert done.returncode == 0 and not script, done.stdout + done.stderr
-        return [request for request in self.requests[first:] if request.body.get("tools")]
+        return read
 
     def run(self, command, answer, stdin=""):
         ours, theirs = socket.socketpair()
@@ -124,7 +133,11 @@ class _Streamer(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request := Request(self.path, self.headers, body))
-        answer = self.server.answer(request)
+        try:
+            answer = self.server.answer(request)
+        except Exception:
+            self.send_error(400)  # OpenCode would retry a dropped connection for ever
+            raise
         delta, finish = {"content": answer}, "stop"
         if isinstance(answer, Call):
             function = {"name": answer.name, "arguments": json.dumps(answer.arguments)}

@@ -6,7 +6,7 @@ import re
 import pytest
 from calc import CHECK, TASK, source
 from hosts import wait_for_workers
-from real_opencode import BINARIES, OpenCode
+from real_opencode import BINARIES, OpenCode, offered
 from scripted import call
 from support import REFLEXION, commit, reflexion_json
 
@@ -31,13 +31,13 @@ def test_two_failures_become_a_proven_lesson_that_the_next_conversation_gets(ope
     reflexion_json(calc, "install", "opencode")
     commit(calc)
 
-    def reflect(request):
-        halt = request.last.partition("Halt: 2 builds")[2]
+    def reflect(read):
+        halt = read.partition("Halt: 2 builds")[2]
         evidence = re.search(r"> (AssertionError.*)", halt)[1]
         return call("reflexion_reflect", evidence=evidence, trace="It multiplied.", heuristic=GUESS)
 
-    def confirm(request):
-        build = re.search(r'with build "(\w+)"', request.last)[1]
+    def confirm(read):
+        build = re.search(r'with build "(\w+)"', read)[1]
         return call("reflexion_confirm", build=build, heuristic=RULE)
 
     seen = opencode.converse(
@@ -50,7 +50,7 @@ def test_two_failures_become_a_proven_lesson_that_the_next_conversation_gets(ope
         opencode.shell(BUILD),
         confirm,
     )
-    assert "Halt" not in seen[1].last and GUESS in seen[-2].last
+    assert "Halt: " not in seen[2] and f"> {GUESS}" in seen[-2]
     [lesson] = [lesson for lesson in Store(calc).lessons() if lesson.kind == "pattern"]
     assert (lesson.status, lesson.rule) == ("proven", RULE)
     assert "-    return a * b\n+    return a + b" in proofs.load(calc, lesson.id).diff
@@ -60,9 +60,10 @@ def test_two_failures_become_a_proven_lesson_that_the_next_conversation_gets(ope
     first, refused = opencode.converse(
         "Tidy calc.py.", opencode.edit("calc.py", "a + b", "a * b"), flags=["--agent", "execution"]
     )
-    assert f"[{lesson.id}] {RULE}" in first.last
-    assert "a careful software engineer" in first.text and "memory of past mistakes" in first.text
-    assert RULE in refused.last and (calc / "calc.py").read_text() == source("a + b")
+    assert f"[{lesson.id}] {RULE}" in first
+    assert "a careful software engineer" in first and "memory of past mistakes" in first
+    assert "This edit repeats a mistake" in refused
+    assert (calc / "calc.py").read_text() == source("a + b")
 
 
 def test_it_does_a_whole_run_as_the_executor_and_the_model(opencode, calc):
@@ -71,16 +72,16 @@ def test_it_does_a_whole_run_as_the_executor_and_the_model(opencode, calc):
     edits = [opencode.edit("calc.py", "a - b", "a + b")]
 
     def answer(request):
-        if "JSON object of this schema" in request.last:
-            assert not request.body.get("tools")
+        if "JSON object of this schema" in request.text:
+            assert offered(request) <= {"skill"}
             return json.dumps({"lessons": [], "steps": ["Use the plus sign."]})
-        return edits.pop() if edits and request.body.get("tools") else "Done."
+        return edits.pop() if edits and offered(request) else "Done."
 
     flags = ["--check", CHECK, "--executor", "opencode", "--model", "cli:opencode"]
     done = opencode.run([REFLEXION, "--json", "run", TASK, *flags], answer)
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["status"] == "green" and json.loads(done.stdout)["tokens"] == 110
     assert (calc / "calc.py").read_text() == source("a + b")
-    [brief, *_] = [request for request in opencode.requests if request.body.get("tools")]
-    assert "Use the plus sign." in brief.last
-    assert "changelog" not in brief.last  # the hooks stay quiet inside a run
+    [brief, *_] = [request for request in opencode.requests if "edit" in offered(request)]
+    assert "Use the plus sign." in brief.text
+    assert "changelog" not in brief.text  # the hooks stay quiet inside a run
