@@ -19,7 +19,6 @@ from memory_store.failure import error_lines
 
 _TASK = "execute_whole_files"
 _PATH_LINE = re.compile(r"[\s#*`/]*(?:(?i:file|path)(?:name)?\W*\s)?[`*]*([\w./-]+)[`*:\s]*")
-_ONE_BLOCK = r'root ::= "```" [a-z]+ "\n" (([^`\n] [^\n]*)? "\n")+ "```"'
 _NOT_A_FILE = {"bash", "sh", "shell", "console", "diff", "text", "output"}
 
 
@@ -63,7 +62,7 @@ class WholeFileExecutor:
             prompt,
             max_tokens=size // CHARS_PER_TOKEN + 300 + 100 * brief.attempts,
             seed=brief.attempts * brief.stuck,
-            grammar=_ONE_BLOCK if alone and "```" not in shown[target] else "",
+            grammar=_one_block(shown[target], brief.task) if alone else "",
         )
         returned = files_in(reply.text, shown, target)
         if not returned:
@@ -107,6 +106,19 @@ class WholeFileExecutor:
 
     def close(self) -> None:
         """Nothing is held between attempts."""
+
+
+def _one_block(source: str, task: str) -> str:
+    """A grammar for one code block, which cannot end before it defines what the task is about."""
+    if "```" in source:
+        return ""
+    heads = re.findall(
+        r"(?m)^((?:export |pub |async )*(?:def|class|function|fn|func) (\w+))", source
+    )
+    wanted = [head for head, name in heads if re.search(rf"\b{name}\b", task)]
+    may_go = re.search(r"(?i)\b(renam|remov|delet|mov|replac|inlin)", task)
+    kept = "".join(f'"{head}" [^\\n]* "\\n" line* ' for head in ([] if may_go else wanted[:1]))
+    return f'root ::= "```" [a-z]+ "\\n" line* {kept}"```"\nline ::= ([^`\\n] [^\\n]*)? "\\n"'
 
 
 def files_in(reply: str, shown: Mapping[str, str], target: str) -> dict[str, str]:
