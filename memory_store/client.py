@@ -50,19 +50,23 @@ def start(project: str) -> bool:
     if config.service.lower() in OFF or not any(map(os.path.exists, files)):
         return False
     config.number("service_idle_seconds", 1)  # a bad value is refused here, where it can be seen
-    if not socket_path(project, create=True):
+    if not (path := socket_path(project, create=True)):
         return False
+    import fcntl
     import subprocess
 
-    subprocess.Popen(
-        # -P: a project's own `memory_store` or `json.py` must never be imported.
-        [sys.executable, "-P", "-m", "memory_store.service", os.path.realpath(project)],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        env=memory_store.user_env(),
-        start_new_session=True,
-    )
+    # The service keeps this lock, as its standard input, until it listens. `stop` waits for it.
+    with open(f"{path}.starting", "ab") as starting:
+        fcntl.flock(starting, fcntl.LOCK_SH)
+        subprocess.Popen(
+            # -P: a project's own `memory_store` or `json.py` must never be imported.
+            [sys.executable, "-P", "-m", "memory_store.service", os.path.realpath(project)],
+            stdin=starting,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=memory_store.user_env(),
+            start_new_session=True,
+        )
     return True
 
 
@@ -82,6 +86,13 @@ def ask_or_start(
 
 def stop(project: str) -> int | None:
     """End the service and wait until it is gone. Gives its process id, or None if none ran."""
+    from contextlib import suppress
+
+    if path := socket_path(project):
+        import fcntl
+
+        with suppress(FileNotFoundError), open(f"{path}.starting", "rb") as starting:
+            fcntl.flock(starting, fcntl.LOCK_EX)
     reply = _exchange(project, {"op": "stop"}, 15, None)
     return int(reply["pid"]) if reply else None
 

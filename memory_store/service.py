@@ -143,12 +143,14 @@ def main(project: str) -> None:
     path = client.socket_path(project, create=True)
     if path and (lock := _claim(path)):
         service = Service(Path(project), path)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # gives up the lock that `client.start` took
         signal.signal(signal.SIGTERM, lambda *_: Thread(target=service.end).start())
         try:
             service.run()
         finally:
             service.end()
-            lock.unlink(missing_ok=True)
+            for leftover in (Path(f"{path}.starting"), lock):
+                leftover.unlink(missing_ok=True)
             os._exit(0)  # a download may still hold the worker
 
 

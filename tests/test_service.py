@@ -82,6 +82,12 @@ def test_a_service_with_other_code_is_replaced(served, monkeypatch):
     assert ask(served, op="status")["pid"] != old
 
 
+def test_stop_ends_a_service_that_is_still_starting(served):
+    assert client.start(str(served))
+    assert client.stop(str(served))
+    assert not os.path.exists(client.socket_path(str(served)))
+
+
 def test_it_exits_when_idle(served):
     done = reflexion(served, "recall", "UTC", env={"REFLEXION_SERVICE_IDLE_SECONDS": "1"})
     assert RULE in done.stdout
