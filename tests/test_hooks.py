@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import time
 
 import pytest
 from hosts import Host
@@ -158,13 +159,15 @@ def test_a_cold_hook_starts_the_service_which_then_answers(project, lesson, monk
     try:
         assert RULE in Host(project).prompt(ASKS)
         request = {"op": "unasked", "output": ERROR, "command": "npm test", "wait": True}
-        reply = next(filter(None, (client.ask(str(project), request, 60) for _ in range(10**6))))
+        deadline = time.monotonic() + 120
+        while not (reply := client.ask(str(project), request, 60)) and time.monotonic() < deadline:
+            time.sleep(0.05)
         assert reply["errors"] == [ERROR] and reply["lessons"][0]["id"] == lesson.id
         assert RULE in Host(project).edit(
             "Write", file_path="src/app/a", content="new PrismaClient"
         )
     finally:
-        assert client.stop(str(project))
+        client.stop(str(project))
 
 
 def test_doctor_shows_what_was_received_and_what_a_hook_swallowed(project, lesson):

@@ -11,7 +11,9 @@ from support import ROOT, reflexion, reflexion_json, write
 
 from memory_store.store import Store
 from reflexion.install import carry_out, jsonc, plan
+from reflexion.install.edits import TomlServer
 
+LINE_ENDS = st.sampled_from(["\n", "\r\n", " ", " # e"])
 OWN = {
     "opencode": {
         "opencode.jsonc": '// ours\n{\n\t"model": "a//b", /* why */\n\t"mcp": {\n'
@@ -102,6 +104,16 @@ def test_uninstalling_keeps_what_was_written_after_our_toml_entry(project):
     assert path.read_text().lstrip() == later
 
 
+@given(
+    st.sampled_from(["", "a = 1", "[b]", "[mcp_servers.c] # d"]), st.lists(LINE_ENDS).map("".join)
+)
+def test_a_toml_file_comes_back_byte_for_byte(start, end):
+    edit = TomlServer({"command": "reflexion", "args": ["mcp"]})
+    installed = edit.install(start + end)
+    assert tomllib.loads(installed)["mcp_servers"]["reflexion"] == edit.entry
+    assert edit.uninstall(installed) == start + end
+
+
 @pytest.mark.parametrize(
     ("host", "name", "text", "cause"),
     [
@@ -110,7 +122,7 @@ def test_uninstalling_keeps_what_was_written_after_our_toml_entry(project):
         ("claude", ".claude/settings.json", '{"hooks": []}', "hooks must be an object"),
         ("opencode", "opencode.json", "[]", "must be an object"),
         ("opencode", "opencode.json", "{}".encode("utf-16"), "UTF-8"),
-        ("codex", ".codex/config.toml", "model =", "line 1"),
+        ("codex", ".codex/config.toml", "model =\n", "line 1"),
     ],
 )
 def test_a_broken_settings_file_stops_it_before_any_write(project, host, name, text, cause):

@@ -4,15 +4,18 @@ An empty text stands for no file. What is not ours, or no longer as we wrote it,
 """
 
 import hashlib
+import json
 import re
+import tomllib
 from dataclasses import dataclass
 from typing import Any, Protocol
-
-import tomlkit
 
 from reflexion.install import jsonc
 
 _STAMP = re.compile(r"(?m)^(?:#|//) Written by `reflexion install` \((\w+)\)\..*\n")
+# Our table, without the comments after it. The line break before it goes too where that is safe.
+_TOML_KEYS = r"\[mcp_servers\.reflexion[].].*\n?(?:(?:[ \t]*(?:#.*)?\r?\n)*[ \t]*[^[#\s].*\n?)*+"
+_TOML_TABLE = re.compile(rf"(?m)\r?\n{_TOML_KEYS}\Z|^(?:\r?\n)?{_TOML_KEYS}")
 
 
 class Theirs(Exception):
@@ -118,46 +121,37 @@ class JsonHooks:
 
 @dataclass(frozen=True)
 class TomlServer:
+    """A table is appended or cut out as text, and the parser checks that nothing else changed."""
+
     entry: dict[str, Any]
 
     def install(self, text: str) -> str:
-        document, servers = self._read(text)
-        if "reflexion" not in servers:
-            document.setdefault("mcp_servers", tomlkit.table(is_super_table=True))
-            document["mcp_servers"]["reflexion"] = self.entry
-        elif servers["reflexion"].get("command") != self.entry["command"]:
-            servers["reflexion"].update(self.entry)
-        else:
+        old = _toml_servers(text).get("reflexion", {})
+        if old.get("command") == self.entry["command"]:
             return text
-        return self._written(document.as_string(), text)
+        if old.keys() - self.entry.keys():
+            raise Theirs("its reflexion server has settings of your own")
+        newline, text = "\r\n" if "\r\n" in text else "\n", self.uninstall(text)
+        lines = [f"{key} = {json.dumps(v, ensure_ascii=False)}" for key, v in self.entry.items()]
+        text = newline.join([*[text] * bool(text), "[mcp_servers.reflexion]", *lines, ""])
+        _toml_servers(text)  # an inline `mcp_servers = {…}` takes no further table
+        return text
 
     def uninstall(self, text: str) -> str:
-        document, servers = self._read(text)
-        if "reflexion" not in servers:
+        servers = _toml_servers(text)
+        if servers.pop("reflexion", None) is None:
             return text
-        # Comments that follow the entry count as part of its table, and must not go with it.
-        own = servers["reflexion"].as_string()
-        comments = re.search(r"(?m)(?:^[ \t]*(?:#.*)?\n)*\Z", own)
-        del servers["reflexion"]
-        rest = document.as_string()
-        if comments and comments[0].strip() and comments[0].strip() not in rest:
-            at = self._plain(text).find("[mcp_servers.reflexion]")
-            rest = rest[:at] + comments[0] + rest[at:]
-        return self._written(rest.rstrip() + "\n", text) if rest.strip() else ""
+        text = _TOML_TABLE.sub("", text)
+        if _toml_servers(text) != servers:
+            raise Theirs("its reflexion server is written in a form of your own")
+        return text
 
-    def _read(self, text: str) -> tuple[Any, Any]:
-        document = tomlkit.parse(self._plain(text))
-        servers = document.get("mcp_servers", {})
-        if not isinstance(servers, dict) or not isinstance(servers.get("reflexion", {}), dict):
-            raise ValueError("mcp_servers must be a table of tables")
-        return document, servers
 
-    def _plain(self, text: str) -> str:
-        return text.removeprefix("\ufeff").replace("\r\n", "\n")
-
-    def _written(self, new: str, old: str) -> str:
-        new = new.replace("\n", "\r\n") if "\r\n" in old else new
-        return "\ufeff" * old.startswith("\ufeff") + new
+def _toml_servers(text: str) -> dict[str, Any]:
+    servers = tomllib.loads(text.removeprefix("\ufeff")).get("mcp_servers", {})
+    if not isinstance(servers, dict) or not isinstance(servers.get("reflexion", {}), dict):
+        raise ValueError("mcp_servers must be a table of tables")
+    return servers
 
 
 def _checksum(content: str) -> str:
