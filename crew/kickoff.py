@@ -25,14 +25,12 @@ atexit.register(shutil.rmtree, _STORAGE, ignore_errors=True)
 set_private_env({"CREWAI_STORAGE_DIR": _STORAGE})
 
 from crewai import Agent, BaseLLM, Crew, Task  # noqa: E402
-from crewai.events import event_context  # noqa: E402
 from crewai.events.utils.console_formatter import set_suppress_console_output  # noqa: E402
 from crewai.hooks.dispatch import HookAborted  # noqa: E402
 from crewai.tools import BaseTool  # noqa: E402
 
 # CrewAI logs each provider error; we report it once, with the next step.
 logging.getLogger().addHandler(logging.NullHandler())
-event_context._console.quiet = True  # its warnings would land in the middle of --json output
 _UNLIMITED = 10**9  # the caller keeps the budget
 _ABORT = object()
 

@@ -12,6 +12,7 @@ import crew.kickoff  # noqa: F401  (sets CrewAI's folder before its import)
 # isort: split
 from crewai import LLM
 from crewai.events import LLMCallCompletedEvent, crewai_event_bus
+from crewai.events.utils.console_formatter import set_suppress_console_output
 
 from crew.models import SMALL_CONTEXT, NoToolCalling, Reply, Request
 from memory_store.config import UserConfig
@@ -98,6 +99,7 @@ class ServedModel:
         )
 
     def complete(self, request: Request) -> Reply:
+        set_suppress_console_output(True)  # for each thread; its warnings would break --json
         used = self._llm.get_token_usage_summary().total_tokens
         try:
             answer = self._call(request)

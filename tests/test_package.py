@@ -6,10 +6,10 @@ import subprocess
 import sys
 
 import pytest
-
 from calc import CHECK, TASK, attempts
-from memory_store import user_env
 from support import ROOT, commit, git
+
+from memory_store import user_env
 
 LAYERS = ["memory_store", "crew", "reflexion"]
 

@@ -147,12 +147,12 @@ def test_stale_bytecode_does_not_hide_a_same_size_edit(calc, model):
 
 
 @pytest.mark.parametrize(("status", "most"), [(401, 1), (429, 3), (500, 1)])
-def test_a_refusing_server_gets_few_retries_and_leaves_no_lesson(calc, model, status, most):
+def test_a_refusing_server_gets_few_retries_and_leaves_no_lesson(calc, model, capfd, status, most):
     model.always = Failure(status)
     with pytest.raises(Unavailable, match=f"answered {status}") as raised:
         crew(calc, model)
     assert raised.value.exit_status == 3 and len(model.requests) <= most
-    assert not list(calc.glob(".opencode/memory/*patterns.md"))
+    assert not list(calc.glob(".opencode/memory/*patterns.md")) and not capfd.readouterr().out
 
 
 def test_a_model_that_fails_after_green_does_not_cost_the_work(calc, model):
