@@ -12,6 +12,7 @@ _CANNOT_START = re.compile(
     r"^\S*python[\d.]*: No module named.*|^npm \S+ Missing script.*|^make.*\] Error 12[67]$"
     r"|^make: \*\*\* (No rule to make target \S+\.  Stop|No targets specified).*"
     r"|^error: could not find `Cargo.toml`.*|^npm \S+ enoent Could not read package.json.*"
+    r"|^\S*python[\d.]*: can't open file.*|^ERROR: file or directory not found.*"
     r"|^\S*sh: (-c: )?(line )?1: [Ss]yntax error.*",
     re.MULTILINE,
 )
@@ -67,11 +68,12 @@ def _pytest(project: Path) -> str:
     return "pytest -q" if elsewhere else "python3 -m pytest -q"
 
 
-def require_started(check: str, result: Result) -> None:
-    """A check that cannot start says nothing about the code."""
+def require_started(check: str, result: Result, task: str = "") -> None:
+    """A check that cannot start says nothing about the code, unless the task is to create it."""
     cause = _CANNOT_START.search(result.output[-4000:])
-    if not result.ok and (cause or result.status in (126, 127)):
-        said = cause[0] if cause else result.output.strip().rpartition("\n")[2]
+    said = cause[0] if cause else result.output.strip().rpartition("\n")[2]
+    to_create = any(name in task for name in re.findall(r"[\w-]+\.[a-z]+\b", said))
+    if not result.ok and (cause or result.status in (126, 127)) and not to_create:
         raise ReflexionError(
             f"The check `{check}` cannot start: {said[:300]}\n"
             "Install what it needs, or name another with --check."

@@ -36,8 +36,7 @@ def solve(run: Run, executor: Executor) -> Iterator[Event]:
             run.failed_attempts += 1
             continue
 
-        just_passed = run.builds and run.builds[-1].ok and brief.stuck
-        if turn == "check" or not just_passed:
+        if turn == "check" or run.tree != run.passed:
             yield run.build()
 
         if not run.builds[-1].ok:

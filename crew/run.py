@@ -67,6 +67,7 @@ class Run:
     reflections: list[Reflected] = field(default_factory=list)
     edited: set[str] = field(default_factory=set)  # by the executor, not by a build
     research: Trail = field(default_factory=Trail)
+    passed: str = ""  # the tree as the latest build left it, if that was green
     failed_attempts: int = 0
     green: bool = False
 
@@ -130,8 +131,9 @@ class Run:
         if self.baseline:
             self.builds.append(build)
             self.failed_attempts += not build.ok
+            self.passed = self.tree if build.ok else ""
         else:
-            require_started(self.brief.check, result)
+            require_started(self.brief.check, result, self.brief.task)
             self.baseline = build
         self.brief.log = "" if build.ok else build.output
         mark = "" if build.ok else fingerprint(build.errors)

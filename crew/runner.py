@@ -41,15 +41,19 @@ def run_task(
     caps = {name: getattr(options, name) for name in ("max_attempts", "halt_after", "timeout")}
     settings = load_settings(project, caps)
     check, source = choose_check(project, options.check, settings.check)
+
+    def say(text: str) -> None:
+        listener(Noted(text))
+
     with only_run(project), ExitStack() as stack:
         choices = {
             n: getattr(options, n) for n in ("model", "base_url", "executor", "context_tokens")
         }
-        models = stack.enter_context(closing(Models(lambda text: listener(Noted(text)), **choices)))
+        models = stack.enter_context(closing(Models(say, **choices)))
         journal = Journal(project, listener)
         roles = Roles(project, models, settings, journal.emit)
         cast = {role: models.of(role).name for role in ("pm-agent", "execution", "writer")}
-        memory = stack.enter_context(Memory(project))
+        memory = stack.enter_context(Memory(project, progress=say))
         journal.emit(Started(journal.run, options.task, check, source, cast))
         if saved := recover_killed_run(project, restore=False):
             journal.emit(

@@ -2,7 +2,7 @@
 
 import pytest
 from calc import attempts, crew, source
-from scripted import whole
+from scripted import call, whole
 from support import reflexion_json, write
 
 from crew.guard_finder import find_guard
@@ -68,6 +68,12 @@ def test_a_guard_that_cannot_be_satisfied_leaves_it_to_the_build(taught, model):
     model.turns = [mistake("stop")]
     end = crew(taught, model, "Fill in app/stop.py", check="true")
     assert (end.status, [a["build"] for a in end.attempts]) == ("green", [None, None, 1])
+
+
+def test_an_edit_that_a_guard_stopped_is_still_built_before_green(taught, model):
+    stopped = call("write_file", path="app/stop.py", content="x = time.time()\n")
+    end = follow_up(taught, model, call("run_check"), stopped, "Done.", edit="auto", max_attempts=3)
+    assert (end.status, end.attempts[-1]["build"]) == ("unsolved", 2)
 
 
 def test_a_recall_by_error_brings_the_fix_from_last_time(taught, model):

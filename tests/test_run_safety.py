@@ -181,7 +181,8 @@ def test_the_token_cap_stops_a_run(calc, model):
 
 
 @pytest.mark.parametrize(
-    "check", ["no-such-runner", "python -m no_such_runner", "make test", "./calc.py"]
+    "check",
+    ["no-such-runner", "python -m no_such_runner", "make test", "./test_calc.py", "python gone.py"],
 )
 def test_a_check_that_cannot_start_is_a_set_up_error(calc, model, check):
     done = reflexion(calc, "run", TASK, "--check", check, "--executor", "true", *model.flags)
