@@ -100,8 +100,8 @@ def learn(run: Run) -> Iterator[Event]:
     answer = roles.fields("distil", Distilled, values, objection=_objection) or _from_diff(diff)
     if not answer:
         return
-    if roles.is_small("distil"):
-        answer.heuristic = _with_example(answer.heuristic, diff)
+    if roles.is_small("distil") and _is_vague(answer.heuristic, diff):
+        answer = _from_diff(diff, answer.forbid) or answer
 
     def judge(rule: str, nearest: Sequence[Lesson]) -> Lesson | None:
         known = "\n".join(f"{n}. {lesson.rule}" for n, lesson in enumerate(nearest, 1))
@@ -126,18 +126,18 @@ def _objection(answer: Distilled) -> str:
     return objection_to_rule(answer.heuristic)
 
 
-def _with_example(rule: str, diff: str) -> str:
-    """A rule that names nothing from the fix is too vague to follow without the fix itself."""
-    old, new = ([x.text for x in side if x.text.strip()] for side in removed_and_added(diff))
-    before, after, said = (set(re.findall(r"\w{3,}", " ".join(t))) for t in (old, new, [rule]))
-    example = f"For example: {code_list(new)}."
-    vague = not said & (after - before - {"return", "from", "import"})
-    return f"{rule} {example}" if vague and new and len(example) < 160 else rule
+def _is_vague(rule: str, diff: str) -> bool:
+    """Whether it names nothing that the fix brought in. From a small model, that is a guess."""
+    old, new = (" ".join(line.text for line in side) for side in removed_and_added(diff))
+    before, after, said = (set(re.findall(r"\w{3,}", text)) for text in (old, new, rule))
+    return not said & (after - before - {"return", "from", "import"})
 
 
-def _from_diff(diff: str) -> Distilled | None:
+def _from_diff(diff: str, forbid: str = "") -> Distilled | None:
     """Where the model cannot word it, a small fix can speak for itself."""
     old, new = ([x.text for x in side if x.text.strip()] for side in removed_and_added(diff))
     rule = f"Write code like {code_list(new)}, not {code_list(old)}."
     usable = 0 < len(old) <= 3 and 0 < len(new) <= 3 and len(rule) < 400
-    return Distilled(heuristic=rule) if usable and not objection_to_rule(rule) else None
+    return (
+        Distilled(heuristic=rule, forbid=forbid) if usable and not objection_to_rule(rule) else None
+    )

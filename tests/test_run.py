@@ -283,6 +283,12 @@ def test_a_proof_holds_the_errors_and_the_red_to_green_diff(calc, model):
     assert proof.tests_intact and "!= 5" in proof.errors[0]
 
 
+def test_a_small_models_vague_lesson_gives_way_to_the_fix_itself(calc, model):
+    model.turns = attempts("a * b", "a / b", "sum([a, b])")
+    assert crew(calc, model, context_tokens=8192).learned
+    assert "like `return sum([a, b])`, not `return a / b`" in (calc / "CONTRIBUTING.md").read_text()
+
+
 def test_it_runs_inside_an_event_loop_and_a_small_model_is_asked_less(calc, model):
     async def inside_a_loop():
         return crew(calc, model, context_tokens=8192)
