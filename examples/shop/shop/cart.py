@@ -1,2 +1,2 @@
 def line_total(price, quantity):
-    pass
+    raise NotImplementedError

@@ -1,2 +1,2 @@
 def shipping_cost(weight, rate):
-    pass
+    raise NotImplementedError

@@ -3,7 +3,7 @@ import re
 
 def amount(result):
     if not isinstance(result, str):
-        raise AssertionError("Money must be returned as a string, not as a number")
+        raise AssertionError("Money must be returned as a string: str(value)")
     if not re.fullmatch(r"\d+\.\d\d EUR", result):
         raise AssertionError('Money needs two decimals and the currency: f"{value:.2f} EUR"')
     return result
