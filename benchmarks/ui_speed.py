@@ -1,9 +1,9 @@
 """Times the page in Chromium with 10,000 lessons, against the same page with 1,000.
 
-    python benchmarks/ui_speed.py [--rounds N] [--indexed DIR]
+    python benchmarks/ui_speed.py --work FOLDER [--rounds N] [--cold]
 
-Both pages are open at once and take turns. The stores start without an index, so the figures are
-those of the worst moment. `--indexed` copies finished ones from a --work folder of recall_speed.py.
+FOLDER holds the stores that recall_speed.py built, which are copied. Both pages are open at once
+and take turns. With --cold the index is left behind, so it is being built all the while.
 """
 
 import argparse
@@ -17,21 +17,15 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
-from recall_corpus import corpus
-from recall_speed import entry
+from recall_corpus import EVALUATION, rows
 
 SIZES = (1_000, 10_000)
 QUIET = ["--disable-background-networking", "--disable-component-update"]
 
 
-def serve(stack, lessons, indexed):
-    project = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-    notes = project / ".opencode/memory/patterns.md"
-    notes.parent.mkdir(parents=True)
-    notes.write_text("\n".join(entry(*pair) for pair in enumerate(lessons)), "utf-8")
-    if indexed:
-        local = ".opencode/memory/.local"
-        shutil.copytree(indexed / f"reflexion-{len(lessons)}" / local, project / local)
+def serve(stack, store, cold):
+    project = Path(stack.enter_context(tempfile.TemporaryDirectory()), "project")
+    shutil.copytree(store, project, ignore=shutil.ignore_patterns(".local") if cold else None)
     command = [sys.executable, "-m", "reflexion", "-C", project, "ui", "--port", "0"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     server = stack.enter_context(subprocess.Popen(command, text=True, **pipes))
@@ -56,13 +50,16 @@ def steps(page, address, title):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.split("\n")[0])
     parser.add_argument("--rounds", type=int, default=9, choices=range(1, 41), metavar="N")
-    parser.add_argument("--indexed", type=Path, metavar="DIR")
-    args, lessons, seconds = parser.parse_args(), corpus(max(SIZES)), {}
+    parser.add_argument("--work", type=Path, required=True, metavar="FOLDER")
+    parser.add_argument("--cold", action="store_true")
+    args, lessons, seconds = parser.parse_args(), rows(EVALUATION / "lessons.jsonl"), {}
     with ExitStack() as stack:
-        addresses = {size: serve(stack, lessons[:size], args.indexed) for size in SIZES}
+        addresses = {n: serve(stack, args.work / f"reflexion-{n}", args.cold) for n in SIZES}
         chromium = stack.enter_context(sync_playwright()).chromium
         browser = chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        pages = {size: browser.new_page() for size in SIZES}
+        context = browser.new_context()
+        context.set_default_timeout(300_000)
+        pages = {size: context.new_page() for size in SIZES}
         for lesson in lessons[: args.rounds]:
             for size, page in pages.items():
                 page.goto("about:blank")
@@ -70,6 +67,7 @@ def main():
                 for name in steps(page, addresses[size], lesson["title"]):
                     now = time.perf_counter()
                     seconds.setdefault(name, {}).setdefault(size, []).append(now - start)
+                    print(f"{size:6} {name:32} {now - start:6.2f} s", file=sys.stderr)
                     start = now
         print(f"At the end: {page.locator('.notice').text_content() or 'the index is built.'}")
     for name, by_size in seconds.items():

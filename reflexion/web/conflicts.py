@@ -36,7 +36,7 @@ class Conflicts:
             self.scan.progress("")
             others = self._memory.conflicts(live[wording])
             self._opposites[wording] = [(other.id, other.rule) for other in others]
-            time.sleep(0.002)  # a request gets the lock and the interpreter in between
+            time.sleep(0.01)  # most of the time, the lock and the interpreter are free for requests
         pairs = [(one, other) for one in live for other in self._opposites[one] if other in live]
         for one, other in pairs:
             if one not in self._opposites[other]:
