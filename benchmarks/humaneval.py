@@ -7,7 +7,6 @@ from --data, and the results hold none of its text. Model-written code runs unsa
 import doctest
 import gzip
 import json
-import random
 import subprocess
 import sys
 import tempfile
@@ -31,7 +30,7 @@ from memory_store.errors import ReflexionError
 from memory_store.files import write_atomic
 
 ARMS = {"retry": PLAIN_RETRY, "reflexion": NO_MEMORY}
-SAMPLE, SEED, SECONDS = 30, 0, 10
+SAMPLE, SECONDS = 30, 10
 SWITCHES = ("--max-attempts", "3", "--timeout", str(SECONDS))
 CHECK = "python -m unittest test_examples"
 
@@ -82,8 +81,11 @@ def passes(solution: str, test: str) -> bool:
 
 
 def usable(problems: list[dict]) -> Iterator[dict]:
-    """In a fixed random order, the problems whose canonical solution passes their examples."""
-    for problem in random.Random(SEED).sample(problems, len(problems)):
+    """The problems whose canonical solution passes their examples.
+
+    Shortest prompt first: a model on a CPU spends most of its time copying the docstring.
+    """
+    for problem in sorted(problems, key=lambda problem: len(problem["prompt"])):
         test = examples_test(problem)
         canonical = problem["prompt"] + problem["canonical_solution"]
         if test and passes(canonical, f"{test}\nTest().test_examples()"):
@@ -147,13 +149,15 @@ def publish(results: Results) -> str:
 def main() -> None:
     parser = make_parser(__doc__, list(ARMS))
     parser.add_argument("--data", type=Path, help="HumanEval.jsonl.gz, or the folder that holds it")
+    parser.add_argument("--problems", type=int, default=SAMPLE, help="how many (default: 30)")
     options = parser.parse_args()
     if options.report:
         print(publish(Results(options.report)))
         return
     if not options.data:
         parser.error("--data is required")
-    sample = {p["task_id"]: p for p in islice(usable(read_problems(options.data)), SAMPLE)}
+    problems = islice(usable(read_problems(options.data)), max(options.problems, 1))
+    sample = {problem["task_id"]: problem for problem in problems}
     chosen = choose(list(sample), options)
     with open_bench("humaneval", options) as bench:
         for name in chosen:
