@@ -14,6 +14,7 @@ from crew.run import Run
 from crew.safety import objection_to_rule
 from crew.workspace import Workspace
 from memory_store import Lesson, Memory, proofs
+from memory_store.failure import same_failure
 from memory_store.lesson import code_list
 
 Judge = Callable[[str, Sequence[Lesson]], Lesson | None]
@@ -74,7 +75,9 @@ def prove(
         fields={label: text for label, text in fields.items() if label != "context"},
         judge=judge,
     )
-    proofs.save(memory.project, kept.id, proof)
+    # A lesson keeps the proof that matches its Evidence.
+    if kept.count("proved") == 1 or same_failure(kept.failure, proof.errors):
+        proofs.save(memory.project, kept.id, proof)
     if "guard" in kept.fields:
         return kept
     guard = find_guard(workspace, proof.diff, lesson.forbid, [lesson.heuristic, *proof.errors])

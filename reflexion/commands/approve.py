@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 
-from memory_store.lesson import EventName
 from memory_store.store import Store
 from reflexion.output import emit
 
@@ -13,17 +12,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    from crew.writer import refresh_docs
+    from reflexion.decisions import approve
 
-    store = Store(args.project)
-    lesson = store.get(args.id)
-    wanted: dict[EventName, bool] = {
-        "approved": not lesson.trusted or lesson.keeps_missing,
-        "graduated": args.graduate and not lesson.count("graduated"),
-    }
-    events = [name for name, due in wanted.items() if due]
-    lesson = store.record(lesson.id, *events)
-    said = f"[{lesson.id}] is {'now' if events else 'already'} {lesson.status}: {lesson.rule}"
-    docs = refresh_docs(store)
-    emit(args, {**lesson.summary(), "docs": docs}, "\n".join([said, *docs]))
+    emit(args, *approve(Store(args.project), args.id, args.graduate))
     return 0

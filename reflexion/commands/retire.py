@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 
-from memory_store.errors import ReflexionError
 from memory_store.store import Store
 from reflexion.output import emit
 
@@ -14,19 +13,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    from crew.writer import refresh_docs
+    from reflexion.decisions import retire
 
-    store = Store(args.project)
-    lesson, notes = store.get(args.id), [args.reason] if args.reason else []
-    if args.by is not None:
-        newer = store.get(args.by)
-        if newer.id == lesson.id or newer.status == "retired":
-            raise ReflexionError(f"--by must name another lesson that is not retired: {newer.id}")
-        notes.insert(0, f"superseded by {newer.id}")
-    said = f"[{lesson.id}] is already retired."
-    if lesson.status != "retired" or notes:
-        lesson = store.record(lesson.id, "retired", note=": ".join(notes))
-        said = f"Retired [{lesson.id}] {lesson.title}\nTo undo: reflexion approve {lesson.id}"
-    docs = refresh_docs(store)
-    emit(args, {**lesson.summary(), "docs": docs}, "\n".join([said, *docs]))
+    emit(args, *retire(Store(args.project), args.id, args.by, args.reason))
     return 0

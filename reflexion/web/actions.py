@@ -1,11 +1,5 @@
 """What a person does to a lesson from the page. Each action writes the Markdown, then the docs."""
 
-import io
-import json
-from argparse import Namespace
-from collections.abc import Callable
-from contextlib import redirect_stdout
-from threading import Lock
 from typing import Any
 
 from pydantic import BaseModel
@@ -15,10 +9,7 @@ from memory_store.errors import ReflexionError
 from memory_store.guards import parse_guard
 from memory_store.redact import MARKER
 from memory_store.store import Store
-from reflexion.commands import approve as approve_command
-from reflexion.commands import retire as retire_command
-
-_stdout = Lock()
+from reflexion import decisions
 
 
 class Approval(BaseModel, extra="forbid"):
@@ -36,11 +27,11 @@ class Edit(BaseModel, extra="forbid"):
 
 
 def approve(approval: Approval, store: Store, id: str) -> Any:
-    return _command(approve_command.main, store, id=id, **approval.model_dump())
+    return decisions.approve(store, id, approval.graduate)[0]
 
 
 def retire(retirement: Retirement, store: Store, id: str) -> Any:
-    return _command(retire_command.main, store, id=id, **retirement.model_dump())
+    return decisions.retire(store, id, retirement.by, retirement.reason)[0]
 
 
 def edit(change: Edit, store: Store, id: str) -> dict[str, object]:
@@ -60,10 +51,3 @@ def edit(change: Edit, store: Store, id: str) -> dict[str, object]:
                 )
         lesson = store.update(id, title=fields.pop("title", None), fields=fields)
     return {**lesson.summary(), "docs": refresh_docs(store)}
-
-
-def _command(main: Callable[[Namespace], int], store: Store, **options: object) -> Any:
-    """Run the command itself, so that the page and the terminal cannot come to differ."""
-    with _stdout, redirect_stdout(io.StringIO()) as document:
-        main(Namespace(project=store.project, json=True, **options))
-    return json.loads(document.getvalue())
