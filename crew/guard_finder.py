@@ -27,16 +27,18 @@ def removed_and_added(diff: str) -> tuple[list[Line], list[Line]]:
     return added_lines(flipped), added_lines(diff)
 
 
-def find_guard(workspace: Workspace, diff: str, proposed: str, said: Sequence[str]) -> Guard | None:
+def find_guard(
+    workspace: Workspace, diff: str, proposed: str, rule: str = "", errors: Sequence[str] = ()
+) -> Guard | None:
     """A guard that fires on the failing lines, and nowhere in its scope as the project is now.
 
-    `proposed` is the model's pattern. `said` holds the rule and the error lines.
+    `proposed` is the model's pattern.
     """
     removed, added = removed_and_added(diff)
     suffixes = {PurePosixPath(line.path).suffix for line in removed}
     names = [name for name in workspace.files() if PurePosixPath(name).suffix in suffixes]
     existing = list(file_lines(workspace.project, names))
-    for pattern in _patterns(removed, added, proposed, " ".join(said)):
+    for pattern in _patterns(removed, added, proposed, rule, " ".join(errors)):
         with suppress(ReflexionError):  # not a valid pattern
             for line in Guard(pattern).fires(removed)[:1]:
                 for guard in (Guard(pattern, glob) for glob in _scopes(line.path)):
@@ -45,7 +47,9 @@ def find_guard(workspace: Workspace, diff: str, proposed: str, said: Sequence[st
     return None
 
 
-def _patterns(removed: list[Line], added: list[Line], proposed: str, said: str) -> Iterator[str]:
+def _patterns(
+    removed: list[Line], added: list[Line], proposed: str, rule: str, errors: str
+) -> Iterator[str]:
     """The constructs that the fix took out. One that the lesson names generalises best."""
     fixed = "\n".join(line.text for line in added)
     gone = [
@@ -53,12 +57,15 @@ def _patterns(removed: list[Line], added: list[Line], proposed: str, said: str) 
         for construct in dict.fromkeys(c for x in removed for c in _CONSTRUCT.findall(x.text))
         if construct not in fixed
     ]
+    said = f"{rule} {errors}"
     for construct in gone:
         *owner, name = re.findall(r"\w+", construct)
         if construct.rstrip("([") in said and (owner or re.search(rf"\b{name}\b", said)):
             yield _literal(construct)
         elif "." in construct and re.search(rf"\b{name}\b", said):
-            yield _literal(construct[construct.rindex(".") :])
+            # A method is banned on every object only if the check itself complained of it.
+            anywhere = re.search(rf"\b{name}\b", errors)
+            yield _literal(construct[construct.rindex(".") :] if anywhere else construct)
     if len(proposed.strip()) >= _SHORTEST_MATCH:
         yield proposed.strip()
         yield _literal(proposed.strip())

@@ -80,7 +80,7 @@ def prove(
         proofs.save(memory.project, kept.id, proof)
     if "guard" in kept.fields:
         return kept
-    guard = find_guard(workspace, proof.diff, lesson.forbid, [lesson.heuristic, *proof.errors])
+    guard = find_guard(workspace, proof.diff, lesson.forbid, lesson.heuristic, proof.errors)
     return memory.store.update(kept.id, fields={"guard": guard.text}) if guard else kept
 
 

@@ -58,7 +58,7 @@ def _lines(event: events.Event) -> Iterator[Line]:
                 yield "Recalled", "dim", "no lesson applies"
         case events.Planned() if event.steps:
             yield "Plan", "cyan", "\n".join(f"{n}. {s}" for n, s in enumerate(event.steps, 1))
-        case events.Used():
+        case events.Used() if event.tool != "run_check":  # its build was shown already
             yield "Tool", "dim", f"{event.tool} {event.subject}{'' if event.ok else '  (failed)'}"
         case events.Edited() if event.diff:
             files = [line[6:].strip() for line in event.diff.split("\n") if line[:6] == "+++ b/"]
