@@ -1,6 +1,7 @@
 """Every test runs in a cleared environment, with an empty home folder and no way to the hub."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -10,6 +11,9 @@ from scripted import ScriptedModel
 from support import git
 
 import memory_store
+
+# A background job ignores Ctrl-C, and so would every process that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
