@@ -28,6 +28,8 @@ CLEAN = {
     "REFLEXION_SERVICE": "off",
 }
 os.environ["HF_HUB_OFFLINE"] = "1"
+# A parallel worker inherits these from pytest itself, which does not make them the user's own.
+memory_store._replaced.update(dict.fromkeys(memory_store.NO_TELEMETRY))
 
 
 @pytest.fixture(autouse=True)
