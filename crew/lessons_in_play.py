@@ -41,7 +41,8 @@ class LessonsInPlay:
     def recall_by_error(self) -> Iterator[Event]:
         if found := [hit.lesson for hit in self._matching_error()]:
             self._run.brief.give(found, self._run.project)
-            yield Recalled("error", [lesson.summary() for lesson in found])
+            if new := [lesson.summary() for lesson in found if lesson.id not in self._given]:
+                yield Recalled("error", new)
 
     def guard(self) -> list[Event]:
         """Stop an attempt that repeats a known mistake. In the end the build always decides."""
