@@ -71,7 +71,8 @@ def read_mapping(path: Path) -> dict[str, Any]:
 
     try:
         # BaseLoader, because YAML would read `check: true` as a truth value and not as a command.
-        document = yaml.load(read_text(path), Loader=yaml.BaseLoader) or {}
+        text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")  # pasted from a web page
+        document = yaml.load(text, Loader=yaml.BaseLoader) or {}
     except yaml.YAMLError as error:
         raise ReflexionError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(document, dict):

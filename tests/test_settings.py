@@ -11,7 +11,7 @@ from memory_store import ReflexionError
 
 
 def test_settings_read_the_same_however_they_were_saved(project):
-    typed = "\ufeff# Ours\r\n\r\nCheck: true\r\nMax-Attempts: '3'\r\ntimeout:\r\n"
+    typed = "\ufeff# Ours\r\n\r\nCheck:\u00a0true\r\nMax-Attempts: '3'\r\ntimeout:\r\n"
     write(project, {".opencode/reflexion.yaml": typed})
     settings = load_settings(project, {"timeout": None, "halt_after": 1})
     assert (settings.check, settings.max_attempts, settings.timeout, settings.halt_after) == (
