@@ -2,10 +2,11 @@
 
 import shutil
 
+from support import ROOT
+
 from crew.writer import promote
 from memory_store import proofs
 from memory_store.store import Store
-from support import ROOT
 
 
 def test_the_files_of_version_0_1_open_whole(project):
