@@ -7,27 +7,24 @@ import pytest
 from support import REFLEXION, commit, reflexion_json
 from support.calc import CHECK, TASK, source
 from support.hosts import wait_for_workers
-from support.real_opencode import BINARIES, OpenCode, offered
+from support.real_hosts import MARKS, OpenCode1, OpenCode2
 from support.scripted import call
 
 from memory_store.storage import proofs
 from memory_store.storage.store import Store
 
-pytestmark = pytest.mark.skipif(
-    not BINARIES, reason="set OPENCODE_BINARIES to the folder that .ci/install-opencode prints"
-)
+pytestmark = MARKS
 BUILD = f"PYTHONDONTWRITEBYTECODE=1 {CHECK}"
 GUESS = "Add the arguments in add."
 RULE = "Make add return the sum of its arguments with the plus sign."
 
 
-@pytest.fixture(params=[1, 2], ids=["1.x", "2.x"])
+@pytest.fixture(params=[OpenCode1, OpenCode2], ids=["1.x", "2.x"])
 def opencode(request, calc, home):
-    yield OpenCode(request.param, calc, home)
+    yield request.param(calc, home)
     wait_for_workers(calc)
 
 
-@pytest.mark.slow
 def test_two_failures_become_a_proven_lesson_that_the_next_conversation_gets(opencode, calc):
     reflexion_json(calc, "install", "opencode")
     commit(calc)
@@ -67,7 +64,6 @@ def test_two_failures_become_a_proven_lesson_that_the_next_conversation_gets(ope
     assert (calc / "calc.py").read_text() == source("a + b")
 
 
-@pytest.mark.slow
 def test_it_does_a_whole_run_as_the_executor_and_the_model(opencode, calc):
     reflexion_json(calc, "install", "opencode")
     reflexion_json(calc, "remember", "Keep the changelog in reverse order of release.")
@@ -75,15 +71,15 @@ def test_it_does_a_whole_run_as_the_executor_and_the_model(opencode, calc):
 
     def answer(request):
         if "JSON object of this schema" in request.text:
-            assert offered(request) <= {"skill"}
+            assert request.tools.keys() <= {"skill"}
             return json.dumps({"lessons": [], "steps": ["Use the plus sign."]})
-        return edits.pop() if edits and offered(request) else "Done."
+        return edits.pop() if edits and request.tools else "Done."
 
     flags = ["--check", CHECK, "--executor", "opencode", "--model", "cli:opencode"]
     done = opencode.run([REFLEXION, "--json", "run", TASK, *flags], answer)
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["status"] == "green" and json.loads(done.stdout)["tokens"] == 110
     assert (calc / "calc.py").read_text() == source("a + b")
-    [brief, *_] = [request for request in opencode.requests if "edit" in offered(request)]
+    [brief, *_] = [request for request in opencode.requests if "edit" in request.tools]
     assert "Use the plus sign." in brief.text
     assert "changelog" not in brief.text  # the hooks stay quiet inside a run
