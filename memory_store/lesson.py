@@ -1,7 +1,7 @@
 """A lesson, and everything that follows from its fields and event lines. Pure."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -163,6 +163,14 @@ def plain_rule(rule: str) -> str:
 def code_spans(text: str) -> list[str]:
     """Return what the Markdown code spans in `text` hold."""
     return [found["code"].strip() for found in _CODE_SPAN.finditer(text)]
+
+
+def labelled_spans(text: str) -> Iterator[tuple[str, str]]:
+    """Yield the words before each code span, and what the span holds."""
+    position = 0
+    for found in _CODE_SPAN.finditer(text):
+        yield text[position : found.start()], found["code"].strip()
+        position = found.end()
 
 
 def code_span(text: str) -> str:

@@ -106,12 +106,13 @@ class Memory:
         fields: Mapping[str, str] | None = None,
         judge: Judge | None = None,
         supersedes: Lesson | None = None,
+        id: str = "",
     ) -> Lesson:
         """Write a lesson, or count one more sighting of the lesson that already says it.
 
         `failure` may be a whole log. `judge` picks which of up to three near lessons the rule
         restates, if any; it is asked only where the rule without a model finds none. The lesson
-        that it `supersedes` is retired.
+        that it `supersedes` is retired. A new lesson gets `id`, if that is given.
 
         Only a person brings back a retired rule. For a guess or a build that repeats one, nothing
         is written and the retired lesson is returned, which may be in the archive.
@@ -135,7 +136,8 @@ class Memory:
             if twin:
                 lesson = self._merge(new, twin, origin, run, costly)
             else:
-                lesson = self.store.add(kind, title, values, _first_events(origin, costly), run=run)
+                events = _first_events(origin, costly)
+                lesson = self.store.add(kind, title, values, events, run=run, id=id)
             if supersedes:
                 self.store.record(supersedes.id, "retired", note=f"superseded by {lesson.id}")
         if self._sharing.on:

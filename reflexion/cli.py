@@ -19,12 +19,15 @@ BAD_USAGE = 2
 INTERRUPTED = 130
 
 COMMANDS = {
+    "init": "set this project up: its check, your agents' hooks, and a first look at the past",
     "run": "have the crew do a task, and learn from its failed builds",
     "continue": "take up the last run: answer it, follow it up, or resume it",
     "undo": "reverse the last finished run",
     "reject": "tell the crew that the last run is not what you asked for",
     "recall": "find the lessons that bear on a question, a task or a log",
     "remember": "write down a lesson",
+    "learn": "propose lessons from past conversations and pull request reviews",
+    "inbox": "accept, edit or decline the proposed lessons",
     "list": "list the lessons",
     "show": "show one lesson with its proof and history",
     "approve": "vouch for a lesson, or bring back a retired one",

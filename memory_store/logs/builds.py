@@ -14,18 +14,18 @@ MAX_PATH_DEPTH = 20
 CANNOT_START = (126, 127)  # the shell's exit statuses
 
 # Programs whose arguments select what to build.
-_BUILD_TOOLS = (
+BUILD_TOOLS = (
     *("pytest", "unittest", "jest", "vitest", "mocha", "ava", "rspec", "phpunit", "ctest"),
     *("tsc", "mypy", "pyright", "flake8", "pylint", "eslint"),
     *("gcc", "g++", "cc", "c++", "clang", "clang++", "rustc", "javac"),
 )
 # Programs whose arguments name a task, so that `make lint` and `make test` are two tools.
-_TASK_RUNNERS = (
+TASK_RUNNERS = (
     *("make", "gmake", "just", "tox", "nox", "rake", "cmake", "ninja", "bazel", "sbt"),
     *("gradle", "gradlew", "mvn", "mvnw"),
 )
 # Programs that build only with one of the verbs below.
-_WITH_A_VERB = (
+WITH_A_VERB = (
     *("npm", "pnpm", "yarn", "bun", "deno", "next", "vite", "ruff"),
     *("cargo", "go", "dotnet", "swift", "mix", "zig", "dart", "flutter"),
 )
@@ -178,14 +178,14 @@ def _tool_of(args: list[str]) -> tuple[list[str], list[str], bool]:
     """Return the words that name the tool, its other arguments, and whether it builds."""
     path, *rest = launched(args) or [""]
     name = os.path.basename(path)
-    if name in _WITH_A_VERB:
+    if name in WITH_A_VERB:
         verb, *rest = [word for word in rest if word not in _BEFORE_A_VERB] or [""]
-        return [name, verb], rest, verb.partition(":")[0] in ("t", *_VERBS, *_BUILD_TOOLS)
-    if name in _TASK_RUNNERS:
+        return [name, verb], rest, verb.partition(":")[0] in ("t", *_VERBS, *BUILD_TOOLS)
+    if name in TASK_RUNNERS:
         return [name, *(word for word in rest if not word.startswith("-"))], rest, True
     if args[:1] == ["node"] and "--test" in args:
         return ["node"], args[1:], True
-    return [name], rest, name in _BUILD_TOOLS or _is_build_script(path)
+    return [name], rest, name in BUILD_TOOLS or _is_build_script(path)
 
 
 def _is_build_script(path: str) -> bool:
@@ -199,14 +199,19 @@ def _described(tool: list[str], settings: list[str], args: list[str]) -> BuildCo
     for before, word in zip(["", *args], args, strict=False):
         if before in _FILTERS:
             filters.append(digest(word))
-        elif word in (*_EVERYTHING, *_ONLY_DISPLAY, *_FILTERS):
+        elif word in (*_EVERYTHING, *_FILTERS) or is_for_display(word):
             continue
         elif not word.startswith("-"):
             path = os.path.normpath(word).replace("::", "/").split("/")[:MAX_PATH_DEPTH]
             targets.append([digest("/".join(path[: end + 1])) for end in range(len(path))])
-        elif not word.startswith(_DISPLAY_PREFIXES):
+        else:
             options.append(word)
     return BuildCommand(digest(" ".join(tool)), digest(" ".join(sorted(options))), targets, filters)
+
+
+def is_for_display(option: str) -> bool:
+    """Whether the option changes only how much a build prints."""
+    return option in _ONLY_DISPLAY or option.startswith(_DISPLAY_PREFIXES)
 
 
 def _only_looks(args: list[str]) -> bool:

@@ -2,8 +2,8 @@
 
 Each request has "op": "unasked", and one of:
     "recent": N                  ->  {"lessons": […]}, last met first
-    "prompt": text               ->  {"lessons": […]}, the confident ones
-    "output": log, "command": …  ->  the same, and the redacted "errors", "log" and "command"
+    "prompt": text               ->  {"lessons": […]}, the confident ones, and the redacted "prompt"
+    "output": log, "command": …  ->  such lessons, and the redacted "errors", "log" and "command"
     "lines": [[path, n, text]]   ->  {"findings": […]}, where guards fire
 """
 
@@ -32,7 +32,8 @@ def answer(request: Message, lessons: Sequence[Lesson], recall: Recall) -> Messa
         return {"findings": _findings(request["lines"], lessons)}
     if "output" in request:
         return _answer_to_output(request, lessons, recall)
-    return {"lessons": _confident(request["prompt"], lessons, recall)}
+    prompt = request["prompt"]
+    return {"lessons": _confident(prompt, lessons, recall), "prompt": redact(prompt)}
 
 
 def most_recent(lessons: Sequence[Lesson], limit: int) -> list[Lesson]:

@@ -66,12 +66,15 @@ class Store:
                     lessons.append(_lesson(_Source("pattern", section, events[section.id]), redact))
         return [lesson for lesson in lessons if lesson.status == "retired"]
 
-    def get(self, id: str) -> Lesson:
+    def find(self, id: str) -> Lesson | None:
         """Return the lesson with this id, which may be typed with brackets or in capitals."""
         with self._state:
             self.lessons()
-            if lesson := self._by_id.get(id.strip("[] ").lower()):
-                return lesson
+            return self._by_id.get(id.strip("[] ").lower())
+
+    def get(self, id: str) -> Lesson:
+        if lesson := self.find(id):
+            return lesson
         typed = id[:QUOTED_ID_CHARS]
         raise ReflexionError(f"No lesson has the id {typed!r}. `reflexion list` shows the ids.")
 
@@ -108,12 +111,13 @@ class Store:
         events: Sequence[EventName],
         *,
         run: str = "",
+        id: str = "",
     ) -> Lesson:
-        """Write a new lesson. "evidence" takes the raw error lines."""
+        """Write a new lesson. "evidence" takes the raw error lines. `id` is its proposal's."""
         values = _without_empty(entries.clean_fields(fields, run))
         title = entries.clean_title(title, values.get("heuristic", ""))
         entries.check_whole(title, values)
-        id = markdown.id_from(os.urandom(markdown.ID_CHARS))
+        id = id or markdown.id_from(os.urandom(markdown.ID_CHARS))
         text = splice.entry(id, title, values, entries.new_events(events, (), run))
         with self.locked(), self._state:
             self.lessons()  # reads what other writers added before we had the lock

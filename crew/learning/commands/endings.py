@@ -1,0 +1,51 @@
+"""Whether a command worked. Where a pipe or a host hides its exit status, the output tells."""
+
+from __future__ import annotations
+
+from collections import namedtuple
+
+from memory_store.logs.builds import Command
+from memory_store.logs.shell_words import steps
+
+REACH = 8  # how many commands after a failure its replacement may come
+STOPPED = (124, 130, 137, 141, 143)  # by a time limit, a signal or a closed pipe
+MAX_READ_CHARS = 2_000  # at each end of the output, where a program that gives up says why
+
+
+class Ran(namedtuple("Ran", "command folder status output ok")):
+    """A command that has ended. Make one with `ran`."""
+
+    command: str
+    folder: str  # where it started, as an absolute path
+    status: int | None
+    output: str
+    ok: bool | None  # None if that cannot be told
+
+
+def ran(command: str, folder: str, status: int | None, output: str) -> Ran:
+    return Ran(command, folder, status, output, _worked(command, folder, status, output))
+
+
+def _worked(command: str, folder: str, status: int | None, output: str) -> bool | None:
+    if status in STOPPED:
+        return None
+    if status:
+        return False
+    operators = [step.operator for step in steps(command)]
+    if status == 0 and "&" not in operators and set(operators[:-1]) <= {"&&"}:
+        return True
+    passed = _worked_by_output(Command(command, folder), output)
+    # After `||` or `&`, silence does not mean that it worked.
+    return None if passed and {"||", "&"}.intersection(operators) else passed
+
+
+def _worked_by_output(command: Command, output: str) -> bool | None:
+    from crew.learning.commands import causes
+
+    start = output[:MAX_READ_CHARS]
+    if causes.said(causes.NOT_FOUND, start):
+        return False
+    if command.only_looks:
+        return True
+    ends = f"{start}\n{output[-MAX_READ_CHARS:]}"
+    return False if causes.said(causes.REFUSED, start) else command.passed(None, ends)

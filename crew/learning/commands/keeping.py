@@ -1,0 +1,81 @@
+"""Stores what wrong commands teach, and retires what no longer holds."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from crew.learning.commands.forms import read_form, spelled
+from crew.learning.commands.known import Known
+from crew.learning.commands.series import WrongCommand
+from crew.learning.rule_checks import objection_to_rule
+from memory_store.lesson import Lesson, code_span, code_spans
+from memory_store.storage.inbox import Inbox, Proposal, Sighting
+from memory_store.storage.store import Store
+
+MAX_EXAMPLE_CHARS = 300
+WORKS_AGAIN = "its failing form has worked"
+
+
+def proposal_of(wrong: WrongCommand, where: str) -> Proposal:
+    """Return the draft for the inbox. `where` names the conversation or the run."""
+    replacement = wrong.replacement
+    place = f"In {code_span(replacement.form.folder)}, run"
+    opening = "Run" if replacement.form.folder in ("", ".") else place
+    rule = f"{opening} {code_span(replacement.works)} in place of {code_span(replacement.fails)}."
+    failed, worked = _example(wrong.failed), _example(wrong.worked)
+    fails = spelled(replacement.form)
+    return Proposal(
+        rule,
+        "command",
+        evidence=(Sighting(where, f"$ {failed}\n{wrong.error}\n$ {worked}"),),
+        fields={"fails": fails, "works": code_span(worked), "evidence": wrong.error},
+        key=f"command {fails}",
+    )
+
+
+def _example(command: str) -> str:
+    first_line = command.strip().partition("\n")[0]
+    return first_line[:MAX_EXAMPLE_CHARS]
+
+
+def propose(project: Path, drafts: Iterable[Proposal]) -> list[Proposal]:
+    """File the drafts that are harmless, and about a form that no lesson has yet."""
+    drafts = [draft for draft in drafts if not objection_to_rule(draft.rule)]
+    lessons = Store(project).lessons() if drafts else []
+    covered = {lesson.fields.get("fails") for lesson in lessons if lesson.trusted}
+    return Inbox(project).propose(one for one in drafts if one.fields["fails"] not in covered)
+
+
+def all_known(project: Path) -> Iterator[Known]:
+    """Yield the wrong commands of the trusted lessons, and of the proposals that still wait."""
+    for lesson in Store(project).lessons():
+        if lesson.trusted:
+            yield from _known(lesson.id, lesson.rule, lesson.failure, lesson.fields)
+    for proposal in Inbox(project).waiting():
+        error = proposal.fields.get("evidence", "")
+        yield from _known(proposal.id, proposal.rule, error, proposal.fields)
+
+
+def _known(id: str, rule: str, error: str, fields: Mapping[str, str]) -> Iterator[Known]:
+    if form := read_form(fields.get("fails", "")):
+        example = "".join(code_spans(fields.get("works", ""))[:1])
+        yield Known(id, form, rule, error.partition("\n")[0], example)
+
+
+def retire(project: Path, ids: Iterable[str], run: str = "") -> list[str]:
+    """Retire the wrong commands whose failing form has worked. Returns the ids of those retired."""
+    store, inbox = Store(project), Inbox(project)
+    retired = []
+    for id in ids:
+        lesson, proposal = store.find(id), inbox.find(id)
+        if lesson and lesson.trusted and not _was_brought_back(lesson):
+            store.record(id, "retired", run=run, note=WORKS_AGAIN)
+            retired.append(id)
+        elif proposal and proposal.state == "open":
+            inbox.change(id, state="outdated")
+            retired.append(id)
+    return retired
+
+
+def _was_brought_back(lesson: Lesson) -> bool:
+    """Whether a person has overruled such a retirement: it may fail on other machines."""
+    return any(event.note.endswith(WORKS_AGAIN) for event in lesson.events)

@@ -1,0 +1,89 @@
+"""The wrong commands that are known in a project: those in its inbox, and those in its lessons.
+
+The hook before every shell command asks this, so it reads a cache and imports nothing heavy.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections import namedtuple
+
+from crew.learning.commands.calls import calls_in
+from crew.learning.commands.forms import Form
+from memory_store.root import INBOX_FILE, MEMORY_DIR
+
+CACHE_FILE = f"{MEMORY_DIR}/.local/commands.cache"
+CACHE_FORMAT = 1
+_SOURCES = (f"{MEMORY_DIR}/patterns.md", f"{MEMORY_DIR}/anti_patterns.md", INBOX_FILE)
+
+
+class Known(namedtuple("Known", "id form rule error example")):
+    """A wrong command. It is a JSON list in the cache."""
+
+    id: str  # of its lesson, or of its proposal
+    form: Form
+    rule: str
+    error: str
+    example: str  # the whole command that worked
+
+
+def known_for(command: str, folder: str, project: str, *, fallbacks: bool = True) -> list[Known]:
+    """Return the known wrong commands that this one repeats.
+
+    Without `fallbacks`, a call is passed over that has a second way behind it, after `||`.
+    """
+    stamp = _stamp(project)
+    if not stamp:
+        return []
+    calls = calls_in(command, folder, project)
+    calls = [call for call in calls if fallbacks or call.operator != "||"]
+    rows = _cached_rows(project, stamp) if calls else []
+    found = {}
+    for call in calls:
+        for row in _starting_with(call.words, rows):
+            id, stored, *texts = json.loads(row)
+            form = Form(*stored)
+            if form.matches(call):
+                found[id] = Known(id, form, *texts)
+    return list(found.values())
+
+
+def _starting_with(words: list[str], rows: list[str]) -> list[str]:
+    """Return the rows whose form may start as these words do. Most need no parsing."""
+    alone = f"[[{json.dumps(words[:1])}, "
+    with_more = "[[" + json.dumps(words[:2]).removesuffix("]")
+    return [row for row in rows if alone[1:] in row or with_more[1:] in row]
+
+
+def _stamp(project: str) -> str:
+    """Return a text that changes whenever a lesson file or the inbox does, or "" if none exists."""
+    stats = [os.stat(path) for name in _SOURCES if os.path.isfile(path := f"{project}/{name}")]
+    facts = [(one.st_ino, one.st_size, one.st_ctime_ns) for one in stats]
+    return f"{CACHE_FORMAT} {facts}" if facts else ""
+
+
+def _cached_rows(project: str, stamp: str) -> list[str]:
+    path = f"{project}/{CACHE_FILE}"
+    if os.path.isfile(path):
+        with open(path, encoding="ascii", errors="replace") as file:
+            first, *rows = file.read().split("\n")
+        if first == stamp:
+            return rows
+    return _rebuilt_rows(project, stamp)
+
+
+def _rebuilt_rows(project: str, stamp: str) -> list[str]:
+    from contextlib import suppress
+    from pathlib import Path
+
+    from crew.learning.commands.keeping import all_known
+    from memory_store.errors import ReflexionError
+    from memory_store.files import write_atomic
+    from memory_store.project import local_dir
+
+    root = Path(project)
+    rows = [json.dumps(known) for known in all_known(root)]
+    with suppress(ReflexionError, OSError):  # a checkout that is read-only is only slower
+        write_atomic(local_dir(root) / os.path.basename(CACHE_FILE), "\n".join([stamp, *rows]))
+    return rows

@@ -1,0 +1,51 @@
+"""Changes that make a command pass and teach nothing: they narrow, retry, force or skip a check."""
+
+import re
+from collections.abc import Iterable
+
+from crew.learning.commands.calls import name_of
+
+# Each table holds (pattern, a word that it matches).
+OPTIONS = [
+    (r"force|overwrite|break-|unsafe|allow-|legacy-peer", "--break-system-packages"),
+    (r"skip|ignore|exclude|deselect|disable|omit|^--no-|^--no[A-Z]", "-DskipTests"),
+    (r"insecure|trusted-host|strict-ssl|verify|validate|strict=false", "--insecure"),
+    (r"exit-zero|pass-?with|continue|keep-going|fail-(?:under|never)|max-warn", "--exit-zero"),
+    (r"update|snapshot|^--(?:fix|write|bless|accept)", "--update-snapshots"),
+    (r"retr(?:y|ies)|rerun|timeout|wait|refresh|clea[nr]", "--reruns"),
+    (r"filter|grep|pattern|only|select|dry-run|^--(?:lf|last-failed|lib|tests?|package)$", "--lf"),
+]
+SHORT_OPTIONS = {  # by the tool's name
+    "pytest": ("-k", "-m", "-p"),
+    "jest": ("-t", "-u", "-o"),
+    "vitest": ("-t", "-u"),
+    "go": ("-run", "-short", "-vet"),
+    "cargo": ("-p",),
+    "gradle": ("-x",),
+    "mvn": ("-pl", "-Dtest", "-fn", "-U"),
+    "make": ("-i", "-k", "-B", "-n"),
+}
+_FORCE = "-f"  # unless a file's name follows it
+_HANDED_ON = ("-t", "-u", "-k")  # after `--`, to a test runner that the command does not name
+SETTINGS = [
+    (r"SKIP|IGNORE|DISABLE|BYPASS|FORCE|ALLOW|^HUSKY$|(?:^|_)NO_", "SKIP_PREFLIGHT_CHECK"),
+    (r"INSECURE|UNSAFE|VERIFY|UNAUTHORIZED|BREAK_", "NODE_TLS_REJECT_UNAUTHORIZED"),
+    (r"UPDATE|RETR(?:Y|IES)|TIMEOUT|SEED", "UPDATE_SNAPSHOTS"),
+]
+PRIVILEGES = ("sudo", "doas", "su", "pkexec", "--privileged")
+_OPTION = re.compile("|".join(pattern for pattern, _ in OPTIONS), re.IGNORECASE)
+_SETTING = re.compile("|".join(pattern for pattern, _ in SETTINGS))
+
+
+def is_shortcut(tool: str, added: list[str], settings: Iterable[str]) -> bool:
+    """Whether the words or settings that a second try adds get around what stopped the first."""
+    if any(_SETTING.search(name_of(setting)) for setting in settings):
+        return True
+    short = SHORT_OPTIONS.get(tool, _HANDED_ON if "--" in added else ())
+    for word, following in zip(added, [*added[1:], "-"], strict=False):
+        forces = word == _FORCE and following.startswith("-")
+        if forces or word in PRIVILEGES or name_of(word) in short:
+            return True
+        if word.startswith("-") and _OPTION.search(word):
+            return True
+    return False
