@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from threading import RLock
 from typing import Literal, Self
@@ -20,6 +21,7 @@ from memory_store.recall.sharing import Sharing
 from memory_store.recall.stance import opposed
 from memory_store.redact import redact
 from memory_store.storage import entries
+from memory_store.storage.personal import is_personal, personal_folder
 from memory_store.storage.store import Store
 
 Origin = Literal["person", "guess", "build"]
@@ -46,6 +48,8 @@ class Memory:
             raise ReflexionError(f"{project_dir} is not a folder. Name the project's folder.")
         self.store = Store(self.project)
         config = load_config()
+        if is_personal(self.project):
+            config = replace(config, chroma_url="")  # these lessons never reach a team
         progress = progress or logging.getLogger("reflexion").warning
         self._search = Search(self.project, config.embedder, progress)
         self._sharing = Sharing(self._search, config)
@@ -239,6 +243,11 @@ class Memory:
     def _share(self) -> None:
         """Bring the search and, if there is one, the team's server up to date with the files."""
         self._sharing.catch_up(self._follow())
+
+
+def personal_memory(progress: Callable[[str], None] | None = None) -> Memory:
+    """Return the user's personal lessons as a Memory. Their folder is created if it is missing."""
+    return Memory(personal_folder(), progress=progress)
 
 
 def _draft(kind: Kind, title: str, values: Mapping[str, str], run: str) -> Lesson:
