@@ -5,27 +5,73 @@ Their docstrings are what the agent reads.
 
 import os
 import time
+from contextlib import nullcontext
+from itertools import takewhile
 from operator import itemgetter
 from pathlib import Path
 from typing import Literal
 
 from crew.learning.episodes import open_failures
-from crew.learning.rule_checks import quotes
+from crew.learning.rule_checks import quotes, says_none
 from crew.toolkit import STILL_UNPROVEN, LessonTools, Record, Sentence, Text, noted
 from memory_store.errors import ReflexionError
 from memory_store.lesson import Kind, Lesson
 from memory_store.logs.failure import strip_ansi
 from memory_store.redact import redact
+from reflexion.hooks import stated
 from reflexion.hooks.conversation import Conversation, names
 from reflexion.hooks.settle import settled
 from reflexion.output import note
 
 RECENT_SECONDS = 2 * 3600  # MCP does not say which conversation calls, so all recent ones count
+NOTHING_STORED = {"status": "none", "note": "No lesson is kept."}
+TEACHES_NOTHING = "the agent found that the fix teaches nothing"
+NOT_THEIR_WORDS = (
+    "The quote is in no prompt that the user wrote in this conversation. If they did state the "
+    "rule, call again with their exact words."
+)
+TELL_THE_USER = "Tell the user in this one line, in their language:"
 
 
 class AgentTools(LessonTools):
     def __init__(self, project: Path) -> None:
         super().__init__(project, note)
+
+    def remember(
+        self,
+        rule: Sentence,
+        title: Sentence = "",
+        context: Sentence = "",
+        evidence: Text = "",
+        quote: Sentence = "",
+        personal: bool = False,
+    ) -> Record:
+        """Keep a rule for later conversations. Call it whenever the user states a standing rule.
+
+        A standing rule is meant beyond the present task: a convention of the project, a fact about
+        how it or this machine must be used, or a lasting preference. It may come in any language,
+        in passing inside a request, or as a complaint or a reproachful question. A correction to
+        just this piece of work, a feature's specification, a question and pasted text are none.
+
+        `rule`: one imperative sentence that keeps every name. `quote`: the user's own words that
+        state it, copied exactly and not translated. `personal`: true only if it is about the user
+        and holds in all their projects. `context`: the files or globs that it is limited to.
+
+        With no `quote` it is a note of your own, unproven until a build or a person confirms it.
+        `evidence` is then the error line behind it, copied exactly.
+        """
+        _refuse_inside_a_run()
+        if rule.strip() and says_none(rule):
+            return NOTHING_STORED
+        conversation = stated.speaker_of(quote, self._recent()) if quote.strip() else None
+        if conversation:
+            return self._keep(conversation, rule, quote, title, context, personal=personal)
+        if personal:
+            raise ReflexionError(f"A personal lesson needs the user's words. {NOT_THEIR_WORDS}")
+        answer = super().remember(rule, title, context, evidence)
+        if quote.strip() and answer["status"] == "unproven":
+            answer["note"] = f"{NOT_THEIR_WORDS} {answer['note']}"
+        return answer
 
     def reflect(
         self,
@@ -39,7 +85,10 @@ class AgentTools(LessonTools):
         `evidence`: the log line that shows the cause, copied exactly. `trace`: what the check
         expected, and what the code did instead. `heuristic`: one imperative sentence on how to
         change the code. It is proven if the build then passes with the existing tests unchanged.
+        If the failure is no mistake of yours, give "none" as `heuristic`, and nothing is stored.
         """
+        if heuristic.strip() and says_none(heuristic):
+            return NOTHING_STORED
         if not (evidence.strip() and trace.strip()):
             raise ReflexionError("A reflection needs an error line as evidence, and a trace.")
         return self._guess("anti-pattern", heuristic, evidence, {"trace": f"{category}: {trace}"})
@@ -47,7 +96,8 @@ class AgentTools(LessonTools):
     def confirm(self, build: Sentence = "", heuristic: Sentence = "") -> Record:
         """Confirm or correct the wording of a lesson, when told that a failing build now passes.
 
-        Leave `heuristic` out to keep the recorded wording, or state the real fix in it.
+        Leave `heuristic` out to keep the recorded wording, or state the real fix in it. Give
+        "none" if the fix will not matter in another task, and no lesson is kept.
         """
         from crew.writer.promote import refresh_docs
 
@@ -66,6 +116,8 @@ class AgentTools(LessonTools):
             lesson = self._worded(conversation, verdict, heuristic)
             conversation.add("confirmed", build=green_id)
             refresh_docs(self._memory.store)
+        if not lesson:
+            return NOTHING_STORED
         if lesson.status == "retired":
             return noted(lesson, "")
         return lesson.summary()
@@ -90,8 +142,35 @@ class AgentTools(LessonTools):
                 lesson = store.record(lesson.id, "reported", run=run, note=outcome)
         return {**lesson.summary(), "recorded": new}
 
-    def _worded(self, conversation: Conversation, verdict: Record, heuristic: str) -> Lesson:
-        """Return the lesson of a pass, in the agent's new words if it gives any."""
+    def _keep(
+        self,
+        conversation: Conversation,
+        rule: str,
+        quote: str,
+        title: str,
+        context: str,
+        *,
+        personal: bool,
+    ) -> Record:
+        """Store a rule that the person has stated in this conversation."""
+        from crew.learning.stated_rules import keep_stated_rule, kept_line
+        from crew.writer.promote import refresh_docs
+        from memory_store.memory import personal_memory
+
+        with personal_memory(note) if personal else nullcontext(self._memory) as memory:
+            lesson = keep_stated_rule(
+                memory, rule, quote, run=conversation.run, title=title, context=context
+            )
+        if lesson.status == "retired":
+            return noted(lesson, "")
+        if not personal:
+            refresh_docs(self._memory.store)  # a rule that is stated often enough becomes binding
+        line = kept_line(lesson, personal=personal)
+        stated.note_kept(conversation, quote, line)
+        return {**lesson.summary(), "note": f"{TELL_THE_USER}\n{line}"}
+
+    def _worded(self, conversation: Conversation, verdict: Record, heuristic: str) -> Lesson | None:
+        """Return the lesson of a pass, in the agent's new words if it gives any, or else None."""
         from reflexion.hooks.verdicts import prove_wording
 
         store = self._memory.store
@@ -101,7 +180,13 @@ class AgentTools(LessonTools):
                 raise ReflexionError("No reflection describes the last fix. Give a `heuristic`.")
             return lesson
         # An older lesson's wording is not this agent's to change.
-        if lesson and all(event.run == conversation.run for event in lesson.events):
+        if lesson and any(event.run != conversation.run for event in lesson.events):
+            lesson = None
+        if says_none(heuristic):
+            if lesson:  # the pass has proven the reflection already
+                store.record(lesson.id, "retired", run=conversation.run, note=TEACHES_NOTHING)
+            return None
+        if lesson:
             return store.update(lesson.id, title="", fields={"heuristic": heuristic})
         green = conversation.build(verdict["build"])
         return prove_wording(conversation, self._memory, green, heuristic)
@@ -175,7 +260,7 @@ class AgentTools(LessonTools):
     def _recent(self) -> list[Conversation]:
         found = (Conversation(str(self._project), name) for name in names(str(self._project)))
         since = time.time() - RECENT_SECONDS
-        return [one for one in found if one.records and one.records[-1]["at"] > since]
+        return list(takewhile(lambda one: os.path.getmtime(one.path) > since, found))
 
 
 def _refuse_inside_a_run() -> None:

@@ -8,7 +8,9 @@ TOOLS = ("recall", "remember", "reflect", "confirm", "report_outcome", "check_di
 READ_ONLY_TOOLS = ("recall", "check_diff")
 INSTRUCTIONS = (
     "This project's lessons from earlier mistakes. Use recall before a task or after an error, "
-    "and reflect after two failed builds in a row."
+    "and reflect after two failed builds in a row. Whenever the user states a rule that is meant "
+    "beyond the present task, in any language and even in passing, call remember with the rule and "
+    "their exact words as the quote."
 )
 
 

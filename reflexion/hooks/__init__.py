@@ -8,7 +8,8 @@ import os
 import signal
 import sys
 
-HOSTS = ("claude", "codex", "opencode")
+HOST_NAMES = {"claude": "Claude Code", "codex": "Codex", "opencode": "OpenCode"}
+HOSTS = tuple(HOST_NAMES)
 MAX_PAYLOAD_BYTES = 8_000_000
 # Backstops, which together stay within the hosts' own timeout.
 INPUT_SECONDS = 2
@@ -53,5 +54,7 @@ def _reply(args: list[str]) -> str:
         raise ValueError(f"standard input must hold the host's JSON ({error}).") from None
     if not isinstance(payload, dict):
         raise ValueError("standard input must hold a JSON object.")
+    if b"\\ud" in data or b"\\uD" in data:  # a host that cuts a log can leave half an emoji
+        payload = json.loads(json.dumps(payload, ensure_ascii=False).encode(errors="replace"))
     output = answer(host, payload, folder)
-    return json.dumps({"hookSpecificOutput": output}) + "\n" if output else ""
+    return json.dumps(output) + "\n" if output else ""

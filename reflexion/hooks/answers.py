@@ -18,32 +18,32 @@ START_LESSONS = 10
 START_BYTES = 4_500
 MAX_KNOWN_RULES = 200  # in the host's instruction file, where each line may be one
 FINDINGS_SHOWN = 3
-MAX_TROUBLE_CHARS = 500
 MAX_PROMPT_CHARS = 100_000
 
 
 def answer(host: str, payload: Record, folder: str = "") -> Record | None:
-    """The host's `hookSpecificOutput`, or None for silence."""
+    """Return what the hook prints, or None for silence."""
     event = payload.get("hook_event_name")
     cwd = os.path.realpath(payload.get("cwd") or folder or ".")
     if event not in _EVENTS or not os.path.isdir(folder or cwd):
         return None
-    session = digest(str(payload.get("session_id") or time.strftime("%F")))
-    conversation = Conversation(project_root(folder or cwd), f"{host}-{session}")
+    # A subagent shares the session of its parent, but not what that was told or has failed at.
+    session = f"{payload.get('session_id') or time.strftime('%F')}{payload.get('agent_id') or ''}"
+    conversation = Conversation(project_root(folder or cwd), f"{host}-{digest(session)}")
     try:
         text = _EVENTS[event](conversation, payload | {"cwd": cwd})
     except Exception as error:
-        from memory_store.redact import redact
-
-        if conversation.records or sources.has_lessons(conversation.project):
-            conversation.add("trouble", on=event, text=redact(str(error))[:MAX_TROUBLE_CHARS])
+        if conversation.has_begun or sources.has_lessons(conversation.project):
+            conversation.note_trouble(event, error)
         raise
     if not text:
         return None
+    if _quote_in(payload):  # this is for the person, and the agent has it from the tool
+        return {"systemMessage": text}
+    output = {"additionalContext": text}
     if event == "PreToolUse":  # never "allow", which would skip the user's own permission prompt
-        verdict = {"permissionDecision": "deny", "permissionDecisionReason": text}
-        return {"hookEventName": event, **verdict}
-    return {"hookEventName": event, "additionalContext": text}
+        output = {"permissionDecision": "deny", "permissionDecisionReason": text}
+    return {"hookSpecificOutput": {"hookEventName": event, **output}}
 
 
 def _at_start(conversation: Conversation, payload: Record) -> str:
@@ -63,40 +63,78 @@ def _at_start(conversation: Conversation, payload: Record) -> str:
 
 
 def _at_prompt(conversation: Conversation, payload: Record) -> str:
-    if not (sources.has_lessons(conversation.project) and payload.get("prompt")):
+    from crew.learning.persons_words import persons_words
+
+    words = persons_words((payload.get("prompt") or "")[:MAX_PROMPT_CHARS])
+    if not words:
         return ""
-    found = sources.ask(conversation.project, prompt=payload["prompt"][:MAX_PROMPT_CHARS])
+    found = sources.ask(conversation.project, prompt=words)
+    if not payload.get("agent_id"):  # a subagent's prompt is written by its parent
+        conversation.add("prompt", text=found["prompt"])
     return telling.for_prompt(conversation, found["lessons"])
 
 
 def _before_tool(conversation: Conversation, payload: Record) -> str:
-    from reflexion.hooks.tool_calls import EDITORS, added_lines
+    from reflexion.hooks.tool_calls import EDITORS, SHELLS
+
+    tool = str(payload.get("tool_name")).lower()
+    if tool in SHELLS:
+        from reflexion.hooks.wrong_commands import before_command
+
+        return before_command(conversation, payload["tool_input"]["command"], _folder_of(payload))
+    if tool in EDITORS:
+        return _before_edit(conversation, payload)
+    if quote := _quote_in(payload):
+        from reflexion.hooks import stated
+
+        stated.announce(conversation, quote)
+    return ""
+
+
+def _before_edit(conversation: Conversation, payload: Record) -> str:
+    from reflexion.hooks.tool_calls import added_lines
 
     project = conversation.project
-    if str(payload.get("tool_name")).lower() not in EDITORS or not sources.has_lessons(project):
-        return ""
-    lines = added_lines(payload["tool_input"], payload["cwd"], project)
-    if not lines:
-        return ""
-    findings = sources.ask(project, lines=lines)["findings"][:FINDINGS_SHOWN]
+    has_lessons = sources.has_lessons(project)
+    lines = added_lines(payload["tool_input"], payload["cwd"], project) if has_lessons else []
+    findings = sources.ask(project, lines=lines)["findings"][:FINDINGS_SHOWN] if lines else []
     if findings:
         return telling.tell(conversation, "edit", wording.refusal(findings), findings)
-    conversation.add("edited", files=sorted({path for path, _, _ in lines}))
+    if lines or conversation.has_begun:
+        conversation.add("edited", files=sorted({path for path, _, _ in lines}))
     return ""
 
 
 def _after_tool(conversation: Conversation, payload: Record) -> str:
     from reflexion.hooks.tool_calls import SHELLS
 
-    if str(payload.get("tool_name")).lower() not in SHELLS:
-        return ""
-    from reflexion.hooks.commands import after_command
+    if str(payload.get("tool_name")).lower() in SHELLS:
+        from reflexion.hooks.commands import after_command
 
-    return after_command(conversation, payload)
+        return after_command(conversation, payload, _folder_of(payload))
+    if quote := _quote_in(payload):
+        from reflexion.hooks import stated
+
+        return stated.line_for_the_person(conversation, quote)
+    return ""
+
+
+def _folder_of(payload: Record) -> str:
+    """Return where a shell command runs."""
+    workdir = payload["tool_input"].get("workdir") or ""
+    return os.path.normpath(os.path.join(payload["cwd"], workdir))
+
+
+def _quote_in(payload: Record) -> str:
+    """Return the quote, if this is a call of our `remember`, whose full name each host makes up."""
+    tool = str(payload.get("tool_name"))
+    is_ours = "reflexion" in tool and tool.endswith("remember")
+    return str(payload["tool_input"].get("quote") or "") if is_ours else ""
 
 
 _EVENTS = {
     "SessionStart": _at_start,
+    "SubagentStart": _at_start,
     "UserPromptSubmit": _at_prompt,
     "PreToolUse": _before_tool,
     "PostToolUse": _after_tool,

@@ -7,12 +7,15 @@ import sys
 import time
 
 from crew.learning import episodes
-from memory_store.logs.builds import CANNOT_START, Command
+from crew.learning.commands import endings
+from memory_store.errors import ReflexionError
+from memory_store.logs.builds import Command
 from reflexion.hooks import sources, telling, wording
 from reflexion.hooks.tool_calls import ending
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from crew.learning.commands.endings import Ran
     from memory_store.logs.builds import BuildCommand
     from reflexion.hooks.conversation import Conversation, Record
 
@@ -21,42 +24,72 @@ SILENT_FAILURE = "Error: it failed and printed nothing."
 STANDARD_STREAMS = (0, 1, 2)
 
 
-def after_command(conversation: Conversation, payload: Record) -> str:
+def after_command(conversation: Conversation, payload: Record, folder: str) -> str:
     ended = ending(conversation.host, payload)
     if not ended:
         return ""
     status, output = ended
-    project, given = conversation.project, payload["tool_input"]
-    check, halt_after = sources.settings(project)
-    folder = os.path.normpath(os.path.join(payload["cwd"], given.get("workdir") or ""))
-    command = Command(given["command"], folder, check)
-    passed = command.passed(status, output)
-    if passed:
-        return _after_pass(conversation, command.parts) if command.parts else ""
-    if passed is False and command.parts:
-        return _after_failed_build(conversation, given["command"], command, output, halt_after)
-    failed = passed is False or status in CANNOT_START
-    if not (failed and output.strip() and sources.has_lessons(project)):
-        return ""
-    failure, found = _look_up(conversation, given["command"], output)
-    conversation.add("failure", **failure)
-    return telling.for_error(conversation, found)
-
-
-def _look_up(conversation: Conversation, command: str, output: str) -> tuple[Record, list[Record]]:
-    """Return the redacted record of a failure, and the lessons that match it."""
     project = conversation.project
-    output = output.replace(f"{project}/", "").strip() or SILENT_FAILURE
-    failure = sources.ask(project, output=output, command=command[:MAX_COMMAND_CHARS])
+    check, halt_after = sources.settings(project)
+    text = payload["tool_input"]["command"]
+    ran = endings.ran(text, folder, status, output.replace(f"{project}/", ""))
+    command = Command(text, folder, check)
+    passed = command.passed(status, output)
+    is_red = passed is False and bool(command.parts)
+    is_failure = ran.ok is False and bool(output.strip())
+    replaces_a_command = _follow_up(conversation, ran, is_logged=is_red or is_failure)
+    if is_red:
+        return _after_failed_build(conversation, ran, command, halt_after)
+    if passed and command.parts:
+        return _after_pass(conversation, command.parts, explained=replaces_a_command)
+    if not is_failure:
+        return ""
+    failure, found = _look_up(conversation, ran)
+    conversation.add("failure", **failure)
+    return "" if command.only_looks else telling.for_error(conversation, found)
+
+
+def _follow_up(conversation: Conversation, ran: Ran, *, is_logged: bool) -> bool:
+    """See what the command says about wrong commands. Returns whether it has replaced one."""
+    series = conversation.commands_since_edit()
+    is_a_retry = all(earlier.command == ran.command for earlier in series)
+    try:
+        if ran.ok:
+            from reflexion.hooks.wrong_commands import retire_if_it_worked
+
+            retire_if_it_worked(conversation, ran)
+        if not series or (is_a_retry and is_logged):
+            return False
+        from reflexion.hooks import command_lessons
+
+        ran = command_lessons.without_secrets(ran)
+        if not is_logged:
+            text = ran.command[:MAX_COMMAND_CHARS]
+            conversation.add("ran", command=text, **_place(ran), log="", ok=ran.ok)
+        return command_lessons.propose(conversation, [*series, ran])
+    except (ReflexionError, OSError) as error:  # a damaged inbox must not cost the halt
+        conversation.note_trouble("wrong commands", error)
+        return False
+
+
+def _place(ran: Ran) -> Record:
+    return {"folder": ran.folder, "status": ran.status}
+
+
+def _look_up(conversation: Conversation, ran: Ran) -> tuple[Record, list[Record]]:
+    """Return the redacted record of a failure, and the lessons that match it."""
+    output = ran.output.strip() or SILENT_FAILURE
+    command = ran.command[:MAX_COMMAND_CHARS]
+    failure = sources.ask(conversation.project, output=output, command=command)
     found = failure.pop("lessons")
-    return failure, found
+    return failure | _place(ran), found
 
 
 def _after_failed_build(
-    conversation: Conversation, text: str, command: Command, output: str, halt_after: int
+    conversation: Conversation, ran: Ran, command: Command, halt_after: int
 ) -> str:
     ended_at = time.time()
-    failure, found = _look_up(conversation, text, output)
+    failure, found = _look_up(conversation, ran)
     matched = [lesson["id"] for lesson in found]
     red = conversation.add("red", **failure, parts=command.parts, matched=matched, at=ended_at)
     texts = [telling.for_error(conversation, found)]
@@ -70,23 +103,35 @@ def _after_failed_build(
     return "\n\n".join(filter(None, texts))
 
 
-def _after_pass(conversation: Conversation, parts: list[BuildCommand]) -> str:
+def _after_pass(conversation: Conversation, parts: list[BuildCommand], *, explained: bool) -> str:
+    """Close the failures before this pass. If `explained`, they lay in the command."""
     builds = conversation.builds()
     green = episodes.Build("", "", parts, ok=True, errors=[], log="", tree="")
     closed = [red.id for red in episodes.closed_by([*builds, green], green)]
     judges_lessons = conversation.has_lessons_to_judge()
     if not (closed or judges_lessons):
         return ""
-    asked = any(record.get("build") in closed for record in conversation.all("gave", "reflection"))
+    halted = any(record.get("build") in closed for record in conversation.all("gave", "reflection"))
+    recurs = bool(closed) and not (halted or explained) and _recurs(conversation, closed)
+    asked = halted or recurs
     record = conversation.add(
         "green", parts=parts, closes=closed, asked=asked, judges=judges_lessons
     )
     if asked or judges_lessons:
         _settle_later(conversation)
-    if not asked:
+    if recurs:
+        return telling.tell(conversation, "green", wording.recurrence(record))
+    if not halted:
         return ""
     text = wording.confirmation(record, conversation.about("reflection", closed[-1]))
     return telling.tell(conversation, "green", text)
+
+
+def _recurs(conversation: Conversation, closed: list[str]) -> bool:
+    from reflexion.hooks.recurring import is_worth_asking
+
+    reds = [red for red in conversation.all("red") if red["id"] in closed]
+    return is_worth_asking(conversation, reds)
 
 
 def _settle_later(conversation: Conversation) -> None:

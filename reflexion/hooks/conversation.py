@@ -2,9 +2,15 @@
 
 A record's "kind" is one of:
     gave        text that the agent received: "on", "ids", "text"
+    prompt      the "text" that a person wrote
+    quoting     the agent is about to call `remember`, with the "quote" that has this digest
+    kept        the "text" that tells the person what such a call has stored
     cleared     the host dropped what the agent had been told
     edited      "files" that the agent was let to edit
-    failure     a failed command that is no build: "command", "errors", "log"
+    failure     a failed command that is no build: "command", "folder", "status", "errors", "log"
+    ran         any other "command" soon after a failure, and whether it was "ok"
+    proposed    the "proposal" and the "rule" for a wrong command
+    outdated    the "ids" of wrong commands that have worked since
     red, green  a build: "parts"; a red one is a failure too, and a green one "closes" red ones
     snapshot    the "tree" at a "build"
     reflection  a "lesson" that the agent wrote about a "build"; "refuted" once it is a dead end
@@ -19,6 +25,7 @@ from __future__ import annotations
 import json
 import os
 import time
+from functools import cached_property
 
 from memory_store.root import MEMORY_DIR
 
@@ -26,12 +33,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from crew.learning.commands.endings import Ran
     from crew.learning.episodes import Build
 
     Record = dict[str, Any]
 
 FOLDER = f"{MEMORY_DIR}/.local/conversations"
-KEPT = 50
+KEPT = 100  # each subagent has a log of its own
+MAX_TROUBLE_CHARS = 500
 
 
 class Conversation:
@@ -40,13 +49,21 @@ class Conversation:
         self.project, self.name = project, name
         self.host, _, self.run = name.partition("-")
         self.path = f"{project}/{FOLDER}/{name}.jsonl"
-        self.records: list[Record] = []
-        self.reload()
+
+    @cached_property
+    def records(self) -> list[Record]:
+        """Read on first use, since most hooks need none of a long conversation."""
+        if not self.has_begun:
+            return []
+        with open(self.path, "rb") as file:
+            return list(filter(None, map(_parsed, file)))
+
+    @property
+    def has_begun(self) -> bool:
+        return os.path.isfile(self.path)
 
     def reload(self) -> None:
-        if os.path.isfile(self.path):
-            with open(self.path, "rb") as file:
-                self.records = list(filter(None, map(_parsed, file)))
+        vars(self).pop("records", None)
 
     def all(self, *kinds: str) -> list[Record]:
         return [record for record in self.records if record["kind"] in kinds]
@@ -98,12 +115,25 @@ class Conversation:
         for record in self.all("red", "green", "gave"):
             if record["kind"] != "gave":
                 builds += 1
-            elif record["on"] != "start":
+            elif record["on"] not in ("start", "command"):
                 builds_before = dict.fromkeys(record["ids"], builds) | builds_before
         return builds_before
 
     def edited(self) -> set[str]:
         return {name for record in self.all("edited") for name in record["files"]}
+
+    def commands_since_edit(self) -> list[Ran]:
+        """Return the last few commands since the last edit, from the first failure among them."""
+        from crew.learning.commands.endings import REACH, Ran
+
+        series: list[Ran] = []
+        for one in self.all("edited", "red", "failure", "ran")[-REACH:]:
+            if "folder" not in one:  # an edit, or a record of version 0.1
+                series.clear()
+            elif series or one["kind"] != "ran":
+                ok = one.get("ok", False)
+                series.append(Ran(one["command"], one["folder"], one["status"], one["log"], ok))
+        return series
 
     def has_lessons_to_judge(self) -> bool:
         """Whether a lesson that was given has no outcome yet, and a pass now could give it one."""
@@ -118,15 +148,22 @@ class Conversation:
 
     def add(self, kind: str, **values: object) -> Record:
         record = {"kind": kind, "id": os.urandom(3).hex(), "at": time.time(), **values}
-        if not self.records:
+        if not self.has_begun:
             self._make_room()
         file = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW, 0o600)
         try:
             os.write(file, json.dumps(record).encode() + b"\n")
         finally:
             os.close(file)
-        self.records.append(record)
+        if "records" in vars(self):
+            self.records.append(record)
         return record
+
+    def note_trouble(self, on: str, error: Exception) -> None:
+        """Keep an error that a hook swallows, for `doctor`."""
+        from memory_store.redact import redact
+
+        self.add("trouble", on=on, text=redact(str(error))[:MAX_TROUBLE_CHARS])
 
     def _make_room(self) -> None:
         folder = os.path.dirname(self.path)

@@ -15,6 +15,7 @@ _OCCASIONS = {
     "halt": "After failed builds",
     "green": "After the build passed",
     "edit": "An edit was refused",
+    "command": "A command was stopped",
 }
 
 
@@ -35,5 +36,11 @@ def last_conversation(project: Path) -> Iterator[Remark]:
             yield Remark(f"{_OCCASIONS[record['on']]}: {text}", problem=False)
         elif record["kind"] == "verdict" and (record["why"] or record["lesson"]):
             yield Remark(record["why"] or f"The build proved [{record['lesson']}].", problem=False)
+        elif record["kind"] == "proposed":
+            yield Remark(
+                f"Now in the inbox: [{record['proposal']}] {record['rule']}", problem=False
+            )
+        elif record["kind"] == "kept":
+            yield Remark(record["text"], problem=False)
         elif record["kind"] == "trouble":
             yield Remark(f"A hook failed at {record['on']}, and stayed silent: {record['text']}")

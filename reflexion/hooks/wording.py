@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 AT_START = "Recent lessons from this project's memory"
 FOR_PROMPT = "Lessons from this project's memory that bear on the request"
 FOR_ERROR = "Lessons from this project's memory that match this error"
+_MAY_DECLINE = 'If the fix will not matter in another task, the `heuristic` "none" keeps no lesson.'
 
 QUOTING_BYTES = len("> \n")
 TRIED_SHOWN = 3
@@ -27,6 +28,8 @@ def lessons(heading: str, found: Sequence[Record], max_bytes: int) -> str:
     """Return the lessons in at most `max_bytes`. What a short one leaves goes to longer ones."""
     if not found:
         return ""
+    if any(lesson.get("origin") for lesson in found):
+        heading += ", and from beyond it where marked. The project's own win a conflict"
     heading += " (quoted; `reflexion show ID` prints one in full):"
     bytes_left = max_bytes - len(heading)
     lines: dict[str, str] = {}
@@ -39,7 +42,10 @@ def lessons(heading: str, found: Sequence[Record], max_bytes: int) -> str:
 
 
 def labelled(lesson: Record) -> str:
-    label = " (unproven)" if lesson["status"] == "unproven" else ""
+    labels = [lesson["origin"]] if lesson.get("origin") else []
+    if lesson["status"] == "unproven":
+        labels.append("unproven")
+    label = f" ({', '.join(labels)})" if labels else ""
     return f"[{lesson['id']}]{label} {lesson['rule']}"
 
 
@@ -56,7 +62,8 @@ def halt(count: int, red: Record, tried: Sequence[Record]) -> str:
     return text + (
         "Trace: what the check expected, what the code did instead, and whether the cause is "
         "syntax, logic or hallucination (an API that does not exist).\n"
-        "Heuristic: one imperative sentence on how to change the code, naming what to use.\n"
+        "Heuristic: one imperative sentence on how to change the code, naming what to use. "
+        'If the failure is no mistake of yours, it is "none", which stores nothing.\n'
         "The `reflect` tool of the reflexion MCP server records it, from `evidence` (one error "
         "line, copied exactly), `trace`, `category` and `heuristic`. It stays unproven until this "
         "build passes with the existing tests unchanged."
@@ -64,20 +71,33 @@ def halt(count: int, red: Record, tried: Sequence[Record]) -> str:
 
 
 def confirmation(green: Record, reflection: Record | None) -> str:
-    tool = f'The `confirm` tool of the reflexion MCP server, with build "{green["id"]}",'
+    tool = _confirm_tool(green)
     if not reflection:
         return (
             f"The build passes now, and no recorded reflection describes the last fix. {tool} "
             "takes a `heuristic`: one imperative sentence on what really fixed it. If the tests "
-            "are intact, that becomes a proven lesson."
+            f"are intact, that becomes a proven lesson. {_MAY_DECLINE}"
         )
     return (
         "The build passes now. If the tests are intact, the diff since the last failure becomes "
         f"the proof of this reflection:\n"
         f"{quoted([_clipped(reflection['heuristic'], RULE_BYTES)])}\n"
         f"{tool} confirms that wording. If something else was the real fix, a `heuristic` "
-        "passed to it corrects the wording. This is asked once."
+        f"passed to it corrects the wording. {_MAY_DECLINE} This is asked once."
     )
+
+
+def recurrence(green: Record) -> str:
+    return (
+        "The build passes now. The failure that was just fixed has happened in this project "
+        f"before, and no lesson covers it. {_confirm_tool(green)} takes a `heuristic`: one "
+        "imperative sentence that would have prevented it. If the tests are intact, that becomes "
+        f"a proven lesson. {_MAY_DECLINE} This is asked once."
+    )
+
+
+def _confirm_tool(green: Record) -> str:
+    return f'The `confirm` tool of the reflexion MCP server, with build "{green["id"]}",'
 
 
 def refusal(findings: Sequence[Record]) -> str:

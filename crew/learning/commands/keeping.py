@@ -1,13 +1,12 @@
 """Stores what wrong commands teach, and retires what no longer holds."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
-from crew.learning.commands.forms import read_form, spelled
-from crew.learning.commands.known import Known
+from crew.learning.commands.forms import spelled
 from crew.learning.commands.series import WrongCommand
 from crew.learning.rule_checks import objection_to_rule
-from memory_store.lesson import Lesson, code_span, code_spans
+from memory_store.lesson import Lesson, code_span
 from memory_store.storage.inbox import Inbox, Proposal, Sighting
 from memory_store.storage.store import Store
 
@@ -43,22 +42,6 @@ def propose(project: Path, drafts: Iterable[Proposal]) -> list[Proposal]:
     lessons = Store(project).lessons() if drafts else []
     covered = {lesson.fields.get("fails") for lesson in lessons if lesson.trusted}
     return Inbox(project).propose(one for one in drafts if one.fields["fails"] not in covered)
-
-
-def all_known(project: Path) -> Iterator[Known]:
-    """Yield the wrong commands of the trusted lessons, and of the proposals that still wait."""
-    for lesson in Store(project).lessons():
-        if lesson.trusted:
-            yield from _known(lesson.id, lesson.rule, lesson.failure, lesson.fields)
-    for proposal in Inbox(project).waiting():
-        error = proposal.fields.get("evidence", "")
-        yield from _known(proposal.id, proposal.rule, error, proposal.fields)
-
-
-def _known(id: str, rule: str, error: str, fields: Mapping[str, str]) -> Iterator[Known]:
-    if form := read_form(fields.get("fails", "")):
-        example = "".join(code_spans(fields.get("works", ""))[:1])
-        yield Known(id, form, rule, error.partition("\n")[0], example)
 
 
 def retire(project: Path, ids: Iterable[str], run: str = "") -> list[str]:

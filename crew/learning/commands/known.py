@@ -10,8 +10,12 @@ import os
 from collections import namedtuple
 
 from crew.learning.commands.calls import calls_in
-from crew.learning.commands.forms import Form
+from crew.learning.commands.forms import Form, read_form
 from memory_store.root import INBOX_FILE, MEMORY_DIR
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping
 
 CACHE_FILE = f"{MEMORY_DIR}/.local/commands.cache"
 CACHE_FORMAT = 1
@@ -51,9 +55,9 @@ def known_for(command: str, folder: str, project: str, *, fallbacks: bool = True
 
 def _starting_with(words: list[str], rows: list[str]) -> list[str]:
     """Return the rows whose form may start as these words do. Most need no parsing."""
-    alone = f"[[{json.dumps(words[:1])}, "
-    with_more = "[[" + json.dumps(words[:2]).removesuffix("]")
-    return [row for row in rows if alone[1:] in row or with_more[1:] in row]
+    alone = json.dumps(words[:1])
+    with_more = json.dumps(words[:2]).removesuffix("]")
+    return [row for row in rows if alone in row or with_more in row]
 
 
 def _stamp(project: str) -> str:
@@ -77,13 +81,35 @@ def _rebuilt_rows(project: str, stamp: str) -> list[str]:
     from contextlib import suppress
     from pathlib import Path
 
-    from crew.learning.commands.keeping import all_known
     from memory_store.errors import ReflexionError
     from memory_store.files import write_atomic
     from memory_store.project import local_dir
 
-    root = Path(project)
-    rows = [json.dumps(known) for known in all_known(root)]
+    rows = [json.dumps(known) for known in _all_known(project)]
     with suppress(ReflexionError, OSError):  # a checkout that is read-only is only slower
-        write_atomic(local_dir(root) / os.path.basename(CACHE_FILE), "\n".join([stamp, *rows]))
+        path = local_dir(Path(project)) / os.path.basename(CACHE_FILE)
+        write_atomic(path, "\n".join([stamp, *rows]))
     return rows
+
+
+def _all_known(project: str) -> Iterator[Known]:
+    """Yield the wrong commands of the trusted lessons, and of the proposals that still wait."""
+    from pathlib import Path
+
+    from memory_store.storage.inbox import Inbox
+    from memory_store.storage.store import Store
+
+    for lesson in Store(Path(project)).lessons():
+        if lesson.trusted and "fails" in lesson.fields:
+            yield from _known(lesson.id, lesson.rule, lesson.failure, lesson.fields)
+    for proposal in Inbox(Path(project)).waiting():
+        error = proposal.fields.get("evidence", "")
+        yield from _known(proposal.id, proposal.rule, error, proposal.fields)
+
+
+def _known(id: str, rule: str, error: str, fields: Mapping[str, str]) -> Iterator[Known]:
+    from memory_store.lesson import code_spans
+
+    if form := read_form(fields.get("fails", "")):
+        example = "".join(code_spans(fields.get("works", ""))[:1])
+        yield Known(id, form, rule, error.partition("\n")[0], example)

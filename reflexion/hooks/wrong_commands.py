@@ -1,0 +1,34 @@
+"""Wrong commands in a conversation: the stop before one, and its end when it has worked."""
+
+from __future__ import annotations
+
+from crew.learning.commands.known import known_for
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from crew.learning.commands.endings import Ran
+    from reflexion.hooks.conversation import Conversation
+
+
+def before_command(conversation: Conversation, command: str, folder: str) -> str:
+    """Return why the command is stopped, or "". Each lesson stops an agent once."""
+    known = known_for(command, folder, conversation.project, fallbacks=False)
+    told = conversation.given("command") if known else set()
+    new = [one for one in known if one.id not in told]
+    if not new:
+        return ""
+    from crew.learning.commands.wording import stop_message
+
+    text = stop_message(new)
+    conversation.add("gave", on="command", ids=[one.id for one in new], text=text)
+    return text
+
+
+def retire_if_it_worked(conversation: Conversation, ran: Ran) -> None:
+    known = known_for(ran.command, ran.folder, conversation.project) if ran.ok else []
+    # Behind a pipe, a failure that no rule here knows would look like a pass.
+    ids = [one.id for one in known if not (one.error and one.error in ran.output)]
+    if ids:
+        from reflexion.hooks.command_lessons import retire
+
+        retire(conversation, ids)
