@@ -30,8 +30,8 @@ COMMANDS = {
     "inbox": "accept, edit or decline the proposed lessons",
     "list": "list the lessons",
     "show": "show one lesson with its proof and history",
-    "approve": "vouch for a lesson, or bring back a retired one",
-    "retire": "take a lesson out of recall and the docs",
+    "approve": "vouch for a lesson, bring back a retired one, or accept a proposal",
+    "retire": "take a lesson out of recall and the docs, or decline a proposal",
     "import": "read lessons from a Markdown file of your own",
     "promote": "write proven lessons into CONTRIBUTING.md and AGENTS.md",
     "guard": "check changed lines against the lessons' guards",
@@ -89,8 +89,9 @@ def build_parser(detailed: Collection[str] = COMMANDS) -> argparse.ArgumentParse
     parser = _Parser(
         prog="reflexion",
         description="A crew of coding agents that pays for a mistake once.",
-        epilog='Start with: reflexion run "your task". Exit status: 0 done, 1 not solved or a '
-        "guard fired, 2 bad usage or set-up, 3 model or search service unavailable.",
+        epilog='Start with: reflexion init, or reflexion run "your task". Exit status: 0 done, '
+        "1 not solved or a guard fired, 2 bad usage or set-up, 3 model or search service "
+        "unavailable.",
     )
     _shared_options(parser)
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")

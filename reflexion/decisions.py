@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from crew.writer.promote import refresh_docs
 from memory_store.errors import ReflexionError
 from memory_store.lesson import EventName, Lesson
+from memory_store.storage.personal import is_personal, store_holding
 from memory_store.storage.store import Store
 
 
@@ -14,6 +15,8 @@ class Decision(NamedTuple):
 
 
 def approve(store: Store, id: str, graduate: bool) -> Decision:
+    """Vouch for a lesson of the project, or a personal one."""
+    store = store_holding(store, id)
     lesson = store.get(id)
     events: list[EventName] = []
     if not lesson.trusted or lesson.keeps_missing:
@@ -26,11 +29,13 @@ def approve(store: Store, id: str, graduate: bool) -> Decision:
 
 
 def retire(store: Store, id: str, by: str | None, reason: str) -> Decision:
-    """Retire a lesson. `by` is the id of the lesson that supersedes it."""
+    """Retire a lesson of the project, or a personal one. `by` is the lesson that supersedes it."""
+    of_project = store
+    store = store_holding(store, id)
     lesson = store.get(id)
     notes = []
     if by is not None:
-        newer = store.get(by)
+        newer = store.find(by) or of_project.get(by)
         if newer.id == lesson.id or newer.status == "retired":
             raise ReflexionError(f"--by must name another lesson that is not retired: {newer.id}")
         notes.append(f"superseded by {newer.id}")
@@ -45,5 +50,7 @@ def retire(store: Store, id: str, by: str | None, reason: str) -> Decision:
 
 def _with_docs(store: Store, lesson: Lesson, text: str) -> Decision:
     """Bring the doc blocks up to date, and add what changed in them to the result."""
-    docs = refresh_docs(store)
-    return Decision({**lesson.summary(), "docs": docs}, "\n".join([text, *docs]))
+    personal = is_personal(store.project)
+    docs = [] if personal else refresh_docs(store)
+    document = {**lesson.summary(), "docs": docs, "personal": personal}
+    return Decision(document, "\n".join([text, *docs]))

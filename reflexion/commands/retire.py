@@ -1,20 +1,26 @@
-"""`reflexion retire`: take a lesson out of recall and the docs. It stays on file."""
+"""`reflexion retire`: take a lesson out of use, or decline a proposal. Both stay on file."""
 
 from argparse import ArgumentParser, Namespace
 
 from memory_store.storage.store import Store
-from reflexion.output import emit
+from reflexion.output import emit, note
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID", help="as `reflexion list` shows it")
+    parser.add_argument("id", metavar="ID", help="as `reflexion list` or `inbox` shows it")
     parser.add_argument("--by", metavar="ID", help="the lesson that supersedes it")
     parser.add_argument("--reason", default="", help="a note for the lesson's history")
 
 
 def main(args: Namespace) -> int:
-    from reflexion.decisions import retire
+    from reflexion import decisions, proposals
 
-    decision = retire(Store(args.project), args.id, args.by, args.reason)
+    store = Store(args.project)
+    if proposals.names_proposal(store, args.id):
+        decision = proposals.decline(store, args.id)
+        if args.by or args.reason:
+            note("A proposal has no history, so --by and --reason are not kept.")
+    else:
+        decision = decisions.retire(store, args.id, args.by, args.reason)
     emit(args, decision.document, decision.text)
     return 0

@@ -20,7 +20,7 @@ from starlette.staticfiles import StaticFiles
 
 from crew.settings import problems
 from memory_store.errors import ReflexionError
-from reflexion.web import actions
+from reflexion.web import actions, inbox
 from reflexion.web.library import Library, Search
 from reflexion.web.runs import Runs
 from reflexion.web.trends import trends
@@ -40,9 +40,10 @@ HEADERS = {
 def create_app(library: Library) -> Starlette:
     store = library.store
     runs = Runs(store.project)
+    tally = inbox.Tally(store.project)
 
     def state() -> dict[str, Any]:
-        return {"project": store.project.name, **runs.state(), **library.state()}
+        return {"project": store.project.name, **runs.state(), **library.state(), **tally.state()}
 
     routes = [
         _route("/api/state", state),
@@ -51,6 +52,12 @@ def create_app(library: Library) -> Starlette:
         _route("/api/lessons/{id}/approve", actions.approve, actions.Approval, store=store),
         _route("/api/lessons/{id}/retire", actions.retire, actions.Retirement, store=store),
         _route("/api/lessons/{id}/edit", actions.edit, actions.LessonEdit, store=store),
+        _route("/api/inbox", inbox.listing, store=store),
+        _route("/api/inbox/{id}", inbox.describe, store=store),
+        _route("/api/inbox/{id}/accept", inbox.accept, inbox.Acceptance, store=store),
+        _route("/api/inbox/{id}/edit", inbox.edit, inbox.Rewording, store=store),
+        _route("/api/inbox/{id}/decline", inbox.decline, inbox.Nothing, store=store),
+        _route("/api/inbox/{id}/reopen", inbox.reopen, inbox.Nothing, store=store),
         _route("/api/runs", runs.listing),
         _route("/api/runs/{id}/events/{start:int}", runs.timeline),
         _route("/api/runs/{id}/builds/{number:int}", runs.build_log),

@@ -1,7 +1,8 @@
 // Routing, the theme, and the poll that keeps a view in step with the files.
 
 import { api } from "./api.js";
-import { fill, prose } from "./dom.js";
+import { fill, number, prose } from "./dom.js";
+import { inboxView } from "./inbox.js";
 import { lessonsView } from "./lessons.js";
 import { runsView } from "./runs.js";
 import { trendsView } from "./trends.js";
@@ -9,7 +10,7 @@ import { trendsView } from "./trends.js";
 const POLL_MS = 1000;
 const byId = (id) => document.getElementById(id);
 // Each has a `node`, `open(id)`, and `update(state, before)`.
-const views = { lessons: lessonsView(), runs: runsView(), trends: trendsView() };
+const views = { lessons: lessonsView(), inbox: inboxView(), runs: runsView(), trends: trendsView() };
 let view;
 let state;
 
@@ -34,6 +35,8 @@ async function poll() {
     byId("project").textContent = state.project;
     document.title = `${state.project} · Reflexion`;
     byId("live").hidden = !state.live;
+    byId("waiting").textContent = number(state.waiting);
+    byId("waiting").hidden = !state.waiting;
     byId("trouble").hidden = true;
     view.update(state, before);
   } catch (error) {

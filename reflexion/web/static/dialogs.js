@@ -1,4 +1,4 @@
-// The forms for editing and retiring. After a refusal they stay open, with what was typed.
+// The forms for editing, rewording and retiring. After a refusal they stay open, with what was typed.
 
 import { failed, fill, h } from "./dom.js";
 
@@ -21,6 +21,11 @@ export function editDialog(lesson, act) {
   });
 }
 
+export function rewordDialog(proposal, save) {
+  const body = field("rule", HINTS.heuristic, proposal.rule);
+  dialog("Edit the proposal", "Save", body, ({ rule }) => rule !== proposal.rule && save(rule));
+}
+
 export function retireDialog(lesson, act) {
   const body = [
     h("p.soft", "It leaves recall and the docs. It stays on file, and you can bring it back."),
@@ -30,7 +35,8 @@ export function retireDialog(lesson, act) {
 }
 
 function field(name, hint, value) {
-  const attributes = { name, rows: name === "heuristic" ? 3 : 1, required: name === "heuristic", "aria-label": name };
+  const isRule = name === "heuristic" || name === "rule";
+  const attributes = { name, rows: isRule ? 3 : 1, required: isRule, "aria-label": name };
   return h("label", h("span", h("strong", name), h("small", hint)), h("textarea", attributes, value));
 }
 
@@ -57,7 +63,7 @@ function dialog(title, verb, body, submit) {
       node.close();
       if (document.activeElement.closest("article") === null) document.querySelector("article")?.focus();
     } catch (error) {
-      fill(refusal, failed(error));
+      fill(refusal, failed(error)).scrollIntoView({ block: "nearest" });
       save.ariaBusy = null;
     }
   }

@@ -5,7 +5,7 @@ import { diff } from "./diff.js";
 import { badge, count, facts, failed, h, link, pre, prose, refill, section, status, toast, when } from "./dom.js";
 import { editDialog, retireDialog } from "./dialogs.js";
 
-const OWN_PLACE = ["halt", "evidence", "trace", "heuristic", "guard", "fixes"];
+const OWN_PLACE = ["halt", "evidence", "trace", "heuristic", "guard", "fixes", "fails", "works", "source"];
 const HISTORY = {
   seen: "Met",
   guessed: "Guessed by a model",
@@ -88,6 +88,7 @@ function view(lesson, act) {
       ),
     ),
     reflection({ ...fields, evidence: lesson.failure, trace: fields.trace ?? standingGuess(lesson)?.trace, guessed: !fields.trace }),
+    command(fields),
     lesson.proof && proof(lesson.proof),
     lesson.guard &&
       section("Guard", h("p", "Stops a change that adds ", h("code", lesson.guard.pattern), " in ", h("code", lesson.guard.glob))),
@@ -95,6 +96,7 @@ function view(lesson, act) {
     related("Answered by", lesson.answered_by),
     related("Guesses on the way", lesson.began_as),
     others.map(([label, text]) => section(label, h("p", prose(text)))),
+    fields.source && section("Source", h("blockquote", h("p", prose(fields.source)))),
     events.length && section("History", h("ol.history", events.map(moment))),
     h("p.place", `${lesson.place} · ${lesson.id}`),
   ];
@@ -113,6 +115,12 @@ export function reflection({ halt, evidence, trace, heuristic, guessed }) {
     trace && step("Trace", h("p", prose(cause), tags.map((tag) => [" ", badge(tag, "plain")]))),
     step("Heuristic", h("p", prose(heuristic))),
   );
+}
+
+/** The form of a command that fails, and the command that worked in its place. */
+export function command({ fails, works }) {
+  const step = (name, text) => text && h(`.${name.toLowerCase()}`, h("dt", name), h("dd", h("p", prose(text))));
+  return (fails || works) && section("Command", h("dl.reflection", step("Fails", fails), step("Works", works)));
 }
 
 function warnings(lesson) {

@@ -5,7 +5,7 @@ import { h, link, refill } from "./dom.js";
 export function panes(view, label, ...controls) {
   const list = h(".rows", { tabindex: -1 });
   const detail = h("article", { tabindex: -1 });
-  const back = h(".back", link(view, "", `← All ${view}`));
+  const back = h(".back", link(view, "", `← All ${label.toLowerCase()}`));
   const side = h("section.side", { "aria-label": label, onkeydown: move }, controls, list);
   const reader = h(".reader", back, detail);
   const node = h(".panes", side, reader);

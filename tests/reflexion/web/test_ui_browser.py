@@ -12,12 +12,15 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from support import write
 from support.calc import attempts
+from support.proposed import MONEY, propose, propose_command
 from support.providers import Anthropic
 from support.providers.turns import DONE, FIX, READ
 from support.scripted import call
 from support.served import served, solve
 
 from crew.journal import run_folders
+from memory_store.storage.inbox import Inbox
+from memory_store.storage.personal import personal_store
 from memory_store.storage.store import Store
 
 pytestmark = pytest.mark.slow
@@ -257,3 +260,80 @@ def test_a_long_list_is_drawn_a_page_at_a_time(visit, project):
     expect(page.locator(".row")).to_have_count(100)
     page.get_by_label("Search the lessons").fill("step7 once")
     expect(page.locator("h1")).to_have_text("Rule 7")
+
+
+def test_the_inbox_counts_new_arrivals_and_keeps_the_open_proposal(visit, project):
+    page = visit("#/inbox")
+    expect(page.locator(".empty")).to_contain_text("reflexion learn")
+    expect(page.locator("#waiting")).to_be_hidden()
+    propose(project, f"Escape {MARKUP}", MARKUP, context=MARKUP)
+    expect(page.locator(".quote")).to_have_text(MARKUP)
+    propose(project, MONEY, "cents", "cents, I said")
+    expect(page.locator(".row strong")).to_have_text([MONEY, f"Escape {MARKUP}"])
+    expect(page.locator("#waiting")).to_have_text("2")
+    expect(page.locator("h1")).to_have_text(f"Escape {MARKUP}")
+    expect(page.locator("main img, main b")).to_have_count(0)
+
+
+def test_proposals_are_accepted_edited_and_declined_with_undo(visit, project):
+    wrong, money = propose_command(project), propose(project)
+    page = visit("#/inbox")
+    press(page, "Decline")
+    expect(page.locator("article .badge")).to_have_text("declined")
+    assert Inbox(project).get(wrong.id).state == "declined"
+    page.reload()
+    press(page, "Undo")
+    press(page, "Accept")
+    expect(page.locator("article .badge")).to_have_text("accepted")
+
+    press(page, "Next proposal")
+    expect(page.locator("h1")).to_have_text(MONEY)
+    press(page, "Edit")
+    page.get_by_label("rule").fill("Keep money in whole cents.")
+    press(page, "Save")
+    expect(page.locator("dialog")).to_have_count(0)
+    press(page, "Keep as personal")
+    expect(page.locator("article")).to_contain_text(f"reflexion retire {money.id}")
+    assert personal_store().get(money.id).rule == "Keep money in whole cents."
+
+    page.get_by_role("link", name="Lessons").click()
+    expect(page.locator(".fails")).to_contain_text("npm test")
+    expect(page.locator(".works")).to_contain_text("npm run unit")
+    expect(page.locator("article blockquote")).to_contain_text("A command that failed")
+
+
+def test_a_slow_double_click_on_a_proposal_is_one_action(visit, project):
+    first, second = propose(project), propose(project, "Sort imports.")
+    page = visit("#/inbox")
+    press(page, "Decline")
+    page.get_by_role("button", name="Undo").hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    press(page, "Next proposal")
+    expect(page.locator("h1")).to_have_text("Sort imports.")
+    page.get_by_role("button", name="Accept").dblclick()
+    expect(page.locator("article .badge")).to_have_text("accepted")
+    assert Inbox(project).get(first.id).state == "declined"
+    assert [(one.id, one.recurrence) for one in Store(project).lessons()] == [(second.id, 1)]
+    press(page, "Show 1 declined")
+    expect(page.locator(".row strong")).to_have_text([MONEY])
+
+
+def test_the_inbox_at_380_pixels_shows_a_refusal_and_recovers_from_a_lost_server(visit, project):
+    proposal = propose(project, f"Call `{'a_long_name_' * 12}`.", "word" * 200)
+    page = visit(viewport={"width": 380, "height": 640})
+    page.route("**/api/inbox**", lambda route: route.abort())
+    page.route("**/api/inbox/*", lambda route: route.abort())
+    page.evaluate(f"location.hash = '#/inbox/{proposal.id}'")
+    expect(page.locator("article")).to_contain_text("does not answer")
+    page.unroute_all()
+    expect(page.locator("h1")).to_contain_text("a_long_name")
+    for part in ("html", ".reader", ".top nav"):
+        assert page.locator(part).evaluate("node => node.scrollWidth <= node.clientWidth")
+    press(page, "Edit")
+    page.get_by_label("rule").fill("long " * 1000)
+    page.keyboard.press("Enter")
+    expect(page.locator("dialog .callout")).to_be_in_viewport()
+    page.keyboard.press("Escape")
+    page.get_by_role("link", name="All proposals").click()
+    expect(page.locator(".row")).to_be_visible()

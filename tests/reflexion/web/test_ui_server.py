@@ -7,10 +7,13 @@ import httpx
 import pytest
 from starlette.testclient import TestClient
 from support import reflexion, write
+from support.proposed import propose
 from support.served import served, solve
 
 from crew.journal import only_run, run_folders
 from memory_store import Memory
+from memory_store.root import INBOX_FILE
+from memory_store.storage.inbox import Inbox
 from memory_store.storage.store import Store
 from reflexion.web.library import Library
 from reflexion.web.server import MAX_BODY_BYTES, create_app
@@ -151,3 +154,32 @@ def test_a_repeat_is_a_failure_that_an_earlier_run_met(client, calc, model):
     assert (costliest["builds"], len(costliest["runs"])) == (3, 2) and costliest["tokens"]
     assert costliest["lesson"]["id"] == first.learned[0]
     assert {b["file"]: b["used"] for b in figures["budgets"]}["CONTRIBUTING.md"] == 1
+
+
+@pytest.mark.parametrize("action", ["accept", "edit", "decline", "reopen"])
+def test_another_site_cannot_settle_a_proposal(client, project, action):
+    proposal = propose(project)
+    path = f"/api/inbox/{proposal.id}/{action}"
+    assert client.post(path, json={}, headers={"Origin": "http://other.invalid"}).status_code == 403
+    assert not client.get(path).is_success
+    assert Inbox(project).waiting() == [proposal]
+
+
+def test_a_rewording_says_that_it_lost_a_secret_and_is_refused_once_accepted(client, project):
+    path = f"/api/inbox/{propose(project).id}"
+    secret = "ghp_" + "a1B2c3" * 6
+    saved = client.post(f"{path}/edit", json={"rule": f"Log in with {secret}."}).json()
+    assert saved["redacted"] and secret not in saved["rule"]
+    assert (
+        client.post(f"{path}/accept", json={"rule": "Log in first."}).json()["status"] == "proven"
+    )
+    for action, body in [("edit", {"rule": "Too late."}), ("reopen", {})]:
+        assert "already accepted" in client.post(f"{path}/{action}", json=body).json()["error"]
+
+
+def test_a_broken_inbox_spoils_only_its_own_tab(client, project):
+    propose(project)
+    assert client.get("/api/state").json()["waiting"] == 1
+    write(project, {INBOX_FILE: "{"})
+    assert client.get("/api/state").json()["waiting"] == 0
+    assert "cannot be read" in client.get("/api/inbox").json()["error"]

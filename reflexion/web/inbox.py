@@ -1,0 +1,95 @@
+"""The inbox as the page shows it, and what a person does to a proposal there."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from memory_store.errors import ReflexionError
+from memory_store.redact import MARKER
+from memory_store.root import INBOX_FILE
+from memory_store.storage.inbox import Inbox, Proposal
+from memory_store.storage.store import Store
+from reflexion import proposals
+
+
+class Acceptance(BaseModel, extra="forbid"):
+    rule: str | None = None
+    graduate: bool = False
+    personal: bool = False
+
+
+class Rewording(BaseModel, extra="forbid"):
+    rule: str
+
+
+class Nothing(BaseModel, extra="forbid"):
+    """The body of a write that takes no values."""
+
+
+class Tally:
+    """Counts the waiting proposals for the page's poll. It reads the file only after a change."""
+
+    def __init__(self, project: Path) -> None:
+        self._project = project
+        self._state: dict[str, object] = {"inbox": "", "waiting": 0}
+
+    def state(self) -> dict[str, object]:
+        """Return the count, and in `inbox` a token that changes with the file."""
+        token = ""
+        with suppress(OSError):
+            stat = (self._project / INBOX_FILE).stat()
+            token = f"{stat.st_ino}.{stat.st_size}.{stat.st_ctime_ns}"
+        if token != self._state["inbox"]:
+            self._state = {"inbox": token, "waiting": self._count()}
+        return self._state
+
+    def _count(self) -> int:
+        try:
+            return len(Inbox(self._project).waiting())
+        except (ReflexionError, OSError):  # the Inbox tab says why, and the other tabs go on
+            return 0
+
+
+def listing(store: Store) -> dict[str, object]:
+    newest_first = reversed(Inbox(store.project).proposals())
+    return {
+        "waiting": [_row(proposal) for proposal in proposals.waiting(store)],
+        "declined": [_row(proposal) for proposal in newest_first if proposal.state == "declined"],
+    }
+
+
+def describe(store: Store, id: str) -> dict[str, object]:
+    proposal = Inbox(store.project).get(id)
+    kept = proposals.kept_as(store, proposal) if proposal.state == "accepted" else None
+    return {
+        **proposal.summary(),
+        "state": proposal.state,
+        "fields": dict(proposal.fields),
+        "lesson": {**kept.lesson.summary(), "personal": kept.personal} if kept else None,
+    }
+
+
+def accept(choice: Acceptance, store: Store, id: str) -> dict[str, Any]:
+    return proposals.accept(
+        store, id, choice.rule, graduate=choice.graduate, personal=choice.personal
+    ).document
+
+
+def edit(change: Rewording, store: Store, id: str) -> dict[str, object]:
+    proposal = proposals.reword(store, id, change.rule)
+    return {**_row(proposal), "redacted": proposal.rule.count(MARKER) > change.rule.count(MARKER)}
+
+
+def decline(_: Nothing, store: Store, id: str) -> dict[str, Any]:
+    return proposals.decline(store, id).document
+
+
+def reopen(_: Nothing, store: Store, id: str) -> dict[str, object]:
+    return _row(proposals.reopen(store, id))
+
+
+def _row(proposal: Proposal) -> dict[str, object]:
+    seen = len(proposal.evidence)
+    return {"id": proposal.id, "rule": proposal.rule, "source": proposal.source, "seen": seen}
