@@ -1,0 +1,111 @@
+"""Reads Claude Code's transcripts."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from reflexion.history.events import CHANGE, Event, Prompt, Skipped, command, text_of
+from reflexion.history.json_lines import JsonLines, OtherProject, files_in, folder_from
+from reflexion.history.places import Place, Places
+
+# A subagent's edits are in a transcript of its own.
+_MAY_EDIT = frozenset(("Edit", "MultiEdit", "Write", "NotebookEdit", "Agent", "Task"))
+_NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
+_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (\d+)\n?")
+
+
+class _Started(NamedTuple):
+    command: object
+    place: Place | None
+
+
+def transcripts(places: Places, skipped: Skipped) -> list["ClaudeTranscript"]:
+    """Return every transcript. A folder's name cannot tell /a/shop/old from /a/shop-old."""
+    folder = folder_from("CLAUDE_CONFIG_DIR", "~/.claude") / "projects"
+    return [ClaudeTranscript(path, places, skipped) for path in files_in(folder, "*.jsonl")]
+
+
+class ClaudeTranscript(JsonLines):
+    host = "Claude Code"
+
+    def __init__(self, path: Path, places: Places, skipped: Skipped) -> None:
+        super().__init__(path, places, skipped)
+        self._is_filed_as_subagent = path.parent.name == "subagents"
+        self._folder = ""
+        self._place: Place | None = None
+        self._commands: dict[str, _Started] = {}  # these two wait for their results
+        self._edits: set[str] = set()
+
+    def events_in(self, record: Any) -> Sequence[Event] | None:
+        kind = record["type"]
+        if kind == "assistant":
+            self._follow(record)
+            return self._calls(record["message"]["content"])
+        if kind == "user":
+            self._follow(record)
+            content = record["message"]["content"]
+            results = [] if isinstance(content, str) else _blocks(content, "tool_result")
+            if results:
+                return [event for block in results for event in self._ended(block, record)]
+            return self._prompt(record, record, content)
+        if kind == "attachment" and record["attachment"]["type"] == "queued_command":
+            self._follow(record)  # a prompt that was typed while the agent worked
+            return self._prompt(record, record["attachment"], record["attachment"]["prompt"])
+        return None
+
+    def _follow(self, record: Any) -> None:
+        """Note the working folder. The first one decides whose conversation this is."""
+        self.of_subagent = self._is_filed_as_subagent or bool(record.get("isSidechain"))
+        folder = record.get("cwd") or self._folder
+        if not folder:
+            raise ValueError("no folder is known")
+        if folder == self._folder:
+            return
+        self._place = self.places.of(folder)
+        if not (self._folder or self._place):
+            raise OtherProject
+        self._folder = folder
+
+    def _calls(self, content: Any) -> list[Event]:
+        events: list[Event] = []
+        for call in [] if isinstance(content, str) else _blocks(content, "tool_use"):
+            if call["name"] == "Bash" and not call["input"].get("run_in_background"):
+                self._commands[call["id"]] = _Started(call["input"]["command"], self._place)
+            elif call["name"] == "Bash" or call["name"] in _MAY_EDIT:
+                # Calls may run side by side, so it counts at its start and at its end.
+                self._edits.add(call["id"])
+                events.append(CHANGE)
+        return events
+
+    def _ended(self, result: Any, record: Any) -> list[Event]:
+        id = result["tool_use_id"]
+        started = self._commands.pop(id, None)
+        if not started:
+            return [CHANGE] if id in self._edits else []
+        details = record.get("toolUseResult")
+        if not isinstance(details, dict):
+            details = {}
+        if details.get("interrupted") or details.get("backgroundTaskId"):
+            return [CHANGE]
+        output = text_of(result.get("content", ""))
+        status = 1 if details.get("hiddenRunFailure") else 0
+        if result.get("is_error"):
+            stated = _EXIT_CODE.match(output)
+            if not stated:  # a person or a hook has refused it
+                return []
+            status, output = int(stated[1]), output[stated.end() :]
+        return [command(id, self.time_of(record), started.place, started.command, status, output)]
+
+    def _prompt(self, record: Any, message: Any, content: object) -> list[Event]:
+        if self.of_subagent or not self._place or any(map(record.get, _NOT_TYPED)):
+            return []
+        sender = message.get("origin") or {}
+        if message.get("isMeta") or sender.get("kind", "human") != "human":
+            return []
+        id = str(record.get("uuid"))
+        return [Prompt(id, self.time_of(record), self._place, text_of(content))]
+
+
+def _blocks(content: Any, kind: str) -> list[Any]:
+    return [block for block in content if block["type"] == kind]

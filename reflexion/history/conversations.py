@@ -1,0 +1,94 @@
+"""Goes through this project's past conversations once, for their commands and their prompts."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from crew.learning.persons_words import persons_words
+from memory_store.config import read_mapping
+from reflexion.history import claude, codex, opencode
+from reflexion.history.commands import CommandFinder
+from reflexion.history.events import (
+    MAX_KEPT_CHARS,
+    Change,
+    Command,
+    Prompt,
+    Skipped,
+    Transcript,
+    encodable,
+    ends_of,
+    where,
+)
+from reflexion.history.places import Places
+from reflexion.history.remarks import Remark
+
+# Every brief that `reflexion run` gives to an outside agent closes so, or did in version 0.1.
+BRIEFS_CLOSINGS = (
+    "Edit the files in this folder, and do not commit. Change an existing test only",
+    "Edit the files in this folder. Do not commit, and do not change existing tests.",
+)
+
+Track = Callable[[Sequence[Transcript]], Iterable[Transcript]]
+
+
+class Conversations:
+    def __init__(self, project: Path) -> None:
+        self.skipped = Skipped()
+        self.commands = CommandFinder()
+        self._places = Places(project)
+        self._closings = [*BRIEFS_CLOSINGS, *_own_closing(project)]
+        # A conversation is known by its first event, which a resumed or forked one repeats.
+        self._threads: dict[tuple[str, str, float, str], str] = {}
+        self._prompts: dict[tuple[float, str, str], Remark] = {}
+
+    @property
+    def count(self) -> int:
+        return len(self._threads)
+
+    def prompts(self) -> list[Remark]:
+        """Return what people wrote, oldest first."""
+        return [self._prompts[key] for key in sorted(self._prompts)]
+
+    def read(self, track: Track = iter) -> None:
+        """Read every transcript. `track` may show the progress."""
+        with ExitStack() as databases:
+            transcripts: list[Transcript] = [
+                *claude.transcripts(self._places, self.skipped),
+                *codex.transcripts(self._places, self.skipped),
+                *opencode.transcripts(self._places, self.skipped, databases),
+            ]
+            transcripts.sort(key=lambda transcript: transcript.changed, reverse=True)
+            for transcript in track(transcripts):
+                self._read(transcript)
+
+    def _read(self, transcript: Transcript) -> None:
+        self.commands.end_series()
+        thread = ""
+        for event in transcript.events():
+            if isinstance(event, Change):
+                self.commands.end_series()
+                continue
+            if not (thread or transcript.of_subagent):
+                first = (transcript.host, event.id, event.at, event.text[:MAX_KEPT_CHARS])
+                thread = self._threads.setdefault(first, f"conversation {self.count}")
+            if isinstance(event, Command):
+                self.commands.add(event, transcript.host)
+            else:
+                self._keep(event, transcript.host, thread)
+
+    def _keep(self, prompt: Prompt, host: str, thread: str) -> None:
+        if any(closing in prompt.text for closing in self._closings):
+            return
+        words = ends_of(persons_words(prompt.text), MAX_KEPT_CHARS)
+        if text := prompt.place.without_root(encodable(words)):
+            remark = Remark("conversation", where(host, prompt.at), thread, text)
+            self._prompts.setdefault((prompt.at, prompt.id, text), remark)
+
+
+def _own_closing(project: Path) -> list[str]:
+    """Return the closing words that the project has given to briefs in place of ours, if any."""
+    brief = read_mapping(project / ".opencode" / "tasks.yaml").get("brief")
+    if not isinstance(brief, dict):
+        return []
+    closing = brief.get("expected_output") or brief.get("expected-output") or ""
+    return list(filter(None, [str(closing).strip()]))
