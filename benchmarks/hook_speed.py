@@ -34,10 +34,15 @@ LOG = "\n".join(
 )
 BUILD = {"tool_name": "Bash", "tool_input": {"command": "npm test"}}
 WRITE = {"file_path": "src/app/page.ts", "content": "const db = new PrismaClient()\n" * 40}
+SHELL = {"tool_name": "Bash", "tool_input": {"command": "cd src && npm test 2>&1 | tail -20"}}
+WRONG = {"tool_name": "Bash", "tool_input": {"command": "npm run task0 -- --watch"}}
+COMMAND_LESSONS = 5  # one lesson in so many is about a wrong command
 EVENTS: dict[str, tuple[str, dict[str, Any], str]] = {  # with what the answer must hold
     "start": ("SessionStart", {}, "Recent lessons"),
     "prompt": ("UserPromptSubmit", {"prompt": "Import the shared Prisma client in {n}"}, RULE),
     "edit": ("PreToolUse", {"tool_name": "Write", "tool_input": WRITE}, RULE),
+    "command": ("PreToolUse", SHELL, ""),
+    "stopped command": ("PreToolUse", WRONG, "pnpm task0"),
     "failed build": ("PostToolUseFailure", BUILD | {"error": f"Exit code 1\n{LOG}"}, RULE),
     "passed build": ("PostToolUse", BUILD | {"tool_response": {"stdout": "ok"}}, ""),
 }
@@ -46,7 +51,10 @@ EVENTS: dict[str, tuple[str, dict[str, Any], str]] = {  # with what the answer m
 def build(project: Path, size: int) -> None:
     subprocess.run(["git", "init", "-q", str(project)], check=True)
     store = Store(project)
-    for row in corpus(size - 1):
+    for n in range(size // COMMAND_LESSONS):
+        rule = f"Run `pnpm task{n}` in place of `npm run task{n}`."
+        store.add("pattern", "", {"heuristic": rule, "fails": f"`npm run task{n}`"}, ["seen"])
+    for row in corpus(size - size // COMMAND_LESSONS - 1):
         fields = {"heuristic": row["lesson"], "context": row["context"], "evidence": row["failure"]}
         store.add("pattern", row["title"], fields, ["seen"])
     guard = "forbid `new PrismaClient` in `src/app/**`"
@@ -85,7 +93,7 @@ def measure(project: Path, rounds: int, *, cold: bool) -> dict[str, Timing]:
             if name == "failed build":  # so that the background work falls on no other timing
                 latest = names(str(project))[0]
                 until(lambda: Conversation(str(project), latest).all("snapshot"))  # noqa: B023
-            if cold and expected:
+            if cold and expected and "command" not in name:  # those ask no service
                 until(lambda: client.stop(str(project)))
     return {name: (median(rows[1:], 0), median(rows[1:], 1)) for name, rows in times.items()}
 
@@ -96,7 +104,7 @@ def median(rows: list[Timing], column: int) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--lessons", type=int, default=200)
+    parser.add_argument("--lessons", type=int, default=1_000)
     parser.add_argument("--rounds", type=int, default=30, help="the cold hooks get a third")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -8,18 +8,19 @@ from memory_store.logs.builds import BUILD_TOOLS, TASK_RUNNERS, WITH_A_VERB, is_
 from memory_store.logs.shell_words import launched
 
 # Their failures are about the files or branches that they are given, as those are just now.
-_ON_PASSING_STATE = (
-    *("git", "gh", "cp", "mv", "rm", "rmdir", "mkdir", "ln", "touch", "chmod", "chown", "tar"),
-    *("unzip", "patch", "kill", "pkill", "curl", "wget", "sleep"),
+_ON_BRANCHES = ("git", "gh")
+_ON_FILES = (
+    *("cp", "mv", "rm", "rmdir", "mkdir", "ln", "touch", "chmod", "chown", "tar", "unzip"),
+    *("patch", "kill", "pkill", "curl", "wget", "sleep"),
 )
 _READERS = (
     *("ls", "cat", "head", "tail", "grep", "egrep", "rg", "ag", "find", "fd", "tree", "wc", "sed"),
     *("awk", "jq", "diff", "cmp", "stat", "file", "test", "[", "which", "whereis", "type"),
-    *("command", "printenv", "ps", "pgrep", "uname", "whoami", "man", "nl"),
+    *("command", "printenv", "ps", "pgrep", "uname", "whoami", "man", "nl", "date"),
 )
-_LOOKING_VERBS = ("status", "diff", "log", "show", "list", "ls", "ps", "info", "tasks", "freeze")
+_LOOKING_VERBS = ("status", "diff", "log", "show", "list", "ls", "ps", "tasks")
 _WRITES = ("-i", "--in-place", "-delete", "-exec")
-_BEFORE_A_VERB = ("run", "exec", "compose", "pip", "mod", "tool", "workspace")
+_BEFORE_A_VERB = ("run", "exec", "compose", "pip", "mod", "tool", "workspace", "global", "artisan")
 _INLINE_CODE = ("-c", "-e", "-")
 _VERB = re.compile(r"[A-Za-z:][\w:-]*")
 _VERSION_OR_WRAPPER = re.compile(r"(?:[-.]?\d+)*w?$")  # python3.12, gcc-13, gradlew
@@ -56,7 +57,7 @@ def tool_of(words: list[str]) -> list[str]:
 def head_of(words: list[str]) -> list[str]:
     """Return the tool with its verb, if it has one: `npm run build`."""
     head = tool_of(words)
-    if os.path.basename(head[-1]) in BUILD_TOOLS:
+    if os.path.basename(head[-1]) in (*BUILD_TOOLS, *_READERS, *_ON_FILES):
         return head
     for word in words[len(head) :]:
         if not _VERB.fullmatch(word):
@@ -78,9 +79,9 @@ def is_option(word: str) -> bool:
     return word.startswith("-")
 
 
-def telling(words: list[str]) -> list[str]:
-    """Return the words without the options that only change what is printed."""
-    return [word for word in words if word == "--" or not is_for_display(word)]
+def is_telling(word: str) -> bool:
+    """Whether the word changes more than what is printed."""
+    return word == "--" or not is_for_display(word)
 
 
 def operands(words: list[str]) -> list[str]:
@@ -119,4 +120,4 @@ def only_looks(call: Call) -> bool:
 
 
 def works_on_passing_state(call: Call) -> bool:
-    return call.program in (*_ON_PASSING_STATE, *_READERS)
+    return call.program in (*_ON_BRANCHES, *_ON_FILES, *_READERS)

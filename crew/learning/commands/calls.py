@@ -9,6 +9,7 @@ from collections import namedtuple
 from memory_store.logs.shell_words import is_setting, steps
 
 MAX_COMMAND_CHARS = 10_000  # a longer one is a script, and no command to remember
+TIME_LIMIT = "timeout"  # which macOS lacks
 
 _PIPES = ("|", "|&")
 _FILTERS = ("head", "tail", "grep", "tee", "sort", "uniq", "wc", "cat", "cut", "tr", "sed", "awk")
@@ -17,7 +18,9 @@ _ONLY_START = ("env", "time", "nice", "exec")
 _PREPARE = ("source", ".", "eval", "unset")
 _SWITCH_TOOLS = ("use", "activate", "shell", "load")  # as in `nvm use` and `conda activate`
 _CHOOSES_TOOLS = ("PATH", "_HOME", "_VERSION", "VIRTUAL_ENV")
-_ASKS_ABOUT_ITSELF = ("--version", "-version", "-V", "--help", "-h", "version", "help")
+_ASKING_OPTIONS = ("--help", "--list", "--info")
+_ASKING_VERBS = ("version", "help", "env", "info", "view", "search")
+_ASKING_LAST_WORDS = ("--version", "-version", "-V", "-h", "version")  # `-h HOST` asks nothing
 _DURATION = r"[\d.]+[smh]?"
 
 
@@ -36,8 +39,10 @@ class Call(namedtuple("Call", "words settings preparations folder operator")):
 
     @property
     def is_probe(self) -> bool:
-        """Whether it only asks the program for its version or its help."""
-        return any(word in _ASKS_ABOUT_ITSELF for word in self.words[1:])
+        """Whether it only asks the program about itself, and so needs no project."""
+        has_option = any(word.startswith(_ASKING_OPTIONS) for word in self.words)
+        has_verb = any(word in _ASKING_VERBS for word in self.words[1:2])
+        return has_option or has_verb or self.words[-1] in _ASKING_LAST_WORDS
 
     @property
     def surroundings(self) -> list[str]:
@@ -51,8 +56,11 @@ def name_of(word: str) -> str:
     return word.partition("=")[0]
 
 
-def calls_in(command: str, folder: str, project: str) -> list[Call]:
-    """Return the calls of a command that starts in `folder`, without filters such as `| tail`."""
+def calls_in(command: str, folder: str, project: str, *, limits: bool = False) -> list[Call]:
+    """Return the calls of a command that starts in `folder`, without filters such as `| tail`.
+
+    A time limit in front of a call is left out too, unless `limits` is set.
+    """
     if len(command) > MAX_COMMAND_CHARS:
         return []
     found = []
@@ -60,7 +68,7 @@ def calls_in(command: str, folder: str, project: str) -> list[Call]:
     preparations: list[str] = []
     piped = False
     for args, operator in steps(command):
-        settings, words = _split(args)
+        settings, words = _split(args, limits)
         words = [_local(word, folder, project) for word in words]
         if not words or words[0] == "export":
             exported = [*exported, *settings, *filter(is_setting, words)]
@@ -75,11 +83,13 @@ def calls_in(command: str, folder: str, project: str) -> list[Call]:
     return found
 
 
-def _split(args: list[str]) -> tuple[list[str], list[str]]:
+def _split(args: list[str], limits: bool) -> tuple[list[str], list[str]]:
     """Return the settings in front of the program, and the words from the program on."""
     settings = []
     for at, word in enumerate(args):
-        is_time_limit = word == "timeout" or (at and re.fullmatch(_DURATION, word))
+        is_time_limit = not limits and (
+            word == TIME_LIMIT or (at and re.fullmatch(_DURATION, word))
+        )
         if is_setting(word):
             settings.append(word)
         elif not (word in _ONLY_START or is_time_limit):

@@ -31,40 +31,48 @@ PASSING = [
     (r"rate limit|too many requests", "HTTP 429 Too Many Requests"),
     (r"service unavailable|bad gateway", "503 Service Unavailable"),
     (r"could not get lock|\.lock'?: file exists|is locked", "E: Could not get lock /var/lib/dpkg"),
+    (r"no response|not (?:yet )?ready|is starting", "localhost:5432 - no response"),
     (r"no space left", "OSError: [Errno 28] No space left on device"),
 ]
-_WHAT_IS_TYPED = r"(?:sub)?command|option|argument|flag|switch|task|target|script|choice|parameter"
-REFUSED = [
+_WHAT_IS_TYPED = (
+    r"\b(?:(?:sub)?command|option|arg(?:ument)?|flag|switch|task|target|script|choice|parameter"
+    r"|phase|goal|recipe|file type)s?\b"
+)
+_NOT_KNOWN = (
+    r"(?:\b|(?=n't))(?:unknown|unrecogni[sz]ed|undefined|invalid|illegal|unexpected|missing|bad|ambiguous"
+    r"|no such|removed|replaced|renamed|deprecated|(?:not|n't|cannot)(?: be| a)? "
+    r"(?:found|find|exist|defined|recogni[sz]ed|supported|allowed|valid|contain|know))\b"
+)
+ASKS_WHICH = [
+    (r"\bmore than one\b|\b(?:determine|specify) which\b", "Specify which project file to use"),
+]
+NO_PROJECT = [  # which holds for all that the tool does here
     (
-        rf"\b(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|no such|missing|bad)"
-        rf"(?: [\w-]+)?? (?:{_WHAT_IS_TYPED})s?\b",
-        "pytest: error: unrecognized arguments: --cov",
-    ),
-    (
-        rf"\b(?:{_WHAT_IS_TYPED})\b.* (?:not found|not defined|is ambiguous|was replaced|removed)",
-        "Task 'tests' not found in root project 'tides'.",
-    ),
-    (r"is not an? [\w -]*command", "docker: 'compose' is not a docker command."),
-    (r"no rule to make target '[\w-]+'\.", "make: *** No rule to make target 'test'.  Stop."),
-    (r"does not contain recipe", "error: Justfile does not contain recipe `test`."),
-    (r"know how to build task", "Don't know how to build task 'test'"),
-    (r"unknown lifecycle phase", '[ERROR] Unknown lifecycle phase "build".'),
-    (r"^\S*python[\d.]*: no module named", "/usr/bin/python3: No module named pytest"),
-    (r"\bunsupported\b|\bno longer\b", 'npm error Unsupported URL Type "workspace:": workspace:*'),
-    (
-        r"(?:could ?n[o']t|cannot|unable to) (?:find|read|locate) (?:an? )?\S*"
-        r"(?:\.(?:json|toml|mod|xml)|file\b)|no makefile found",
+        r"(?:could ?n[o']t|cannot|unable to) (?:find|read|locate) (?:an? )?(?:\w+ )?"
+        r"\S*(?:\.(?:json|toml|mod|xml|swift)|file\b|config|schema|project)|no makefile found",
         "npm error enoent Could not read package.json",
     ),
+]
+REFUSED = [
+    (rf"{_NOT_KNOWN}.*{_WHAT_IS_TYPED}", "pytest: error: unrecognized arguments: --cov"),
+    (rf"{_WHAT_IS_TYPED}.*{_NOT_KNOWN}", "Task 'tests' not found in root project 'tides'."),
+    (r"\bdid you mean\b|^\s*usage(?: error)?:", "usage: date [-jnRu] [-r seconds]"),
+    *ASKS_WHICH,
+    (r"is not an? [\w -]*command", "docker: 'compose' is not a docker command."),
+    (r"no rule to make target '[\w-]+'\.", "make: *** No rule to make target 'test'.  Stop."),
+    (r"^\S*python[\d.]*: no module named", "/usr/bin/python3: No module named pytest"),
+    (r"\bunsupported\b|\bno longer\b", 'npm error Unsupported URL Type "workspace:": workspace:*'),
+    (r'^sed: \d+: "', 'sed: 1: "setup.py": unterminated substitute pattern'),
+    *NO_PROJECT,
 ]
 CANNOT_LOAD = [  # which the place or the way that it was started can cause
     (r"no module named|\bImportError\b", "E   ModuleNotFoundError: No module named 'harbour'"),
     (r"cannot find (?:module|package)|\bLoadError\b", "Error: Cannot find module 'express'"),
 ]
 FAILED_TESTS = [
-    (r"\b[1-9]\d* (?:failed|failing|failures?)\b", "12 examples, 1 failure"),
+    (r"\b[1-9]\d* (?:failed|failing|failures?)\b(?!:)", "12 examples, 1 failure"),
     (r"\bfailures: [1-9]", "Tests run: 4, Failures: 1, Errors: 0, Skipped: 0"),
-    (r"^(?:FAILED|--- FAIL)\b|\bassert(?:ion)?(?:error)?\b", "E   assert 2 == 3"),
+    (r"^(?-i:FAILED |--- FAIL)|\bassert(?:ion)?(?:error)?\b", "E   assert 2 == 3"),
 ]
 DIAGNOSTICS = [
     (r"^\W*(?:\w+: )?\S+\.\w+[:(]\[?\d+", "src/a.ts(1,1): error TS2304: Cannot find name 'x'."),
@@ -78,18 +86,19 @@ DIAGNOSTICS = [
 def cause_of(program: str, status: int | None, output: str) -> Cause:
     """Return why the call of `program` failed."""
     output = strip_ansi(output)
-    lines = output.splitlines() if status == NOT_FOUND_STATUS else said(NOT_FOUND, output)
-    if any(_is_about(program, line) for line in lines):
+    if is_missing(program, status, output):
         return "missing"
     if said(PASSING, output):
         return "passing"
-    if _tests_failed(output):
+    if _tests_failed(output) or (said(DIAGNOSTICS, output) and not said(CANNOT_LOAD, output)):
         return "code"
-    if said(REFUSED, output):
-        return "refused"
-    if said(DIAGNOSTICS, output) and not said(CANNOT_LOAD, output):
-        return "code"
-    return "other"
+    return "refused" if said(REFUSED, output) else "other"
+
+
+def is_missing(program: str, status: int | None, output: str) -> bool:
+    """Whether the shell has not found the program. Its exit status says so in any language."""
+    lines = output.splitlines() if status == NOT_FOUND_STATUS else said(NOT_FOUND, output)
+    return any(_is_about(program, line) for line in lines)
 
 
 def said(table: list[tuple[str, str]], output: str) -> list[str]:
@@ -106,7 +115,7 @@ def names(text: str, word: str) -> bool:
 def ran_tests(output: str) -> bool:
     """Whether the output reports on tests that were run, whatever came of them."""
     report = read_report(output)
-    if not report:
+    if not report or report.ran == 0:
         return False
     failures = (failure for run in report.failures_by_run for failure in run)
     return bool(report.passed) or any(not failure.whole_file for failure in failures)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import namedtuple
 
 from memory_store.logs.builds import Command
@@ -10,6 +11,7 @@ from memory_store.logs.shell_words import steps
 REACH = 8  # how many commands after a failure its replacement may come
 STOPPED = (124, 130, 137, 141, 143)  # by a time limit, a signal or a closed pipe
 MAX_READ_CHARS = 2_000  # at each end of the output, where a program that gives up says why
+_TROUBLE = r"(?im)^\W*(?:\w+: )?(?:error|fatal)\b|\bfailed\b"
 
 
 class Ran(namedtuple("Ran", "command folder status output ok")):
@@ -48,4 +50,9 @@ def _worked_by_output(command: Command, output: str) -> bool | None:
     if command.only_looks:
         return True
     ends = f"{start}\n{output[-MAX_READ_CHARS:]}"
-    return False if causes.said(causes.REFUSED, start) else command.passed(None, ends)
+    passed = command.passed(None, ends)
+    if passed and command.parts:  # the build's own summary says so
+        return True
+    if passed is False or causes.said(causes.REFUSED, start):
+        return False
+    return None if re.search(_TROUBLE, ends) else True

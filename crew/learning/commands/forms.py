@@ -7,18 +7,22 @@ from collections import namedtuple
 
 from crew.learning.commands.calls import Call, name_of
 
+EMPTY = "''"  # the mark of an empty argument
+
 
 class Form(namedtuple("Form", "start having lacking folder")):
     """It is a JSON list in the hooks' cache. Read it back with `Form(*stored)`."""
 
     start: list[str]  # the first words of the call
-    having: list[str]  # options and surroundings that it has, all of them
+    having: list[str]  # words, kinds of file and surroundings that it has, all of them
     lacking: list[str]  # options, settings and folders that it has none of
     folder: str  # where it runs, or "" for anywhere
 
     def matches(self, call: Call) -> bool:
-        if call.words[: len(self.start)] != self.start or call.is_probe:
+        if call.words[: len(self.start)] != self.start:
             return False
+        if call.is_probe and self.folder and not self.having:
+            return False  # what failed was about the project, which a probe does not need
         if self.folder not in ("", call.folder):
             return False
         # With another virtual environment or PATH, the same words start another program.
@@ -30,12 +34,23 @@ class Form(namedtuple("Form", "start having lacking folder")):
 
 def _marks(call: Call) -> set[str]:
     """Return all that a form can ask of a call, beside its first words and its folder."""
-    marks = {*call.words, *call.preparations}
+    marks = {*(word or EMPTY for word in call.words), *call.preparations}
     for word in [*call.words, *call.settings]:
         name, _, value = word.partition("=")
-        marks.add(name)
+        marks.update([name, *single_options(word), kind_of_file(word)])
         marks.add(os.path.normpath(value or name).partition("/")[0] + "/")
     return marks
+
+
+def single_options(word: str) -> list[str]:
+    """Return `-r` and `-P` for `-rP`, and nothing for a word that is no such cluster."""
+    is_cluster = word.startswith("-") and word[1:].isalpha()
+    return [f"-{letter}" for letter in word[1:]] if is_cluster else []
+
+
+def kind_of_file(word: str) -> str:
+    """Return the mark that `seed.ts` shares with every file of its kind: `*.ts`."""
+    return f"*{os.path.splitext(word)[1]}"
 
 
 def lacking_folder(old: str, new: str) -> str:

@@ -9,7 +9,7 @@ import json
 import os
 from collections import namedtuple
 
-from crew.learning.commands.calls import calls_in
+from crew.learning.commands.calls import TIME_LIMIT, calls_in
 from crew.learning.commands.forms import Form, read_form
 from memory_store.root import INBOX_FILE, MEMORY_DIR
 
@@ -41,6 +41,8 @@ def known_for(command: str, folder: str, project: str, *, fallbacks: bool = True
     if not stamp:
         return []
     calls = calls_in(command, folder, project)
+    if TIME_LIMIT in command:
+        calls += calls_in(command, folder, project, limits=True)
     calls = [call for call in calls if fallbacks or call.operator != "||"]
     rows = _cached_rows(project, stamp) if calls else []
     found = {}

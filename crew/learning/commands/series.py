@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from crew.learning.commands import anatomy, causes
-from crew.learning.commands.calls import Call, calls_in
+from crew.learning.commands.calls import TIME_LIMIT, Call, calls_in
 from crew.learning.commands.endings import REACH, Ran
-from crew.learning.commands.replacements import Pair, Replacement, replacement_of
+from crew.learning.commands.pairs import Pair
+from crew.learning.commands.replacements import Replacement, replacement_of
 from memory_store.logs.failure import error_lines
 
 # Output that goes to a file, and not to another stream or to nowhere.
@@ -17,7 +18,7 @@ _WRITES_A_FILE = re.compile(r"(?<![-=])>(?!>|&|\s*/dev/|\s*/tmp/)|\|\s*tee (?!/t
 @dataclass(frozen=True)
 class WrongCommand:
     replacement: Replacement
-    failed: str  # the two commands, as they were typed
+    failed: str  # the two commands, as they were typed, but for the path of the checkout
     worked: str
     error: str
 
@@ -49,12 +50,19 @@ def _taught(
     # and another one has taken its place.
     is_gone = pair.cause == "missing" and pair.old[0] != pair.new[0]
     if is_gone or not any(_changes_things(ran, project) for ran in between):
-        yield WrongCommand(replacement, failed.command, latest.command, errors[0])
+        texts = (failed.command, latest.command, errors[0])
+        yield WrongCommand(replacement, *(_portable(text, project) for text in texts))
+
+
+def _portable(text: str, project: str) -> str:
+    """Return the text without the path of this checkout."""
+    return text.removeprefix(f"cd {project} && ").replace(project, "<project>")
 
 
 def _replaced(failed: Ran, later: Ran, project: str) -> tuple[Pair, Replacement] | None:
-    old = _work(calls_in(failed.command, failed.folder, project))
-    new = _work(calls_in(later.command, later.folder, project))
+    limits = causes.is_missing(TIME_LIMIT, failed.status, failed.output)
+    old = _work(calls_in(failed.command, failed.folder, project, limits=limits))
+    new = _work(calls_in(later.command, later.folder, project, limits=limits))
     culprit = _culprit(old, new, failed)
     if not culprit:
         return None
@@ -81,7 +89,7 @@ def _work(calls: list[Call]) -> list[Call]:
 def _culprit(old: list[Call], new: list[Call], failed: Ran) -> Call | None:
     """Return the call that failed: the one that is missing, or the only one that was changed."""
     for call in old:
-        if causes.cause_of(call.words[0], failed.status, failed.output) == "missing":
+        if causes.is_missing(call.words[0], failed.status, failed.output):
             return call
     changed = [call for call in old if not _is_among(call, new)]
     return changed[0] if len(changed) == 1 else None

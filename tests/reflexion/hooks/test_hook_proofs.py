@@ -113,3 +113,38 @@ def test_a_lesson_whose_error_comes_back_counts_it_once(calc):
     assert [attempt(host, code) for code in ("a + b", "a * b", "a + b")] == [""] * 3
     lesson = Store(calc).get(known.id)
     assert (lesson.recurrence, lesson.count("helped")) == (2, 1)
+
+
+def one_failure_then_a_fix(project, session):
+    host = Host(project, session=session)
+    assert "Halt" not in attempt(host, "a * b")
+    return attempt(host, "a + b")
+
+
+def test_one_failure_is_asked_about_only_when_it_was_met_before(calc, tools):
+    assert one_failure_then_a_fix(calc, "one") == ""
+    assert "has happened in this project before" in one_failure_then_a_fix(calc, "two")
+    lesson = tools.confirm(heuristic=RULE)
+    assert lesson["status"] == "proven"
+    assert "-    return a * b\n+    return a + b" in proofs.load(calc, lesson["id"]).diff
+    assert one_failure_then_a_fix(calc, "three") == ""
+
+
+def test_none_stores_nothing_and_is_not_asked_for_again(calc, tools):
+    one_failure_then_a_fix(calc, "one")
+    assert '"none"' in one_failure_then_a_fix(calc, "two")
+    assert tools.confirm(heuristic="None.")["status"] == "none"
+    assert one_failure_then_a_fix(calc, "three") == ""
+    halted(calc)
+    assert tools.reflect(EVIDENCE, "The test waits for code.", "none")["status"] == "none"
+    assert tools.remember("none")["status"] == "none"
+    assert statuses(calc) == {}
+
+
+def test_none_takes_back_the_lesson_that_the_pass_has_proven(calc, tools):
+    host = halted(calc)
+    tools.reflect(EVIDENCE, "It multiplied.", RULE)
+    assert '"none"' in attempt(host, "a + b")
+    tools.confirm(heuristic="none")
+    assert not any(lesson.trusted for lesson in Store(calc).lessons())
+    assert RULE not in (calc / "CONTRIBUTING.md").read_text()

@@ -1,4 +1,4 @@
-"""The hooks, fed each host's documented payloads. Claude Code and Codex themselves are not run."""
+"""The hooks, fed each host's payloads."""
 
 import json
 import re
@@ -186,3 +186,25 @@ def test_doctor_shows_what_was_received_and_what_a_hook_swallowed(project, lesso
     payload = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": ASKS})
     assert reflexion(project, "hook", "claude", stdin=payload).stdout == ""
     assert "A hook failed at UserPromptSubmit" in reflexion(project, "doctor").stdout
+
+
+@pytest.mark.slow
+def test_a_subagent_gets_the_lessons_and_has_a_count_of_its_own(project, lesson):
+    host, call = Host(project), {"tool_name": "Bash", "tool_input": {"command": "pytest"}}
+    failed = call | {"error": f"Exit code 1\n{FAILS}"}
+    assert RULE in host.send("SessionStart")
+    assert host.send("PostToolUseFailure", **failed) == ""
+    assert RULE in host.send("SubagentStart", agent_id="child")
+    assert host.send("PostToolUseFailure", **failed, agent_id="child") == ""
+    assert "Halt: 2" in host.send("PostToolUseFailure", **failed)
+
+
+def test_a_hosts_own_notice_is_not_answered_as_a_prompt(project, lesson):
+    assert Host(project).prompt(f"<task-notification>{ASKS}</task-notification>") == ""
+
+
+@pytest.mark.slow
+def test_half_an_emoji_is_not_echoed(project, lesson):
+    host = Host(project)
+    told = [host.ran("pytest", 1, "ValueError: cut \ud83d after \U0001f600") for _ in range(2)]
+    assert "ValueError: cut ? after \U0001f600" in told[1]
