@@ -76,7 +76,7 @@ def job_of(words: list[str]) -> list[str]:
 
 
 def is_option(word: str) -> bool:
-    return word.startswith("-")
+    return word.startswith(("-", "+"))  # as in `cargo +nightly`
 
 
 def is_telling(word: str) -> bool:

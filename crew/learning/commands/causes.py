@@ -19,29 +19,34 @@ NOT_FOUND_STATUS = 127
 NOT_FOUND = [
     (r"command not found", "zsh: command not found: python"),
     (r": not found$", "sh: 1: python: not found"),
+    (r"executable file not found", 'exec: "python": executable file not found in $PATH'),
     (r"is not recognized as", "'python3' is not recognized as an internal or external command,"),
 ]
 PASSING = [
     (r"connection (?:refused|reset|closed)", "psql: error: connection refused"),
-    (r"\b(?:failed|unable|could ?n[o']t) (?:to )?(?:connect|resolve host)", "Failed to connect to"),
+    (
+        r"\b(?:failed|unable|could ?n[o']t) (?:to )?(?:connect(?! to display)|resolve host)",
+        "Failed to connect to",
+    ),
     (r"\bE(?:CONN\w+|TIMEDOUT|AI_AGAIN|ADDRINUSE|BUSY|NOSPC)\b", "npm error code ECONNRESET"),
     (r"\btimed out\b|\bi/o timeout\b", "ReadTimeoutError: Read timed out."),
     (r"already (?:in use|allocated|running)", "OSError: [Errno 98] Address already in use"),
     (r"temporar(?:y|ily)|try again later", "Temporary failure in name resolution"),
     (r"rate limit|too many requests", "HTTP 429 Too Many Requests"),
     (r"service unavailable|bad gateway", "503 Service Unavailable"),
-    (r"could not get lock|\.lock'?: file exists|is locked", "E: Could not get lock /var/lib/dpkg"),
+    (r"\b(?:get|acquir|obtain|wait)\w* (?:\w+ ){0,3}lock\b", "Error acquiring the state lock"),
+    (r"\.lock'?: file exists|is locked", "sqlite3.OperationalError: database is locked"),
     (r"no response|not (?:yet )?ready|is starting", "localhost:5432 - no response"),
     (r"no space left", "OSError: [Errno 28] No space left on device"),
 ]
 _WHAT_IS_TYPED = (
     r"\b(?:(?:sub)?command|option|arg(?:ument)?|flag|switch|task|target|script|choice|parameter"
-    r"|phase|goal|recipe|file type)s?\b"
+    r"|phase|goal|recipe|file type)s?\b|(?<![\w-])--\w"
 )
 _NOT_KNOWN = (
     r"(?:\b|(?=n't))(?:unknown|unrecogni[sz]ed|undefined|invalid|illegal|unexpected|missing|bad|ambiguous"
     r"|no such|removed|replaced|renamed|deprecated|(?:not|n't|cannot)(?: be| a)? "
-    r"(?:found|find|exist|defined|recogni[sz]ed|supported|allowed|valid|contain|know))\b"
+    r"(?:found|find|exist|defined|recogni[sz]ed|supported|allowed|expected|valid|contain|know))\b"
 )
 ASKS_WHICH = [
     (r"\bmore than one\b|\b(?:determine|specify) which\b", "Specify which project file to use"),
@@ -53,9 +58,10 @@ NO_PROJECT = [  # which holds for all that the tool does here
         "npm error enoent Could not read package.json",
     ),
 ]
+NO_TERMINAL = [(r"is not a tty", "the input device is not a TTY")]  # which refuses `-t`
 REFUSED = [
-    (rf"{_NOT_KNOWN}.*{_WHAT_IS_TYPED}", "pytest: error: unrecognized arguments: --cov"),
-    (rf"{_WHAT_IS_TYPED}.*{_NOT_KNOWN}", "Task 'tests' not found in root project 'tides'."),
+    (rf"{_NOT_KNOWN}.*(?:{_WHAT_IS_TYPED})", "pytest: error: unrecognized arguments: --cov"),
+    (rf"(?:{_WHAT_IS_TYPED}).*{_NOT_KNOWN}", "Task 'tests' not found in root project 'tides'."),
     (r"\bdid you mean\b|^\s*usage(?: error)?:", "usage: date [-jnRu] [-r seconds]"),
     *ASKS_WHICH,
     (r"is not an? [\w -]*command", "docker: 'compose' is not a docker command."),
@@ -64,6 +70,7 @@ REFUSED = [
     (r"\bunsupported\b|\bno longer\b", 'npm error Unsupported URL Type "workspace:": workspace:*'),
     (r'^sed: \d+: "', 'sed: 1: "setup.py": unterminated substitute pattern'),
     *NO_PROJECT,
+    *NO_TERMINAL,
 ]
 CANNOT_LOAD = [  # which the place or the way that it was started can cause
     (r"no module named|\bImportError\b", "E   ModuleNotFoundError: No module named 'harbour'"),

@@ -9,10 +9,10 @@ from crew.learning.commands import anatomy, causes
 from crew.learning.commands.calls import Call, name_of
 from crew.learning.commands.causes import Cause
 from crew.learning.commands.forms import single_options
-from crew.learning.commands.shortcuts import is_shortcut
+from crew.learning.commands.shortcuts import PRIVILEGES, is_shortcut
 
 _FOR_DISPLAY = re.compile(r"DEBUG|VERBOSE|LOG|TRACE|COLOR|UNBUFFERED")  # in a setting's name
-_ABSENT = [(r"not ?found|no such|does not exist", 'deployments.apps "web" not found')]
+_ABSENT = [(r"not ?found|no such|not (?:exist|match)", 'deployments.apps "web" not found')]
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,14 @@ class Pair:
 
     @property
     def takes_a_shortcut(self) -> bool:
-        """Whether the working call takes one, and does not just spell the failed call's anew."""
-        tool = self._tool
-        refused = [word for word in self.old if word not in self.new and self.refuses(word)]
-        return is_shortcut(tool, self.added, self.settings) and not is_shortcut(tool, refused, [])
+        if any(word in PRIVILEGES for word in self.added):
+            return True
+        gone = [word for word in self.old if anatomy.is_option(word) and word not in self.new]
+        if any(map(self.refuses, gone)):  # so the new option is the same one, spelled anew
+            return False
+        arguments = self.new[len(anatomy.tool_of(self.new)) :]
+        added = [word for word in arguments if word not in self.old]
+        return is_shortcut(self._tool, added, self.settings)
 
     @property
     def asks_which(self) -> bool:
@@ -71,6 +75,10 @@ class Pair:
 
     def refuses(self, word: str) -> bool:
         """Whether the program has named this word as one that it does not know."""
+        if word == "-t" and causes.said(causes.NO_TERMINAL, self.output):
+            return True
+        if word != self.failed.words[0] and causes.is_missing(word, None, self.output):
+            return True  # a program that it was to start, as in a container
         name = name_of(word)
         bare = name.lstrip("-")  # as in: invalid option -- 'P'
         spellings = (name, f"'{bare}'", f'"{bare}"', f"-- {bare}")
@@ -78,13 +86,13 @@ class Pair:
 
     def refused_in(self, word: str) -> list[str]:
         """Return the marks of what was refused in a word: its value, its name, or its letters."""
-        if self._is_a_refused_value(word):
+        if self.is_a_refused_value(word):
             return [word]
         if self.refuses(word):
             return [name_of(word)]
         return list(filter(self.refuses, single_options(word)))
 
-    def _is_a_refused_value(self, word: str) -> bool:
+    def is_a_refused_value(self, word: str) -> bool:
         """Whether an option works with another value, and the error has named this one."""
         option, _, value = word.partition("=")
         if not anatomy.is_option(word):
@@ -94,7 +102,7 @@ class Pair:
         if word in self.new or not has_another or is_a_path or self.cause == "code":
             return False
         if is_shortcut(self._tool, [option], []):  # such as another filter on the tests' names
-            return self.cause == "refused" and causes.names(self.output, value)
+            return self.refuses(value) or causes.names(self._absent, value)
         return bool(value) and causes.names(self.output, value)
 
     @property
@@ -107,16 +115,19 @@ class Pair:
 
         It says nothing about a call without them.
         """
-        absent = "\n".join(causes.said(_ABSENT, self.output))
         complaint = self._refusal or self.output
         blamed = []
         for before, word in pairwise(self.old[len(anatomy.head_of(self.old)) - 1 :]):
             if anatomy.is_option(word):
                 if word != "--" and causes.names(complaint, name_of(word)):
                     blamed.append(name_of(word))
-            elif not anatomy.is_option(before) and causes.names(absent, word):
+            elif not anatomy.is_option(before) and causes.names(self._absent, word):
                 blamed.append(word)
         return blamed
+
+    @cached_property
+    def _absent(self) -> str:
+        return "\n".join(causes.said(_ABSENT, self.output))
 
     @cached_property
     def _refusal(self) -> str:

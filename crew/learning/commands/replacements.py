@@ -102,7 +102,9 @@ def _other_argument(pair: Pair) -> _Change | None:
             is_a_value = is_option(before) and not is_option(word)
             fails += [before, word] if is_a_value else [word]
     works = [word for word in pair.new if word in (*fails, *pair.added)]
-    return _Change(head, fails, works, refused, head_of(pair.new)[len(head) :])
+    # A wrong value, such as a package's name, is wrong with every verb.
+    start = anatomy.tool_of(pair.old) if any(map(pair.is_a_refused_value, arguments)) else head
+    return _Change(start, fails, works, refused, head_of(pair.new)[len(head) :])
 
 
 def _same_words(pair: Pair) -> _Change | None:
@@ -196,10 +198,19 @@ def _wrapped(pair: Pair) -> _Change | None:
     for_all_jobs = pair.cause == "missing" or (is_known and pair.new[0] not in _ONE_JOB_LAUNCHERS)
     fails = pair.old[: old_at + 1] if for_all_jobs else anatomy.job_of(pair.old)
     works = pair.new[: new_at + len(fails) - old_at]
+    return _scope_of_launcher(pair, fails, works)
+
+
+def _scope_of_launcher(pair: Pair, fails: list[str], works: list[str]) -> _Change:
     if pair.cause == "missing":
         return _Change(pair.old[:1], fails, works)
-    if old_at == 1 and kind_of_file(pair.old[1]) != "*":  # another program runs such scripts
-        return _Change(pair.old[:1], fails, works, [kind_of_file(pair.old[1])])
+    if pair.old[1:2] == ["-m"]:  # it lacks this module, and may have others
+        return _Change(
+            anatomy.tool_of(pair.old), anatomy.tool_of(pair.old), anatomy.tool_of(pair.new)
+        )
+    is_a_script = bool(fails[1:]) and kind_of_file(fails[-1]) != "*"
+    if is_a_script and fails[0] not in works:  # another program runs such scripts
+        return _Change(fails[:1], fails, works, [kind_of_file(fails[-1])])
     return _Change(fails, fails, works)
 
 
@@ -209,14 +220,16 @@ def _other_tool(pair: Pair) -> _Change | None:
     purpose = anatomy.purpose_of(pair.old)
     same_purpose = bool(purpose) and purpose == anatomy.purpose_of(pair.new)
     same_verb = old[-1] == new[-1] and old != anatomy.tool_of(pair.old)
-    if pair.cause == "code" or not (same_purpose or same_verb):
+    same_options = pair.old[1:] == pair.new[1:] and any(map(is_option, pair.old))
+    stands_in = same_options and pair.cannot_do_it and not pair.purposes_differ
+    if pair.cause == "code" or not (same_purpose or same_verb or stands_in):
         return None
     if not pair.cannot_do_it:
         ecosystems = {anatomy.ecosystem_of(pair.old), anatomy.ecosystem_of(pair.new)} - {""}
         narrows = set(anatomy.operands(pair.new)) - set(pair.old)
         if len(ecosystems) > 1 or narrows or pair.moved:
             return None
-    is_told_to = causes.names(pair.output, f"use {pair.worked.program}")
+    is_told_to = same_verb and pair.old[0] != pair.new[0] and causes.names(pair.output, pair.new[0])
     return _Change(old[:1] if pair.cause == "missing" or is_told_to else old, old, new)
 
 

@@ -44,7 +44,7 @@ def is_shortcut(tool: str, added: list[str], settings: Iterable[str]) -> bool:
     short = SHORT_OPTIONS.get(tool, _HANDED_ON if "--" in added else ())
     for word, following in zip(added, [*added[1:], "-"], strict=False):
         forces = word == _FORCE and following.startswith("-")
-        if forces or word in PRIVILEGES or name_of(word) in short:
+        if forces or name_of(word) in short:
             return True
         if word.startswith("-") and _OPTION.search(word):
             return True

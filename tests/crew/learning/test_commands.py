@@ -29,7 +29,7 @@ def worked(command, folder=ROOT):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "at_least"), [("first", 8), ("tuning", 80)])
+@pytest.mark.parametrize(("name", "at_least"), [("first", 8), ("tuning", 150)])
 def test_the_cases_get_their_warnings_and_no_wrong_one(name, at_least):
     counts = benchmark.score(benchmark.CASES / f"{name}.jsonl")
     assert counts["wrong"] == 0 and counts["given"] >= at_least

@@ -116,11 +116,9 @@ def test_a_secret_in_either_command_is_kept_nowhere(project):
 
 
 def test_a_lesson_typed_by_hand_warns_and_follows_its_file(project):
-    entry = (
-        "\ufeff## Use pnpm\r\n- **Heuristic:** Add packages with pnpm.\r\n- **FAILS:** `npm install`\r\n"
-    )
+    entry = "\ufeff## Use pnpm\r\n- **Heuristic:** Add with pnpm.\r\n- **FAILS:** `npm install`\r\n"
     write(project, {".opencode/memory/patterns.md": entry})
-    assert "Add packages with pnpm." in before(Host(project), "npm install dayjs")
+    assert "Add with pnpm." in before(Host(project), "npm install dayjs")
     write(project, {".opencode/memory/patterns.md": entry.replace("install", "publish")})
     assert before(Host(project, session="two"), "npm install dayjs") == ""
     shutil.rmtree(project / ".opencode/memory/.local")
