@@ -1,0 +1,1 @@
+"""What `reflexion init` finds, asks and writes."""
