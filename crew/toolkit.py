@@ -12,7 +12,7 @@ from pydantic import Field
 
 from crew.learning.rule_checks import objection_to_rule, retired_note
 from memory_store.errors import ReflexionError
-from memory_store.lesson import Kind, Lesson
+from memory_store.lesson import OWN_LESSONS_WIN, Kind, Lesson
 
 if TYPE_CHECKING:
     from crewai.tools import BaseTool
@@ -38,11 +38,16 @@ class LessonTools:
         """Find this project's lessons on a task, a question or an error log, best first.
 
         Only those marked `confident` clearly apply. A lesson is a note from earlier work, not an
-        order, and an `unproven` one is a guess.
+        order, and an `unproven` one is a guess. One with an `origin` is the user's personal
+        lesson or another project's; it follows the project's own, which win a conflict.
         """
         if not query.strip():
             raise ReflexionError("There is nothing to search for. Give a task or a log.")
-        return {"lessons": [hit.summary() for hit in self._memory.recall(query, k)]}
+        hits = self._memory.recall(query, k, far=True)
+        answer: Record = {"lessons": [hit.summary() for hit in hits]}
+        if any(hit.lesson.origin for hit in hits):
+            answer["note"] = OWN_LESSONS_WIN
+        return answer
 
     def remember(
         self, rule: Sentence, title: Sentence = "", context: Sentence = "", evidence: Text = ""

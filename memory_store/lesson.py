@@ -22,6 +22,9 @@ EventName = Literal[
     "retired",
 ]
 
+PERSONAL = "personal"
+TEAM = "team"
+OWN_LESSONS_WIN = "In a conflict, the project's own lessons win over personal and team ones."
 GRADUATES_AT = 3
 UNPROVEN_KEPT = 10
 MISSES_ALLOWED = 3
@@ -54,6 +57,7 @@ class Lesson:
     title: str
     fields: Mapping[str, str]  # by lower-case label; the rule is always under "heuristic"
     events: tuple[Event, ...] = ()  # oldest first
+    origin: str = ""  # "personal" or "team: owner/repository"; "" for the project's own
 
     @property
     def rule(self) -> str:
@@ -131,7 +135,10 @@ class Lesson:
 
     def summary(self) -> dict[str, object]:
         names = ("id", "title", "rule", "kind", "status", "recurrence", "dead_end")
-        return {name: getattr(self, name) for name in names}
+        summary = {name: getattr(self, name) for name in names}
+        if self.origin:
+            summary["origin"] = self.origin
+        return summary
 
     def _history(self, *names: EventName) -> list[str]:
         """Return the names of its events of these kinds, oldest first."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from threading import RLock
 from typing import Literal, Self
@@ -14,11 +15,14 @@ from memory_store.errors import ReflexionError
 from memory_store.lesson import EventName, Kind, Lesson
 from memory_store.logs.failure import MAX_LINE, error_lines, strip_ansi
 from memory_store.recall import merging
+from memory_store.recall.far import FarLessons
+from memory_store.recall.far_search import FarSearch
 from memory_store.recall.query import MAX_QUERY_CHARS, Query, parse_query, words
 from memory_store.recall.ranking import Hit, rank
 from memory_store.recall.search import Search
-from memory_store.recall.sharing import Sharing
+from memory_store.recall.sharing import Sharing, Wait
 from memory_store.recall.stance import opposed
+from memory_store.recall.team_copy import TeamCopy
 from memory_store.redact import redact
 from memory_store.storage import entries
 from memory_store.storage.personal import is_personal, personal_folder
@@ -53,6 +57,9 @@ class Memory:
         progress = progress or logging.getLogger("reflexion").warning
         self._search = Search(self.project, config.embedder, progress)
         self._sharing = Sharing(self._search, config)
+        copy = TeamCopy(config) if config.chroma_url else None
+        self._far = FarLessons(self.store, self._search.keywords, copy, progress)
+        self._far_search = FarSearch(self._far, self._search)
         self._lock = RLock()
 
     def __enter__(self) -> Self:
@@ -68,14 +75,41 @@ class Memory:
     def lessons(self) -> list[Lesson]:
         return self.store.lessons()
 
-    def recall(self, text: str, k: int = 3, *, files: Iterable[str | Path] = ()) -> list[Hit]:
-        """Return the `k` lessons that bear most on a question, a task or a log, best first."""
+    def personal_lessons(self, limit: int | None = None) -> list[Lesson]:
+        """Return the user's trusted personal lessons that hold here, last met first."""
+        with self._lock:
+            return list(islice(self._far.recent_personal(), limit))
+
+    def far_lesson(self, id: str) -> Lesson | None:
+        """Return the personal or team lesson with this id, if it may be recalled here."""
+        wanted = id.strip("[] ").lower()
+        with self._lock:
+            return next((one for one in self._far.follow() if one.id == wanted), None)
+
+    def recall(
+        self,
+        text: str,
+        k: int = 3,
+        *,
+        files: Iterable[str | Path] = (),
+        far: bool = False,
+        wait: bool = True,
+    ) -> list[Hit]:
+        """Return the `k` lessons that bear most on a question, a task or a log, best first.
+
+        With `far`, personal and team lessons count too. They follow the project's own, and each
+        has an `origin`. Without `wait`, not a moment is spent waiting for the team's server.
+        """
         query = self._query(text, k, files)
         with self._lock:
-            self._share()
-            if not (self._search.live and query.text):
+            self._share(fetch=far, wait="briefly" if wait else "never")
+            if not query.text:
                 return []
-            return rank(query, self._search.matches(query, k), k, self.project)
+            matches = self._search.matches(query, k) if self._search.live else []
+            hits = rank(query, matches, k, self.project)
+            if far and self._far.follow():
+                return self._far.join(hits, query, self._far_search.matches(query, k), k)
+            return hits
 
     def recall_everywhere(
         self, text: str, k: int = 3, *, files: Iterable[str | Path] = ()
@@ -85,11 +119,15 @@ class Memory:
         with self._lock:
             return self._sharing.recall(self._follow(), query, k)
 
-    def refresh(self) -> None:
-        """Bring the index and the team's server up to date now, and not at the next query."""
+    def refresh(self, *, wait: bool = True) -> None:
+        """Bring the index and the team's server up to date now, and not at the next query.
+
+        Without `wait`, the exchange with the server goes on in the background.
+        """
         with self._lock:
-            self._share()
+            self._share(fetch=True, wait="to the end" if wait else "never")
             self._search.warm()
+            self._far_search.warm()
 
     @property
     def trouble(self) -> str:
@@ -240,9 +278,9 @@ class Memory:
         self._search.follow(lessons)
         return lessons
 
-    def _share(self) -> None:
+    def _share(self, *, fetch: bool = False, wait: Wait = "briefly") -> None:
         """Bring the search and, if there is one, the team's server up to date with the files."""
-        self._sharing.catch_up(self._follow())
+        self._sharing.catch_up(self._follow(), fetch=fetch, wait=wait)
 
 
 def personal_memory(progress: Callable[[str], None] | None = None) -> Memory:

@@ -1,10 +1,14 @@
-"""Which project a folder belongs to. Without pathlib, whose import every hook would pay for."""
+"""Where lessons are: in which project, in the user's own folder, or with a team.
+
+Without pathlib or platformdirs, whose import every hook would pay for.
+"""
 
 import os
 import sys
 
 MEMORY_DIR = ".opencode/memory"
 INBOX_FILE = f"{MEMORY_DIR}/.local/inbox.json"
+LESSON_FILES = ("patterns.md", "anti_patterns.md")
 
 
 def project_root(folder: str) -> str:
@@ -20,14 +24,40 @@ def project_root(folder: str) -> str:
     return candidate
 
 
-def personal_root() -> str:
-    """Return the folder that is to the user's personal lessons what a project is to its own.
+def data_folder() -> str:
+    return _user_folder("XDG_DATA_HOME", "~/.local/share")
 
-    It is in their data folder. platformdirs is not asked, since it takes longer than a hook may.
-    """
-    default = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
-    data = os.environ.get("XDG_DATA_HOME", "").strip() or os.path.expanduser(default)
-    return f"{data}/reflexion/personal"
+
+def personal_root() -> str:
+    """Return the folder that is to the user's personal lessons what a project is to its own."""
+    return f"{data_folder()}/personal"
+
+
+def has_lesson_files(folder: str) -> bool:
+    return any(os.path.exists(f"{folder}/{MEMORY_DIR}/{name}") for name in LESSON_FILES)
+
+
+def may_have_a_team() -> bool:
+    """Whether the user's settings seem to name a Chroma server. YAML takes too long to parse."""
+    if os.environ.get("REFLEXION_CHROMA_URL"):
+        return True
+    usual = f"{_user_folder('XDG_CONFIG_HOME', '~/.config')}/config.yaml"
+    try:
+        with open(os.environ.get("REFLEXION_CONFIG") or usual, "rb") as config:
+            settings = [line.partition(b"#")[0].lower() for line in config]
+    except OSError:
+        return False
+    return any(b"chroma" in line and b"url" in line for line in settings)
+
+
+def _user_folder(variable: str, default: str) -> str:
+    """Return our folder below one of the user's. A relative one would lead into the project."""
+    chosen = os.environ.get(variable, "").strip()
+    if os.path.isabs(chosen):
+        return f"{chosen}/reflexion"
+    if sys.platform == "darwin":
+        default = "~/Library/Application Support"
+    return f"{os.path.expanduser(default)}/reflexion"
 
 
 def _is_project(folder: str) -> bool:

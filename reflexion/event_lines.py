@@ -30,7 +30,8 @@ def _setting_out(event: events.Event) -> Iterator[Line]:
             yield Line("Model", "cyan", names.pop() if len(names) == 1 else cast)
         case events.Recalled():
             for lesson in event.lessons:
-                how = f"{lesson['id']}, {lesson['status']}, by {event.by}"
+                facts = [lesson["id"], lesson.get("origin"), lesson["status"], f"by {event.by}"]
+                how = ", ".join(str(fact) for fact in facts if fact)
                 yield Line("Recalled", "magenta", f"{lesson['rule']}  [{how}]")
             if not event.lessons:
                 yield Line("Recalled", "dim", "no lesson applies")

@@ -12,6 +12,7 @@ from crew.models.prompt_text import (
     first_few,
     log_for_prompt,
     stated,
+    with_precedence,
 )
 from crew.models.prompts import Prompts
 from memory_store import ReflexionError
@@ -19,6 +20,7 @@ from memory_store.lesson import Lesson
 from memory_store.storage import proofs
 
 MAX_LESSONS = 3
+MAX_FAR_LESSONS = 2  # personal and team lessons, besides those
 MAX_REFLECTIONS = 3
 BRIEF_CHARS = 60_000  # where no model's context sets the limit
 MAX_FIX_CHARS = 3_000
@@ -39,6 +41,7 @@ class Brief:
     only_a_question: bool = False
     plan: list[str] = field(default_factory=list)
     lessons: list[Lesson] = field(default_factory=list)
+    standing: list[Lesson] = field(default_factory=list)  # personal rules for any task
     fix: str = ""  # the diff from a recalled lesson's proof
     reflections: list[str] = field(default_factory=list)
     dead_ends: list[str] = field(default_factory=list)
@@ -54,14 +57,26 @@ class Brief:
     _told: dict[str, object] = field(default_factory=dict)  # to a conversation that goes on
     _instructions_told: int = 0
 
+    @property
+    def all_lessons(self) -> list[Lesson]:
+        """The project's own lessons, then the far ones, then the standing rules."""
+        return list({lesson.id: lesson for lesson in self.lessons + self.standing}.values())
+
     def give(self, lessons: Sequence[Lesson], project: Path) -> None:
-        """Add lessons, with the fix that proved the first. They push older ones out."""
+        """Add lessons, with the fix that proved the first of the project's own.
+
+        They push older ones out, but a personal or team lesson never pushes out the project's.
+        """
         by_id = {lesson.id: lesson for lesson in lessons}
         older = [lesson for lesson in self.lessons if lesson.id not in by_id]
-        self.lessons = [*by_id.values(), *older][:MAX_LESSONS]
-        with suppress(ReflexionError):  # `doctor` reports an unreadable proof
-            proof = proofs.load(project, lessons[0].id) if lessons else None
-            self.fix = proof.diff if proof else ""
+        newest_first = [*by_id.values(), *older]
+        own = [lesson for lesson in newest_first if not lesson.origin]
+        far = [lesson for lesson in newest_first if lesson.origin]
+        self.lessons = own[:MAX_LESSONS] + far[:MAX_FAR_LESSONS]
+        if own and own[0].id in by_id:
+            with suppress(ReflexionError):  # `doctor` reports an unreadable proof
+                proof = proofs.load(project, own[0].id)
+                self.fix = proof.diff if proof else ""
 
     def render(self, prompts: Prompts, max_chars: int, **instead: object) -> str:
         return prompts.render("brief", **self._values(max_chars) | instead)
@@ -86,6 +101,7 @@ class Brief:
         self._instructions_told = len(self.instructions)
 
     def _values(self, max_chars: int) -> dict[str, object]:
+        lessons = self.all_lessons
         return {
             "instructions": list(self.instructions),
             "task": self.task,
@@ -100,7 +116,7 @@ class Brief:
             "fix": diff_for_prompt(self.fix, min(max_chars // FIX_SHARE, MAX_FIX_CHARS)),
             "sources": clip(self.sources, max_chars // SOURCES_SHARE),
             "dead_ends": bullets(self.dead_ends[-MAX_REFLECTIONS:]),
-            "lessons": bullets(map(stated, self.lessons)),
+            "lessons": with_precedence(bullets(map(stated, lessons)), lessons),
             "reflections": bullets(self.reflections[-MAX_REFLECTIONS:]),
             "notes": self.notes,
         }

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from memory_store.guards.diffs import without_headers
-from memory_store.lesson import Lesson
+from memory_store.lesson import OWN_LESSONS_WIN, PERSONAL, Lesson
 from memory_store.logs.failure import error_lines, excerpt, looks_like_log
 
 MAX_LOG_CHARS = 6_000
@@ -59,11 +59,22 @@ def log_for_prompt(log: str, max_prompt_chars: int) -> str:
     return _VOLATILE.sub("", excerpt(log, min(max_prompt_chars // LOG_SHARE, MAX_LOG_CHARS)))
 
 
+def with_precedence(listed: str, lessons: Iterable[Lesson]) -> str:
+    """Return a list of lessons, closed by a line on which win if any comes from outside."""
+    if any(lesson.origin for lesson in lessons):
+        return f"{listed}\n{OWN_LESSONS_WIN}"
+    return listed
+
+
 def stated(lesson: Lesson) -> str:
     """Return a lesson as agents get it, with the start of its example and of its error."""
     text = lesson.rule
+    if lesson.origin:
+        text = f"({lesson.origin}) {text}"
     if not lesson.trusted:
         text += " (unproven)"
+    if lesson.origin == PERSONAL and lesson.context:  # it may be given where no search found it
+        text += f" It applies to: {lesson.context[:MAX_EVIDENCE_CHARS]}"
     if example := lesson.fields.get("example"):
         text += f" For example: {example[:MAX_EVIDENCE_CHARS]}"
     error, _, _ = lesson.failure.partition("\n")

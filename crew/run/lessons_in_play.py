@@ -30,23 +30,26 @@ class LessonsInPlay:
         if not run.options.memory:
             return []
         files = named_in(run.brief.task, run.workspace.files())
-        hits = run.memory.recall(run.brief.task, CANDIDATES, files=files)
+        hits = run.memory.recall(run.brief.task, CANDIDATES, files=files, far=True)
         if run.brief.log:
             hits = self._matching_error() + hits
         strongest: dict[str, Hit] = {}
         for hit in hits:  # a match of the baseline's error comes first, and stands
             strongest.setdefault(hit.lesson.id, hit)
-        return list(strongest.values())[:CANDIDATES]
+        kept = list(strongest.values())[:CANDIDATES]
+        return sorted(kept, key=lambda hit: bool(hit.lesson.origin))  # the project's own first
 
     def note_given(self) -> None:
-        for lesson in self._run.brief.lessons:
+        for lesson in self._run.brief.all_lessons:
             self._given.setdefault(lesson.id, (lesson, len(self._run.builds)))
 
     def recall_by_error(self) -> Iterator[Event]:
         if found := [hit.lesson for hit in self._matching_error()]:
-            self._run.brief.give(found, self._run.project)
-            if new := [lesson.summary() for lesson in found if lesson.id not in self._given]:
-                yield Recalled("error", new)
+            brief = self._run.brief
+            brief.give(found, self._run.project)
+            new = [one for one in found if one in brief.lessons and one.id not in self._given]
+            if new:
+                yield Recalled("error", [lesson.summary() for lesson in new])
 
     def guard(self) -> list[Event]:
         """Stop an attempt that repeats a known mistake. In the end the build always decides."""
@@ -71,10 +74,12 @@ class LessonsInPlay:
         ]
 
     def settle(self) -> Iterator[Event]:
-        """Record an outcome for each lesson that the result can be traced to."""
+        """Record an outcome for each of the project's lessons that the result can be traced to."""
         run = self._run
         still_firing = {finding.id for finding in self._findings()} if self._given else set()
         for lesson, since in self._given.values():
+            if lesson.origin:
+                continue
             outing = Outing(
                 lesson,
                 since,
@@ -93,9 +98,9 @@ class LessonsInPlay:
         if not (run.options.memory and build):
             return []
         own = {reflection.lesson for reflection in run.reflections}
-        hits = run.memory.recall(
-            "\n".join(build.errors), MAX_LESSONS + len(own), files=sorted(run.work.touched)
-        )
+        errors = "\n".join(build.errors)
+        files = sorted(run.work.touched)
+        hits = run.memory.recall(errors, MAX_LESSONS + len(own), files=files, far=True)
         return [hit for hit in hits if hit.confident and hit.lesson.id not in own][:MAX_LESSONS]
 
     def _findings(self) -> list[Finding]:

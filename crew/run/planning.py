@@ -11,9 +11,10 @@ from pydantic.json_schema import SkipJsonSchema
 
 from crew.events import Event, Planned, Recalled
 from crew.execution.brief import MAX_LESSONS
-from crew.models.prompt_text import clip, first_few, stated
+from crew.models.prompt_text import clip, first_few, stated, with_precedence
 from crew.models.replies import Fields
 from crew.run.overview import layout, outline
+from crew.run.standing_rules import standing_rules
 from crew.run.state import Relation, Run
 from crew.workspace.navigate import named_in
 from memory_store import Hit
@@ -54,7 +55,8 @@ def plan(run: Run, candidates: Sequence[Hit] = (), advice: str = "") -> Iterator
     answer = _ask(run, candidates, advice) if asks else None
     if not advice and run.options.memory:
         brief.give([hit.lesson for hit in _kept(run, candidates, answer)], run.project)
-        yield Recalled("task", [lesson.summary() for lesson in brief.lessons])
+        brief.standing = standing_rules(run.memory.personal_lessons())
+        yield Recalled("task", [lesson.summary() for lesson in brief.all_lessons])
     if not (advice or resumed):
         _size_up(run, answer or Plan())
     if answer:
@@ -73,6 +75,7 @@ def _give_instructions(run: Run, text: str) -> None:
 def _ask(run: Run, candidates: Sequence[Hit], advice: str) -> Plan | None:
     brief = run.brief
     offered = (clip(stated(hit.lesson), MAX_LESSON_CHARS) for hit in candidates)
+    numbered = "\n".join(f"{number}. {text}" for number, text in enumerate(offered, 1))
     errors = "\n".join(error_lines(brief.log)) if brief.log else ""
     max_chars = run.roles.max_chars("plan") // OVERVIEW_SHARE
     values = {
@@ -83,7 +86,7 @@ def _ask(run: Run, candidates: Sequence[Hit], advice: str) -> Plan | None:
         "known": first_few(brief.known),
         "earlier": brief.earlier,
         "advice": advice,
-        "lessons": "\n".join(f"{number}. {text}" for number, text in enumerate(offered, 1)),
+        "lessons": with_precedence(numbered, (hit.lesson for hit in candidates)),
         "task": brief.task,
     }
     schema = PlanWithLessons if candidates else Plan
@@ -116,12 +119,12 @@ def _kept(run: Run, candidates: Sequence[Hit], answer: Plan | None) -> list[Hit]
 
 
 def _nearby(run: Run, candidates: Sequence[Hit]) -> list[Hit]:
-    """Return the proven lessons from the folders of the files that the task names."""
+    """Return the project's proven lessons from the folders of the files that the task names."""
     named = named_in(run.brief.task, run.workspace.files())
     folders = {PurePosixPath(name).parent for name in named}
     return [
         hit
         for hit in candidates
-        if hit.lesson.trusted and not hit.missing
+        if hit.lesson.trusted and not (hit.missing or hit.lesson.origin)
         if any(PurePosixPath(path).parent in folders for path in hit.lesson.paths)
     ]

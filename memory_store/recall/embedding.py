@@ -30,6 +30,11 @@ class LessonVectors(NamedTuple):
     wording: Vectors
     evidence: Vectors | None  # None for a lesson that quotes no error
 
+    def as_bytes(self) -> bytes:
+        """Return both vectors in a row. With no evidence, the wording's stands for both."""
+        evidence = self.wording if self.evidence is None else self.evidence
+        return self.wording.tobytes() + evidence.tobytes()
+
 
 class Embedder:
     """A loaded model. `encode` embeds many texts; `remembered` is `one` with a cache."""

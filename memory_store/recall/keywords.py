@@ -21,9 +21,13 @@ Rarities = dict[str, float]  # by word: 1 if one lesson has it, down to 0 if all
 
 
 class Keywords:
-    """An index of each lesson's wording (the column `text`) and evidence (`error`)."""
+    """An index of each lesson's wording (the column `text`) and evidence (`error`).
 
-    def __init__(self, lessons: Sequence[Lesson] = ()) -> None:
+    A word's rarity also counts the lessons in the index `beside`, as if the two were one store.
+    """
+
+    def __init__(self, lessons: Sequence[Lesson] = (), beside: "Keywords | None" = None) -> None:
+        self._beside = beside
         self._db = sqlite3.connect(":memory:", check_same_thread=False)
         weakref.finalize(self, self._db.close)
         self._db.execute(
@@ -100,12 +104,17 @@ class Keywords:
         return shared
 
     def _rarities(self, terms: Iterable[str]) -> Rarities:
-        store_size = max(len(self._lessons), SMALLEST_STORE)
+        indexes = [self, self._beside] if self._beside else [self]
+        store_size = max(sum(len(index._lessons) for index in indexes), SMALLEST_STORE)
         rarities = {}
         for word in terms:
-            count = max(len(self._rows("text", word)), len(self._rows("error", word)), 1)
+            count = max(sum(index._count(word) for index in indexes), 1)
             rarities[word] = 1 - math.log(count, store_size)
         return rarities
+
+    def _count(self, word: str) -> int:
+        """Return how many lessons have the word, in the column where it is more common."""
+        return max(len(self._rows("text", word)), len(self._rows("error", word)))
 
     def _rows(self, column: str, word: str) -> frozenset[int]:
         """Return the rows that have the word in this column."""
@@ -129,9 +138,14 @@ def recall_by_keywords(
     *,
     files: Iterable[str] = (),
     project: Path | None = None,
+    keywords: Keywords | None = None,
 ) -> list[Hit]:
-    """Recall by keywords and fingerprints alone. With `project`, cited files are checked."""
+    """Recall by keywords and fingerprints alone. With `project`, cited files are checked.
+
+    `keywords` is an index for the lessons to go into, if the caller needs it afterwards.
+    """
     query = parse_query(text, files)
-    keywords = Keywords(recallable(lessons))
+    keywords = keywords or Keywords()
+    keywords.sync(recallable(lessons))
     matches = keywords.matches(query, keywords.best(query, max(k, CANDIDATES)))
     return rank(query, matches, k, project)

@@ -131,7 +131,7 @@ def rank(query: Query, matches: Sequence[Match], k: int, project: Path | None = 
     candidates.sort(key=lambda scored: (-scored.score, scored.match.lesson.id))
     hits = [_hit(query, scored, project) for scored in candidates[: k + SPARE_HITS]]
     hits.sort(key=lambda hit: -hit.score)
-    bar = _confidence_bar([hit.score for hit in hits])
+    bar = confidence_bar([hit.score for hit in hits])
     rivals = hits[:MAX_HITS_IN_CONFLICT]
     return [
         replace(hit, confident=hit.score >= bar, conflicts=_conflicts(hit.lesson, rivals))
@@ -159,7 +159,7 @@ def _hit(query: Query, scored: _Scored, project: Path | None) -> Hit:
     return Hit(lesson, score, confident=False, why=why, missing=tuple(missing))
 
 
-def _confidence_bar(scores: Sequence[float]) -> float:
+def confidence_bar(scores: Sequence[float]) -> float:
     """Return the score from which a hit is confident, given all the scores in falling order."""
     if not scores:
         return CONFIDENT

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 GOING_ON = " Recall goes on by keywords alone."
 VECTORS_A_LESSON = 2  # its wording and its evidence
+LESSONS_A_READ = 10_000  # SQLite takes 32,766 values in one statement
 
 
 class Search:
@@ -27,12 +28,13 @@ class Search:
         self.keywords = Keywords()
         self.live: list[Lesson] = []  # the lessons that may be recalled
         self.trouble = ""  # why the last search went without vectors
-        self._embedder_name = embedder  # "" for the default
+        self.embedder_name = embedder  # "" for the default
         self._embedder_failed = False
         self._index: Index | None = None
         self._all: Sequence[Lesson] = ()
         self._live_ids: set[str] = set()
         self._warmed: list[Lesson] | None = None
+        self._last_embedded: tuple[Query, Vectors] | None = None
 
     def follow(self, lessons: Sequence[Lesson]) -> None:
         """Search these lessons from now on."""
@@ -52,11 +54,8 @@ class Search:
         """Return the candidates for the best `k`, each with what it shares with the query."""
         count = max(k, CANDIDATES)
         found = self.by_keywords(query, count)
-        # The default embedder knows only English: all texts in another script look alike to it.
-        embeddable = self._embedder_name or query.latin
-        index = self.index() if embeddable else None
-        if index:
-            vector = index.embedder.one(query.text)
+        vector = self.vector(query)
+        if vector is not None and (index := self.index()):
             try:
                 near = index.search(
                     self.live, vector, VECTORS_A_LESSON * count, found, self.progress
@@ -67,6 +66,20 @@ class Search:
                 self.trouble = ""
                 return with_meaning(self.keywords, query, vector, near)
         return self.keywords.matches(query, found)
+
+    def vector(self, query: Query) -> Vectors | None:
+        """Return the query's vector, or None if it must go by keywords. It is embedded once."""
+        if self._last_embedded:
+            last_query, last_vector = self._last_embedded
+            if query is last_query:
+                return last_vector
+        # The default embedder knows only English: all texts in another script look alike to it.
+        embedder = self.embedder() if self.embedder_name or query.latin else None
+        if not embedder:
+            return None
+        vector = embedder.one(query.text)
+        self._last_embedded = (query, vector)
+        return vector
 
     def warm(self) -> None:
         """Load the embedder and update the indexes, so that the next query is quick."""
@@ -81,9 +94,11 @@ class Search:
         return index
 
     def vectors(self, lessons: Sequence[Lesson]) -> list[LessonVectors]:
-        if not lessons:
-            return []
-        return self.required_index().vectors(self.live, lessons, self.progress)
+        vectors = []
+        for start in range(0, len(lessons), LESSONS_A_READ):
+            batch = lessons[start : start + LESSONS_A_READ]
+            vectors += self.required_index().vectors(self.live, batch, self.progress)
+        return vectors
 
     def unreachable(self) -> list[Lesson]:
         """Return the lessons that the index does not find, even after it is rebuilt."""
@@ -100,7 +115,7 @@ class Search:
 
         if not self._embedder_failed:
             try:
-                return load_embedder(self._embedder_name)
+                return load_embedder(self.embedder_name)
             except Unavailable as error:
                 self._embedder_failed = True
                 self._report(error)

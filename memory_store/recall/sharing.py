@@ -1,24 +1,31 @@
-"""When a project's lessons go to the team's server, and how everyone's are searched."""
+"""When lessons go to the team's server and come from it, and how everyone's are searched."""
 
 import time
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from memory_store.config import UserConfig
 from memory_store.errors import ReflexionError
 from memory_store.lesson import Lesson
 from memory_store.project import MEMORY_DIR
+from memory_store.recall.errand import Errand, Patience
 from memory_store.recall.keywords import CANDIDATES, Keywords
 from memory_store.recall.query import Query
 from memory_store.recall.ranking import Hit, rank
 from memory_store.recall.search import Search, with_meaning
+from memory_store.recall.team_copy import FETCH_SECONDS
 
 if TYPE_CHECKING:
+    from memory_store.recall.embedding import LessonVectors
     from memory_store.recall.team import Team
 
+Wait = Literal["never", "briefly", "to the end"]
+
 RETRY_SECONDS = 20
+REST = 20  # after a fetch, this many times its duration passes before the next
+WILL_BE_SHARED = " Lessons are kept here, and will be shared later."
 RECORDS_A_CANDIDATE = 4  # more than at home, since the server has no keyword search to add to them
 MAX_RECORDS = 140
 
@@ -29,23 +36,24 @@ class Sharing:
         self._config = config
         self.on = bool(config.chroma_url)
         self._published: Sequence[Lesson] = ()
+        self._errand: Errand | None = None  # the latest, until its result is taken
+        self._sending: Sequence[Lesson] = ()  # what is published once that has succeeded
+        self._patience = Patience()
         self._failed_at: float | None = None
+        self._fetched: Errand | None = None  # the last that succeeded
+        self._has_complained = False
 
-    def catch_up(self, lessons: Sequence[Lesson]) -> None:
-        """Publish what is new. A server that is down costs one notice, and is tried again later."""
-        if not self.on or lessons is self._published or self._failed_recently():
+    def catch_up(self, lessons: Sequence[Lesson], *, fetch: bool, wait: Wait) -> None:
+        """Publish what is new and, with `fetch`, renew the copy of the team's lessons.
+
+        A server that is down or slow costs one notice and one wait, and is tried again later.
+        """
+        if not self.on:
             return
-        if not lessons and not (self._search.project / MEMORY_DIR).exists():
-            return
-        try:
-            with self._team() as team:
-                team.publish(lessons, self._search.vectors)
-            self._published = lessons
-            self._failed_at = None
-        except (ReflexionError, OSError) as error:
-            if self._failed_at is None:
-                self._search.progress(f"{error} Lessons are kept here, and will be shared later.")
-            self._failed_at = time.monotonic()
+        self._finish(wait)
+        if not (self._errand or self._failed_recently()):
+            self._start(lessons, fetch=fetch and self._fetch_is_due(wait))
+            self._finish(wait)
 
     def recall(self, lessons: Sequence[Lesson], query: Query, k: int) -> list[Hit]:
         """Publish this project's lessons, and return the best `k` of all projects."""
@@ -55,7 +63,8 @@ class Sharing:
                 "or REFLEXION_CHROMA_URL."
             )
         vector = self._search.required_index().embedder.one(query.text)
-        with self._team() as team:
+        self._finish("to the end")
+        with closing(self._team()) as team:
             team.publish(lessons, self._search.vectors, check=True)
             count = min(RECORDS_A_CANDIDATE * max(k, CANDIDATES), MAX_RECORDS)
             found = team.search(vector, count)
@@ -66,11 +75,83 @@ class Sharing:
         projects = {id(shared.lesson): shared.project for shared in found}
         return [replace(hit, project=projects[id(hit.lesson)]) for hit in hits]
 
+    def _start(self, lessons: Sequence[Lesson], *, fetch: bool) -> None:
+        vectors = self._vectors_to_send(lessons)
+        if vectors is None and not fetch:
+            return
+        from memory_store.recall import fetching
+
+        team = self._team()
+
+        def exchange() -> None:
+            with closing(team):
+                try:
+                    if vectors is not None:
+                        team.publish(lessons, lambda batch: [vectors[one.id] for one in batch])
+                finally:  # a token may be good for reading alone
+                    fetching.fetch(team)
+
+        self._sending = self._published if vectors is None else lessons
+        self._errand = Errand(exchange)
+
+    def _vectors_to_send(self, lessons: Sequence[Lesson]) -> "dict[str, LessonVectors] | None":
+        """Return the trusted lessons' vectors by id, or None if nothing is to be published.
+
+        They are read here, since the index is not for the background to use.
+        """
+        if lessons is self._published or not (self._search.project / MEMORY_DIR).exists():
+            return None
+        trusted = [lesson for lesson in lessons if lesson.trusted]
+        try:
+            if self._team().has_news(lessons):
+                vectors = zip(trusted, self._search.vectors(trusted), strict=True)
+                return {lesson.id: pair for lesson, pair in vectors}
+            self._published = lessons
+        except (ReflexionError, OSError) as error:
+            self._failed_at = time.monotonic()
+            self._complain(str(error))
+        return None
+
+    def _finish(self, wait: Wait) -> None:
+        """Wait for the errand as long as is allowed, and take its result if it has one."""
+        errand = self._errand
+        if not errand:
+            return
+        if wait == "briefly":
+            self._patience.wait_for(errand)
+        elif wait == "to the end":
+            errand.wait(None)
+        if not errand.is_done:
+            if wait == "briefly":
+                self._complain("The team's Chroma server is slow, so it is not waited for.")
+            return
+        self._errand = None
+        if errand.error:
+            self._failed_at = errand.ended_at
+            self._complain(errand.error)
+        else:
+            self._published = self._sending
+            self._fetched = errand
+        if errand.went_well and not self._failed_recently():
+            self._has_complained = False
+
+    def _complain(self, reason: str) -> None:
+        if not self._has_complained:
+            self._has_complained = True
+            self._search.progress(reason + WILL_BE_SHARED)
+
+    def _fetch_is_due(self, wait: Wait) -> bool:
+        if not self._fetched:
+            return True
+        pause = REST * self._fetched.seconds
+        if wait != "briefly":
+            pause = max(pause, FETCH_SECONDS)
+        return time.monotonic() > self._fetched.ended_at + pause
+
     def _failed_recently(self) -> bool:
         return self._failed_at is not None and time.monotonic() < self._failed_at + RETRY_SECONDS
 
-    def _team(self) -> "closing[Team]":
+    def _team(self) -> "Team":
         from memory_store.recall.team import Team
 
-        model = self._search.required_index().embedder.name
-        return closing(Team(self._search.project, self._config, model))
+        return Team(self._search.project, self._config)

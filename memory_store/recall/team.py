@@ -11,6 +11,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 from urllib.parse import quote
@@ -21,14 +22,15 @@ import numpy as np
 from memory_store.config import UserConfig
 from memory_store.errors import Unavailable
 from memory_store.files import read_text, write_atomic
-from memory_store.git import git_text
 from memory_store.lesson import GRADUATES_AT, Event, Lesson
 from memory_store.project import MEMORY_DIR, local_dir
-from memory_store.recall.embedding import LessonVectors, Vectors
+from memory_store.recall.embedding import DEFAULT_MODEL, LessonVectors, Vectors
 from memory_store.recall.index import EVIDENCE_SUFFIX
+from memory_store.recall.project_name import project_name
 from memory_store.redact import redact
 
 BATCH = 100  # two records each, and Chroma Cloud takes 300 in a write
+PAGE = 300  # records, which is the most that Chroma Cloud returns at once
 MAX_DOCUMENT_BYTES = 16_384  # Chroma Cloud refuses a whole write for one longer document
 CONNECT_SECONDS = 3
 REQUEST_SECONDS = 20
@@ -39,8 +41,6 @@ PRUNED_VERDICTS = 999  # a pruned lesson's history is unknown, so it wins any ti
 
 _NOT_IN_A_COLLECTION_NAME = re.compile(r"[^A-Za-z0-9]+")
 _RETIRED_ID = re.compile(r"retired \[(\w+)\]")
-# The end of git@host:owner/repository.git, or of https://host/owner/repository/
-_ORIGIN = re.compile(r"[:/](?P<name>(?:[\w.-]+/)?[\w.-]+?)(?:\.git)?/?$")
 
 VectorsOf = Callable[[Sequence[Lesson]], list[LessonVectors]]
 
@@ -60,11 +60,11 @@ class _Ledger(TypedDict):
 
 
 class Team:
-    def __init__(self, project: Path, config: UserConfig, model: str) -> None:
+    def __init__(self, project: Path, config: UserConfig) -> None:
         self.project = project
         self.config = config
-        self.name = project_name(project)
         # Vectors of two embedders cannot be compared, so each has its own collection.
+        model = config.embedder or DEFAULT_MODEL
         model_name = _NOT_IN_A_COLLECTION_NAME.sub("-", model).strip("-")
         self._collection = f"reflexion-{model_name[-MAX_MODEL_NAME_CHARS:]}"
         tenant = quote(config.chroma_tenant or "default_tenant")
@@ -73,8 +73,15 @@ class Team:
             f"{config.chroma_url.rstrip('/')}/api/v2/tenants/{tenant}/databases/{database}"
             "/collections"
         )
-        self._http = httpx.Client()
         self._collection_id = ""
+
+    @cached_property
+    def name(self) -> str:
+        return project_name(self.project)
+
+    def has_news(self, lessons: Sequence[Lesson]) -> bool:
+        """Whether `publish` has anything to send. The server is not asked."""
+        return bool(self._pending(lessons, self._ledger()["sent"]))
 
     def publish(
         self, lessons: Sequence[Lesson], vectors: VectorsOf, *, check: bool = False
@@ -84,8 +91,7 @@ class Team:
         A lesson is withdrawn when it is retired, and never because it is absent: it may just be
         on another branch.
         """
-        path = local_dir(self.project) / "team.json"
-        ledger = _read_ledger(path, target=_digest(self._url + self._collection))
+        ledger = self._ledger()
         if not check and not self._pending(lessons, ledger["sent"]):
             return
         self._connect()
@@ -97,7 +103,7 @@ class Team:
             batch = pending[start : start + BATCH]
             self._send(batch, vectors)
             ledger["sent"] |= {lesson.id: _state(lesson) for lesson in batch}
-            write_atomic(path, json.dumps(ledger))
+            write_atomic(local_dir(self.project) / "team.json", json.dumps(ledger))
 
     def search(self, vector: Vectors, count: int) -> list[SharedLesson]:
         """Return the lessons behind the `count` nearest vectors."""
@@ -112,16 +118,47 @@ class Team:
         )
         [records] = nearest["ids"]
         keys = list(dict.fromkeys(record.removesuffix(EVIDENCE_SUFFIX) for record in records))
-        evidence_keys = [key + EVIDENCE_SUFFIX for key in keys]
-        stored = self._get([*keys, *evidence_keys], "documents", "embeddings")
+        return self.read(keys)
+
+    def documents(self, limit: int) -> dict[str, str]:
+        """Return the document of each shared lesson by its key, for the first `limit` lessons."""
+        if not self._collection_id:
+            self._connect()
+        documents: dict[str, str] = {}
+        for offset in range(0, 2 * limit, PAGE):  # a lesson has up to two records
+            page = self._call(
+                "get", where={"shared": True}, include=["documents"], limit=PAGE, offset=offset
+            )
+            for key, document in zip(page["ids"], page["documents"], strict=True):
+                if document and not key.endswith(EVIDENCE_SUFFIX) and len(documents) < limit:
+                    documents[key] = document
+            if len(page["ids"]) < PAGE:
+                break
+        return documents
+
+    def read(self, keys: list[str]) -> list[SharedLesson]:
+        """Return the lessons with these keys, without any that is someone else's data."""
         found = []
-        for key in keys:
-            with suppress(ValueError, KeyError, TypeError):  # someone else's data in our collection
-                found.append(_shared_lesson(key, stored["documents"], stored["embeddings"]))
+        for start in range(0, len(keys), BATCH):
+            batch = keys[start : start + BATCH]
+            evidence_keys = [key + EVIDENCE_SUFFIX for key in batch]
+            stored = self._get([*batch, *evidence_keys], "documents", "embeddings")
+            for key in batch:
+                with suppress(ValueError, KeyError, TypeError):
+                    found.append(_shared_lesson(key, stored["documents"], stored["embeddings"]))
         return found
 
     def close(self) -> None:
-        self._http.close()
+        if "_http" in vars(self):
+            self._http.close()
+
+    @cached_property
+    def _http(self) -> httpx.Client:
+        return httpx.Client()
+
+    def _ledger(self) -> _Ledger:
+        path = self.project / MEMORY_DIR / ".local/team.json"
+        return _read_ledger(path, target=_digest(self._url + self._collection))
 
     def _pending(self, lessons: Sequence[Lesson], sent: dict[str, str]) -> list[Lesson]:
         changed = [
@@ -213,20 +250,6 @@ class Team:
             redact(f"The Chroma server at {self.config.chroma_url} cannot be used ({cause}). ")
             + "Check that it runs, and the chroma_url and chroma_token settings."
         )
-
-
-def project_name(project: Path) -> str:
-    """Return a name that every clone and worktree shares, with the subfolder in a monorepo."""
-    subfolder = git_text(project, "rev-parse", "--show-prefix")
-    return f"{_repository_name(project)}/{subfolder}".rstrip("/")
-
-
-def _repository_name(project: Path) -> str:
-    """Return `owner/repository` from the origin, or else the name of the main checkout's folder."""
-    if origin := _ORIGIN.search(git_text(project, "config", "remote.origin.url")):
-        return origin["name"]
-    git_dir = git_text(project, "rev-parse", "--path-format=absolute", "--git-common-dir")
-    return Path(git_dir).parent.name if git_dir.endswith("/.git") else project.name
 
 
 def _read_ledger(path: Path, target: str) -> _Ledger:

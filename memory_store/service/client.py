@@ -17,6 +17,8 @@ import sys
 import time
 import zlib
 
+from memory_store.root import has_lesson_files, personal_root
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -48,34 +50,34 @@ def ask(
 def start(project: str) -> bool:
     """Start the service without waiting for it. Return False if it is off or has no work."""
     from memory_store.config import load_config
-    from memory_store.environment import user_env
-    from memory_store.project import MEMORY_DIR
 
     config = load_config()
-    names = ("patterns.md", "anti_patterns.md")
-    has_lessons = any(os.path.exists(os.path.join(project, MEMORY_DIR, name)) for name in names)
-    if config.service.lower() in OFF or not has_lessons:
+    has_work = config.chroma_url or has_lesson_files(project) or has_lesson_files(personal_root())
+    if config.service.lower() in OFF or not has_work:
         return False
     config.number("service_idle_seconds", 1)  # a bad value is refused here, where it can be seen
     path = socket_path(project, create=True)
     if not path:
         return False
     import fcntl
-    import subprocess
 
     # The service keeps this lock, as its standard input, until it listens. `stop` waits for it.
     with open(f"{path}.starting", "ab") as starting:
         fcntl.flock(starting, fcntl.LOCK_SH)
-        subprocess.Popen(
-            # -P: a project's own `memory_store` or `json.py` must never be imported.
-            [sys.executable, "-P", "-m", "memory_store.service.server", os.path.realpath(project)],
-            stdin=starting,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            env=user_env(),
-            start_new_session=True,
-        )
+        _spawn("memory_store.service.server", project, starting.fileno())
     return True
+
+
+def fetch_team_later(project: str) -> None:
+    """Renew the copy of the team's lessons in a process of its own, for want of a service."""
+    import subprocess
+
+    from memory_store.config import load_config
+    from memory_store.recall.team_copy import FETCH_SECONDS, TeamCopy
+
+    config = load_config()
+    if config.chroma_url and TeamCopy(config).take_turn(FETCH_SECONDS):
+        _spawn("memory_store.recall.fetching", project, subprocess.DEVNULL)
 
 
 def ask_or_start(
@@ -131,8 +133,24 @@ def identity(project: str) -> int:
     """Return a checksum of the project, code and settings. A service with another is outdated."""
     package = os.path.dirname(os.path.dirname(__file__))
     settings = sorted((name, os.environ[name]) for name in os.environ if name.startswith(_SETTINGS))
-    facts = (os.path.realpath(project), package, _code_stamp(package), settings)
+    facts = (os.path.realpath(project), package, _code_stamp(package), settings, personal_root())
     return zlib.crc32(ascii(facts).encode())
+
+
+def _spawn(module: str, project: str, stdin: int) -> None:
+    import subprocess
+
+    from memory_store.environment import user_env
+
+    subprocess.Popen(
+        # -P: a project's own `memory_store` or `json.py` must never be imported.
+        [sys.executable, "-P", "-m", module, os.path.realpath(project)],
+        stdin=stdin,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env=user_env(),
+        start_new_session=True,
+    )
 
 
 def _code_stamp(folder: str) -> int:

@@ -1,44 +1,96 @@
 """What a hook may show unasked. The service works it out, so that the hook need import nothing.
 
 Each request has "op": "unasked", and one of:
-    "recent": N                  ->  {"lessons": […]}, last met first
+    "recent": N                  ->  {"lessons": […]}, the project's and personal ones
     "prompt": text               ->  {"lessons": […]}, the confident ones, and the redacted "prompt"
     "output": log, "command": …  ->  such lessons, and the redacted "errors", "log" and "command"
-    "lines": [[path, n, text]]   ->  {"findings": […]}, where guards fire
+    "lines": [[path, n, text]]   ->  {"findings": […]}, where the project's own guards fire
+A personal or team lesson has an "origin". A hook with no lessons to look up imports this module
+just to redact, so it loads the rest late.
 """
 
-from collections.abc import Callable, Sequence
-from heapq import nlargest
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from __future__ import annotations
 
-from memory_store.lesson import Lesson, recallable
 from memory_store.redact import redact
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any
+
+    from memory_store.lesson import Lesson
+    from memory_store.memory import Memory
+    from memory_store.recall.keyword_memory import KeywordMemory
     from memory_store.recall.ranking import Hit
 
-Message = dict[str, Any]
-Recall = Callable[[str, int], list["Hit"]]
+    Message = dict[str, Any]
+    Recall = Callable[[str, int], list[Hit]]
 
 CANDIDATES = 6  # twice what is shown, since a conversation may have had some already
 LOG_CHARS = 8_000
+# A conversation starts with ten lessons, and personal ones have a claim to the last four places.
+OWN_PLACES = 6
+PERSONAL_PLACES = 4
 
 
-def answer(request: Message, lessons: Sequence[Lesson], recall: Recall) -> Message:
-    if "recent" in request:
-        return {"lessons": [lesson.summary() for lesson in most_recent(lessons, request["recent"])]}
+def answer(request: Message, memory: Memory, *, wait: bool = False) -> Message:
+    """Answer from the index. With `wait`, the team's server is given a moment."""
+    return _answer(request, memory, lambda text, k: memory.recall(text, k, far=True, wait=wait))
+
+
+def answer_by_keywords(project: str, request: Message) -> Message:
+    """Answer from the files alone, for when the service is not up."""
+    from pathlib import Path
+
+    from memory_store.recall.keyword_memory import KeywordMemory
+
+    memory = KeywordMemory(Path(project))
+    return _answer(request, memory, memory.recall)
+
+
+def answer_without_lessons(request: Message) -> Message:
+    """Return the reply in which nothing is found. It still holds the redacted texts."""
     if "lines" in request:
-        return {"findings": _findings(request["lines"], lessons)}
+        return {"findings": []}
+    if "prompt" in request:
+        return {"lessons": [], "prompt": redact(request["prompt"])}
     if "output" in request:
-        return _answer_to_output(request, lessons, recall)
-    prompt = request["prompt"]
-    return {"lessons": _confident(prompt, lessons, recall), "prompt": redact(prompt)}
+        from memory_store.logs.excerpts import error_lines, excerpt
+
+        log = redact(excerpt(request["output"], LOG_CHARS))
+        command = redact(request["command"])
+        return {"errors": error_lines(log), "log": log, "command": command, "lessons": []}
+    return {"lessons": []}
 
 
 def most_recent(lessons: Sequence[Lesson], limit: int) -> list[Lesson]:
     """Return the recallable lessons that were met last. In a tie, the later in its file wins."""
+    from heapq import nlargest
+
+    from memory_store.lesson import recallable
+
     return nlargest(limit, reversed(recallable(lessons)), key=lambda lesson: lesson.last_met)
+
+
+def _answer(request: Message, memory: Memory | KeywordMemory, recall: Recall) -> Message:
+    if "recent" in request:
+        return {"lessons": [lesson.summary() for lesson in _at_start(memory, request["recent"])]}
+    if "lines" in request:
+        return {"findings": _findings(request["lines"], memory.lessons())}
+    reply = answer_without_lessons(request)
+    text = reply["log"] if "output" in request else request["prompt"]
+    if text.strip():
+        hits = recall(text, CANDIDATES)
+        reply["lessons"] = [hit.lesson.summary() for hit in hits if hit.confident]
+    return reply
+
+
+def _at_start(memory: Memory | KeywordMemory, limit: int) -> list[Lesson]:
+    """Return the lessons in the order of their claim to a place at a conversation's start."""
+    own = most_recent(memory.lessons(), limit)
+    personal = memory.personal_lessons(limit)
+    first = own[:OWN_PLACES] + personal[:PERSONAL_PLACES]
+    return (first + own[OWN_PLACES:] + personal[PERSONAL_PLACES:])[:limit]
 
 
 def _findings(lines: list[list[Any]], lessons: Sequence[Lesson]) -> list[Message]:
@@ -49,35 +101,3 @@ def _findings(lines: list[list[Any]], lessons: Sequence[Lesson]) -> list[Message
 
     findings = check(lessons, [Line(*line) for line in lines], report=lambda _: None)
     return [finding._asdict() for finding in findings]
-
-
-def _answer_to_output(request: Message, lessons: Sequence[Lesson], recall: Recall) -> Message:
-    from memory_store.logs.failure import error_lines, excerpt
-
-    log = redact(excerpt(request["output"], LOG_CHARS))
-    return {
-        "errors": error_lines(log),
-        "log": log,
-        "command": redact(request["command"]),
-        "lessons": _confident(log, lessons, recall),
-    }
-
-
-def _confident(text: str, lessons: Sequence[Lesson], recall: Recall) -> list[Message]:
-    if not lessons or not text.strip():
-        return []
-    return [hit.lesson.summary() for hit in recall(text, CANDIDATES) if hit.confident]
-
-
-def answer_by_keywords(project: str, request: Message) -> Message:
-    """Answer from the files alone, for when the service is not up."""
-    from memory_store.storage.store import Store
-
-    lessons = Store(Path(project)).lessons()
-
-    def recall(text: str, k: int) -> list["Hit"]:
-        from memory_store.recall.keywords import recall_by_keywords
-
-        return recall_by_keywords(lessons, text, k, project=Path(project))
-
-    return answer(request, lessons, recall)

@@ -13,15 +13,19 @@ Message = dict[str, Any]
 
 def answer(memory: Memory, request: Message) -> Message:
     if request["op"] == "recall":
-        search = memory.recall_everywhere if request.get("everywhere") else memory.recall
-        hits = search(request["text"], request.get("k", 3), files=request.get("files", ()))
+        query = (request["text"], request.get("k", 3))
+        files = request.get("files", ())
+        if request.get("everywhere"):
+            hits = memory.recall_everywhere(*query, files=files)
+        else:
+            hits = memory.recall(*query, files=files, far=True)
         return {"hits": [hit.summary() for hit in hits]}
     if request["op"] == "lessons":
         lessons = memory.lessons()
         newest = hook_answers.most_recent(lessons, request.get("limit", len(lessons)))
         return {"lessons": [_summary(lesson) for lesson in newest]}
     if request["op"] == "unasked":
-        return hook_answers.answer(request, memory.lessons(), memory.recall)
+        return hook_answers.answer(request, memory)
     if request["op"] == "status":
         return {"pid": os.getpid()}
     raise ReflexionError(f"The service knows no request {request['op']!r}.")

@@ -96,7 +96,8 @@ class Service(socketserver.ThreadingUnixStreamServer):
 
     def _refresh(self) -> None:
         try:
-            self.memory.refresh()  # an error here reaches whoever asks next, from their own query
+            # An error here reaches whoever asks next, from their own query.
+            self.memory.refresh(wait=False)
         finally:
             self._mark_ready()
 

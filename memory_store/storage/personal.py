@@ -33,7 +33,17 @@ def personal_store() -> Store:
     return Store(Path(personal_root()))
 
 
+def unreadable(error: Exception) -> str:
+    """Return the notice for a personal file that cannot be read."""
+    return f"Your personal lessons in {personal_root()} are left out. {error}"
+
+
 def store_holding(store: Store, id: str) -> Store:
     """Return the personal store if the lesson with this id is there alone, and else `store`."""
+    if store.find(id):  # first, so that a damaged personal file is not in the way
+        return store
     personal = personal_store()
-    return personal if personal.find(id) and not store.find(id) else store
+    try:
+        return personal if personal.find(id) else store
+    except (ReflexionError, OSError) as error:
+        raise ReflexionError(f"The project has no such lesson. {unreadable(error)}") from None

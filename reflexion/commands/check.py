@@ -45,11 +45,19 @@ def main(args: Namespace) -> int:
     if args.json:
         emit_json({"status": status, "lessons": lessons})
     elif lessons:
-        note("\nreflexion: lessons that match this failure")
-        for lesson in lessons:
-            label = " (unproven)" if lesson["status"] == "unproven" else ""
-            note(f"  [{lesson['id']}]{label} {lesson['rule']}")
+        note(_text(lessons))
     return status
+
+
+def _text(lessons: list[dict[str, Any]]) -> str:
+    from memory_store.lesson import OWN_LESSONS_WIN
+    from reflexion.hooks.wording import labelled
+
+    lines = ["\nreflexion: lessons that match this failure"]
+    lines += [f"  {labelled(lesson)}" for lesson in lessons]
+    if any("origin" in lesson for lesson in lessons):
+        lines.append(f"  {OWN_LESSONS_WIN}")
+    return "\n".join(lines)
 
 
 def _lessons(project: Path, command: str, output: str) -> list[dict[str, Any]]:
@@ -67,7 +75,7 @@ def _lessons(project: Path, command: str, output: str) -> list[dict[str, Any]]:
         from memory_store.memory import Memory
 
         with Memory(project, progress=note) as memory:
-            reply = hook_answers.answer(request, memory.lessons(), memory.recall)
+            reply = hook_answers.answer(request, memory, wait=True)
     lessons: list[dict[str, Any]] = reply.pop("lessons")[:MAX_LESSONS]
     # An agent without hooks can now quote this failure in a reflection.
     if os.access(project, os.W_OK):

@@ -1,5 +1,6 @@
 """`reflexion doctor`: compare what the files hold with what an agent would receive."""
 
+import time
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -7,8 +8,10 @@ from pathlib import Path
 
 from memory_store.errors import ReflexionError
 from memory_store.lesson import UNPROVEN_KEPT, recallable
+from memory_store.root import has_lesson_files, may_have_a_team, personal_root
 from memory_store.storage import proofs
 from memory_store.storage.audit import Remark, audit
+from memory_store.storage.personal import personal_store, unreadable
 from memory_store.storage.store import Store
 from reflexion.hooks.report import last_conversation
 from reflexion.output import emit, note
@@ -21,7 +24,12 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    report = {name: _examined(section, args.project) for name, section in SECTIONS.items()}
+    examined = dict(SECTIONS)
+    if has_lesson_files(personal_root()):
+        examined["personal"] = _personal
+    if may_have_a_team():
+        examined["team"] = _team
+    report = {name: _examined(section, args.project) for name, section in examined.items()}
     problems = sum(remark.problem for remarks in report.values() for remark in remarks)
     lines = []
     for name, remarks in report.items():
@@ -114,6 +122,44 @@ def _docs(project: Path) -> Iterator[Remark]:
     changes = promote(Store(project), dry_run=True).messages
     yield _fact("`reflexion promote` would change:" if changes else "The blocks are up to date.")
     yield from map(_fact, changes)
+
+
+def _personal(project: Path) -> Iterator[Remark]:
+    from memory_store.memory import Memory
+
+    store = personal_store()
+    try:
+        trusted = [lesson for lesson in store.lessons() if lesson.trusted]
+    except (ReflexionError, OSError) as error:
+        yield Remark(unreadable(error))
+        return
+    yield _fact(f"Personal lessons in use: {len(trusted)}, in {store.project}.")
+    for remark in audit(store):
+        yield remark._replace(path=str(store.project / remark.path))
+    with Memory(project, progress=note) as memory:
+        holding = {lesson.id for lesson in memory.personal_lessons()}
+    for lesson in trusted:
+        if lesson.id not in holding:
+            yield _fact(f"[{lesson.id}] is left out here: another lesson repeats or opposes it.")
+
+
+def _team(project: Path) -> Iterator[Remark]:
+    from memory_store.config import load_config
+    from memory_store.recall.team_copy import MAX_LESSONS, TeamCopy
+
+    config = load_config()
+    copy = TeamCopy(config)
+    fetched_at = copy.fetched_at()
+    if not config.chroma_url:
+        yield _fact("chroma_url is empty, so no lesson is shared or fetched.")
+    elif fetched_at is None:
+        yield _fact("The team's lessons have not been fetched yet. `reflexion recall` does it.")
+    else:
+        count = len(copy.entries())
+        when = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(fetched_at))
+        yield _fact(f"Lessons in this machine's copy of the team's: {count:,}, as of {when}.")
+        if count >= MAX_LESSONS:
+            yield _fact("The copy is full. Only `recall --everywhere` finds any others.")
 
 
 SECTIONS: dict[str, Callable[[Path], Iterable[Remark]]] = {

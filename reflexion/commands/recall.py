@@ -65,16 +65,31 @@ def _answer_here(args: Namespace, request: dict[str, Any]) -> dict[str, Any]:
 def _text(hits: list[dict[str, Any]]) -> str:
     if not hits:
         return "No lesson matches. `reflexion list` shows them; `reflexion remember` adds one."
+    own = [hit for hit in hits if "origin" not in hit]
+    far = [hit for hit in hits if "origin" in hit]
+    if not far:
+        return _by_confidence(own, "No lesson clearly applies.")
+    from memory_store.lesson import OWN_LESSONS_WIN
+
+    beyond = _by_confidence(far, "No personal or team lesson clearly applies.")
+    if not own:
+        return beyond
+    here = _by_confidence(own, "No lesson of this project clearly applies.")
+    return "\n\n".join([here, f"From beyond this project. {OWN_LESSONS_WIN}", beyond])
+
+
+def _by_confidence(hits: list[dict[str, Any]], none_is_sure: str) -> str:
     sure = [_entry(hit) for hit in hits if hit["confident"]]
     unsure = [_entry(hit) for hit in hits if not hit["confident"]]
-    heading = "Less certain:" if sure else "No lesson clearly applies. The nearest:"
+    heading = "Less certain:" if sure else f"{none_is_sure} The nearest:"
     if not unsure:
         return "\n\n".join(sure)
     return "\n\n".join([*sure, heading, *unsure])
 
 
 def _entry(hit: dict[str, Any]) -> str:
-    facts = filter(None, [hit.get("project"), hit["status"], f"score {hit['score']:.2f}"])
+    source = hit.get("origin") or hit.get("project")
+    facts = filter(None, [source, hit["status"], f"score {hit['score']:.2f}"])
     notes = {
         "why": "; ".join(hit["why"]),
         "conflicts with": ", ".join(f"[{id}]" for id in hit["conflicts"]),

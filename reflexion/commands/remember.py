@@ -3,6 +3,9 @@
 from argparse import ArgumentParser, Namespace
 
 from memory_store.errors import ReflexionError
+from memory_store.lesson import PERSONAL, Lesson
+from memory_store.storage.personal import store_holding
+from memory_store.storage.store import Store
 from reflexion.inputs import read_argument
 from reflexion.output import emit, note
 
@@ -16,17 +19,23 @@ def arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--costly", action="store_true", help="make it a binding rule at once")
     parser.add_argument("--supersedes", metavar="ID", help="retire this lesson in its favour")
+    parser.add_argument(
+        "--personal",
+        action="store_true",
+        help="keep it for all your projects, outside any repository and unshared",
+    )
 
 
 def main(args: Namespace) -> int:
-    from memory_store.memory import Memory
+    from memory_store.memory import Memory, personal_memory
 
     if args.rule == args.failure == "-":
         raise ReflexionError("Standard input can hold the rule or the failure, not both.")
     rule = read_argument(args.rule)
     failure = read_argument(args.failure)
-    with Memory(args.project, progress=note) as memory:
-        old = memory.store.get(args.supersedes) if args.supersedes is not None else None
+    memory = personal_memory(note) if args.personal else Memory(args.project, progress=note)
+    with memory:
+        old = None if args.supersedes is None else _superseded(args, memory.store)
         lesson = memory.remember(
             rule, args.title, args.context, failure, costly=args.costly, supersedes=old
         )
@@ -39,6 +48,8 @@ def main(args: Namespace) -> int:
     else:
         headline = f"Remembered [{lesson.id}] {lesson.title}"
     lines = [headline]
+    if args.personal:
+        lines.append("It is personal: it applies in all your projects, and is not shared.")
     if old:
         lines.append(f"Retired [{old.id}] {old.title}")
     for other in conflicts:
@@ -51,5 +62,22 @@ def main(args: Namespace) -> int:
         "status": lesson.status,
         "conflicts": [other.id for other in conflicts],
     }
+    if args.personal:
+        document["origin"] = PERSONAL
     emit(args, document, "\n".join(lines))
     return 0
+
+
+def _superseded(args: Namespace, store: Store) -> Lesson:
+    """Return the lesson to retire. Its history names the new one, so both must be in one store."""
+    id = args.supersedes
+    if lesson := store.find(id):
+        return lesson
+    if args.personal and Store(args.project).find(id):
+        raise ReflexionError(
+            "A personal lesson cannot supersede one of the project's. "
+            "Leave out --personal, or use `reflexion retire`."
+        )
+    if not args.personal and store_holding(store, id) is not store:
+        raise ReflexionError("That lesson is personal. Add --personal, or use `reflexion retire`.")
+    return store.get(id)

@@ -1,15 +1,27 @@
 """`reflexion show`: one lesson, with its history and its proof."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from textwrap import indent
+from typing import NamedTuple
 
 from memory_store.errors import ReflexionError
-from memory_store.lesson import Lesson
+from memory_store.lesson import PERSONAL, Lesson
 from memory_store.redact import redact
 from memory_store.storage import proofs
+from memory_store.storage.personal import store_holding
+from memory_store.storage.store import Store
 from reflexion.output import emit, note
+
+
+class _Found(NamedTuple):
+    lesson: Lesson
+    path: str = ""  # none for a team's lesson, whose file is in another project
+    line: int = 0
+    answers: Sequence[Lesson] = ()
+    conflicts: Sequence[Lesson] = ()
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -17,19 +29,13 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    from memory_store.memory import Memory
     from memory_store.recall.ranking import missing_paths
 
-    with Memory(args.project, progress=note) as memory:
-        lesson = memory.store.get(args.id)
-        path, line = memory.store.where(lesson.id)
-        answers = [other for other in memory.lessons() if lesson.id in other.fixes]
-        conflicts = memory.conflicts(lesson)
-    proof = _load_proof(args.project, lesson)
-    name = path.relative_to(memory.project).as_posix()
-    missing = missing_paths(args.project, lesson)
+    lesson, name, line, answers, conflicts = _find(args.project, args.id)
+    proof = None if lesson.origin else _load_proof(args.project, lesson)
+    missing = [] if lesson.origin else missing_paths(args.project, lesson)
     lines = [
-        *_heading(lesson, f"{name}:{line}"),
+        *_heading(lesson, name, line),
         *(f"{label.capitalize()}: {text}" for label, text in lesson.fields.items()),
         *(f"Answered by [{other.id}]: {other.rule}" for other in answers),
         *(f"Conflicts with [{other.id}]: {other.rule}" for other in conflicts),
@@ -54,6 +60,26 @@ def main(args: Namespace) -> int:
     return 0
 
 
+def _find(project: Path, id: str) -> _Found:
+    """Look among the project's lessons, then the personal ones, then the team's."""
+    from memory_store.memory import Memory
+
+    own = Store(project)
+    store = store_holding(own, id)
+    with Memory(store.project, progress=note) as memory:
+        if not store.find(id) and (from_the_team := memory.far_lesson(id)):
+            return _Found(from_the_team)
+        lesson = memory.store.get(id)
+        path, line = memory.store.where(lesson.id)
+        answers = [other for other in memory.lessons() if lesson.id in other.fixes]
+        conflicts = memory.conflicts(lesson)
+    if store is own:
+        path = path.relative_to(memory.project)
+    else:
+        lesson = replace(lesson, origin=PERSONAL)
+    return _Found(lesson, path.as_posix(), line, answers, conflicts)
+
+
 def _load_proof(project: Path, lesson: Lesson) -> proofs.Proof | None:
     """Return the lesson's proof. A broken one is reported, and the lesson is shown without it."""
     try:
@@ -63,10 +89,12 @@ def _load_proof(project: Path, lesson: Lesson) -> proofs.Proof | None:
         return None
 
 
-def _heading(lesson: Lesson, place: str) -> list[str]:
+def _heading(lesson: Lesson, path: str, line: int) -> list[str]:
     status = "dead end" if lesson.dead_end else lesson.status
     met = f"{lesson.recurrence} times" if lesson.recurrence > 1 else "once"
-    return [f"{lesson.title} [{lesson.id}]", f"{lesson.kind}, {status}, met {met}, at {place}", ""]
+    place = f"at {path}:{line}" if path else ""
+    facts = filter(None, [lesson.origin, lesson.kind, status, f"met {met}", place])
+    return [f"{lesson.title} [{lesson.id}]", ", ".join(facts), ""]
 
 
 def _history(lesson: Lesson) -> list[str]:

@@ -6,7 +6,7 @@ import json
 import os
 
 from memory_store.logs.digest import digest
-from memory_store.root import MEMORY_DIR
+from memory_store.root import MEMORY_DIR, has_lesson_files, may_have_a_team, personal_root
 from memory_store.service import client
 
 TYPE_CHECKING = False
@@ -19,12 +19,17 @@ MAX_INSTRUCTION_CHARS = 1_000_000
 
 
 def has_lessons(project: str) -> bool:
-    names = ("patterns.md", "anti_patterns.md")
-    return any(os.path.exists(f"{project}/{MEMORY_DIR}/{name}") for name in names)
+    """Whether any lesson may apply here: the project's own, a personal one or the team's."""
+    return has_lesson_files(project) or has_lesson_files(personal_root()) or may_have_a_team()
 
 
 def ask(project: str, **request: object) -> Record:
     """The service's answer. If it is not up, one by keywords, and it is started for next time."""
+    # Guards are the project's own.
+    if not (has_lesson_files(project) if "lines" in request else has_lessons(project)):
+        from memory_store.service.hook_answers import answer_without_lessons
+
+        return answer_without_lessons(request)
     request["op"] = "unasked"
     if (reply := client.ask(project, request, SERVICE_SECONDS)) and "error" not in reply:
         return reply
@@ -37,7 +42,8 @@ def ask(project: str, **request: object) -> Record:
         from memory_store.errors import ReflexionError
 
         with suppress(ReflexionError, OSError):  # a slip in the user's config costs no answer
-            client.start(project)
+            if not client.start(project) and may_have_a_team():
+                client.fetch_team_later(project)
     return by_keywords
 
 

@@ -1,48 +1,21 @@
 """The shared index, against a real `chroma run`."""
 
 import json
-import socket
-import subprocess
-import sys
-import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path
 from threading import Thread
 
 import httpx
 import pytest
 from support import commit, git, reflexion, reflexion_json, write
+from support.chroma_server import Server
 
 from memory_store import Memory, Unavailable
-from memory_store.recall.team import project_name
+from memory_store.recall.project_name import project_name
 
 pytestmark = pytest.mark.slow
 
 DATES = "Use timezone-aware datetimes everywhere."
 PLANTS = "Water the office plants weekly."
-
-
-class Server:
-    def __init__(self, folder):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
-        self.folder, self.url, self.process = folder, f"http://127.0.0.1:{self.port}", None
-
-    def start(self, data="data"):
-        chroma = Path(sys.executable).with_name("chroma")
-        command = [chroma, "run", "--host", "127.0.0.1", "--port", str(self.port), "--path", data]
-        self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
-        while self.process.poll() is None:
-            try:
-                return httpx.get(f"{self.url}/api/v2/heartbeat")
-            except httpx.TransportError:
-                time.sleep(0.1)
-        pytest.fail("chroma run did not start")
-
-    def stop(self):
-        if self.process:
-            self.process.kill()
-            self.process.wait()
 
 
 @pytest.fixture
@@ -74,7 +47,7 @@ def test_proven_lessons_are_found_everywhere_with_their_project(server, project,
     log = "TypeError: can't compare naive and aware datetimes"
     [hit] = reflexion_json(tmp_path, "recall", log, "--everywhere")
     assert (hit["rule"], hit["project"], hit["confident"]) == (DATES, "shop/billing", True)
-    assert reflexion_json(tmp_path, "recall", log) == []
+    assert Memory(tmp_path).recall(log) == []
 
 
 def test_branches_do_not_erase_or_revive_each_others_lessons(server, project, everywhere, tmp_path):
