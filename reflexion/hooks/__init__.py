@@ -8,8 +8,8 @@ import os
 import signal
 import sys
 
-HOST_NAMES = {"claude": "Claude Code", "codex": "Codex", "opencode": "OpenCode"}
-HOSTS = tuple(HOST_NAMES)
+from reflexion.hooks.host_names import HOSTS as HOSTS
+
 MAX_PAYLOAD_BYTES = 8_000_000
 # Backstops, which together stay within the hosts' own timeout.
 INPUT_SECONDS = 2

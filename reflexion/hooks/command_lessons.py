@@ -10,8 +10,8 @@ from crew.learning.commands.series import wrong_commands
 from memory_store.logs.failure import excerpt
 from memory_store.redact import redact
 from memory_store.storage.store import Store
-from reflexion.hooks import HOST_NAMES
 from reflexion.hooks.conversation import Conversation
+from reflexion.hooks.host_names import HOST_NAMES
 
 OUTPUT_CHARS = 8_000
 

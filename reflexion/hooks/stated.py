@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from crew.learning.persons_words import stands_in
 from memory_store.logs.digest import digest
-from reflexion.hooks import HOSTS
+from reflexion.hooks.host_names import HOSTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from memory_store.logs.failure import strip_ansi
+from memory_store.logs.failure import MAX_LINE, strip_ansi
 from memory_store.logs.reports import read_report
 
 Cause = Literal[
@@ -15,7 +15,7 @@ Cause = Literal[
 ]
 NOT_FOUND_STATUS = 127
 
-# Each table holds (pattern, a real line).
+# Each table holds (pattern, a line that it knows).
 NOT_FOUND = [
     (r"command not found", "zsh: command not found: python"),
     (r": not found$", "sh: 1: python: not found"),
@@ -44,8 +44,8 @@ _WHAT_IS_TYPED = (
     r"|phase|goal|recipe|file type)s?\b|(?<![\w-])--\w"
 )
 _NOT_KNOWN = (
-    r"(?:\b|(?=n't))(?:unknown|unrecogni[sz]ed|undefined|invalid|illegal|unexpected|missing|bad|ambiguous"
-    r"|no such|removed|replaced|renamed|deprecated|(?:not|n't|cannot)(?: be| a)? "
+    r"(?:\b|(?=n't))(?:unknown|unrecogni[sz]ed|undefined|invalid|illegal|unexpected|missing|bad"
+    r"|ambiguous|no such|removed|replaced|renamed|deprecated|(?:not|n't|cannot)(?: be| a)? "
     r"(?:found|find|exist|defined|recogni[sz]ed|supported|allowed|expected|valid|contain|know))\b"
 )
 ASKS_WHICH = [
@@ -111,7 +111,7 @@ def is_missing(program: str, status: int | None, output: str) -> bool:
 def said(table: list[tuple[str, str]], output: str) -> list[str]:
     """Return the lines of the output that the table knows."""
     pattern = re.compile("|".join(pattern for pattern, _ in table), re.IGNORECASE)
-    return [line for line in output.splitlines() if pattern.search(line)]
+    return [line for line in output.splitlines() if pattern.search(line[:MAX_LINE])]
 
 
 def names(text: str, word: str) -> bool:
