@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-import re
+
+from reflexion.hooks import claude_commands, codex_commands
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,37 +16,34 @@ if TYPE_CHECKING:
 SHELLS = ("bash", "shell")
 EDITORS = ("edit", "multiedit", "write", "apply_patch", "patch")
 MAX_FILE_BYTES = 5 << 20
-STATUS_WITHIN_CHARS = 300
-TIMED_OUT = 124  # the exit status of `timeout`
-_STATED_STATUS = r"(?m)^(?:Error: )?(?:Exit code:?|Process exited with code) (\d+)\s*$\n?"
+TIMED_OUT = claude_commands.TIMED_OUT
 
 
 def ending(host: str, payload: dict[str, Any]) -> tuple[int | None, str] | None:
-    """Return a command's exit status, if the host tells it, and its output. None if it runs on."""
+    """Return a command's exit status, if the host tells it, and its output. None if it runs on.
+
+    One that outlasts its timeout has failed, with the status that `timeout` gives.
+    """
     response = payload.get("tool_response") or {}
     fields = response if isinstance(response, dict) else {"output": str(response)}
     if _unfinished(payload, fields):
         return None
-    failed = payload["hook_event_name"] == "PostToolUseFailure"
-    texts = [payload.get("error"), *(fields.get(name) for name in ("output", "stdout", "stderr"))]
-    output = "\n".join(text for text in texts if text and isinstance(text, str))
-    status = fields.get("exit_code")
+    status, output = fields.get("exit_code"), fields.get("output") or ""
     if isinstance(status, int):
         return status, output
     if host == "opencode":  # which gives no status after a timeout
         return TIMED_OUT, output
-    if host == "claude" and not failed:
-        return 0, output
-    if stated := re.search(_STATED_STATUS, output[:STATUS_WITHIN_CHARS]):
-        return int(stated[1]), output[: stated.start()] + output[stated.end() :]
-    return (1 if failed else None), output
+    # Codex can load the Claude Code plugin too. Only Codex reports a command as plain text.
+    if host == "codex" or isinstance(payload.get("tool_response"), str):
+        return codex_commands.ending(payload)
+    return claude_commands.ending(payload)
 
 
 def _unfinished(payload: dict[str, Any], response: dict[str, Any]) -> bool:
     given = payload["tool_input"]
     in_background = given.get("run_in_background") or given.get("background")
     interrupted = response.get("interrupted") or payload.get("is_interrupt")
-    return bool(in_background or interrupted or response.get("backgroundTaskId"))
+    return bool(in_background or interrupted)
 
 
 def added_lines(given: dict[str, Any], folder: str, project: str) -> list[Line]:

@@ -4,6 +4,7 @@ import asyncio
 import json
 import subprocess
 import time
+import uuid
 from pathlib import Path
 
 from mcp import ClientSession, StdioServerParameters
@@ -43,6 +44,8 @@ class Host:
         call = {"tool_name": "Bash", "tool_input": {"command": command}}
         if self.name == "claude" and status:
             return self.send("PostToolUseFailure", **call, error=f"Exit code {status}\n{output}")
+        if self.name == "codex":
+            call |= codex_transcript(Path.home(), status, output)
         responses = {
             "claude": {"stdout": output, "stderr": "", "interrupted": False},
             "codex": output,
@@ -55,6 +58,16 @@ class Host:
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         done = subprocess.run(command, shell=True, cwd=self.project, env=env, text=True, **pipes)
         return self.ran(command, done.returncode, done.stdout)
+
+
+def codex_transcript(folder, status, output):
+    """Log a finished command as Codex does. Gives the fields that lead a hook to it."""
+    call_id, path = f"exec-{uuid.uuid4()}", folder / "rollout.jsonl"
+    item = {"type": "CommandExecution", "id": call_id, "aggregated_output": output}
+    event = {"type": "item_completed", "item": item | {"exit_code": status}}
+    with path.open("a") as transcript:
+        print(json.dumps({"type": "event_msg", "payload": event}), file=transcript)
+    return {"transcript_path": str(path), "tool_use_id": call_id}
 
 
 def wait_for_workers(project):

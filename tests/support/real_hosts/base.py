@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memory_store.environment import user_env
+from support.hosts import wait_for_workers
 from support.real_hosts.namespace import run_isolated
 from support.real_hosts.wires import handler_for
 
@@ -71,14 +72,10 @@ class RealHost:
         self.output = done.stdout + done.stderr
         assert done.returncode == 0, self.output
         assert not any(script.left for script in [parent, *children]), self.output
+        wait_for_workers(self.project)
         return parent.read
 
-    def until_ready(self, request):
-        """Return a call that passes the time while the host is still starting, or None."""
-
     def _next_steps(self, script, request, children):
-        if waiting := self.until_ready(request):
-            return [waiting]
         script.read.append(request.text)
         turn = script.left.pop(0) if script.left else "Done."
         if callable(turn):

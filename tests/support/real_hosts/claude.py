@@ -23,7 +23,7 @@ class Claude(RealHost):
     )
 
     def __init__(self, project, home):
-        super().__init__(project, home, "claude", ENV)
+        super().__init__(project, home, "claude", ENV | {"CLAUDE_CODE_TMPDIR": str(home)})
 
     def shell(self, command, **more):
         return call("Bash", command=command, **more)

@@ -35,8 +35,8 @@ class Codex(RealHost):
         return _nested("exec_command", {"cmd": command, **more})
 
     def edit(self, name, old, new):
-        [line] = [line for line in (self.project / name).read_text().splitlines() if old in line]
-        hunk = f"*** Update File: {name}\n@@\n-{line}\n+{line.replace(old, new)}"
+        """`old` and `new` are whole lines."""
+        hunk = f"*** Update File: {name}\n@@\n-{old}\n+{new}"
         return _nested("apply_patch", f"*** Begin Patch\n{hunk}\n*** End Patch")
 
     def mcp(self, tool, **arguments):

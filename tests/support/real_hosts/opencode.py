@@ -73,10 +73,3 @@ class OpenCode2(_OpenCode):
 
     def delegate(self, prompt):
         return call("subagent", description="Help out", prompt=prompt, agent="general")
-
-    def until_ready(self, request):
-        """2.x connects to MCP servers in the background."""
-        installed = (self.project / ".opencode/plugins/reflexion.js").exists()
-        if installed and "reflexion_remember" not in request.tools:
-            return self.shell("sleep 1")
-        return None

@@ -68,6 +68,8 @@ def handler_for(answer):
             if isinstance(answered, Failure):
                 error = {"error": {"message": answered.message}}
                 return self._send(answered.status, json.dumps(error))
+            if not body.get("stream"):
+                return self._send(200, json.dumps(_whole_completion(answered)))
             return self._send(200, "".join(_WIRES[route](answered)), "text/event-stream")
 
         def _send(self, status, text, kind="application/json"):
@@ -88,6 +90,12 @@ def _new_id(prefix):
 
 def _event(kind, **fields):
     return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
+
+
+def _whole_completion(text):
+    """For the crew's own model, which does not stream."""
+    message = {"role": "assistant", "content": text}
+    return {"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
 
 
 def _chat_completions(answer):

@@ -1,0 +1,56 @@
+"""Reads the files that a host names in a hook call. They can be huge, so only their ends."""
+
+from __future__ import annotations
+
+import json
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+FIRST_TAIL_BYTES = 128 << 10  # nearly always enough
+MAX_TAIL_BYTES = 4 << 20
+LOG_END_BYTES = 1 << 20
+
+
+def is_file(path: object) -> bool:
+    return isinstance(path, str) and os.path.isfile(path)
+
+
+def saved_log(path: str) -> str:
+    """Return a command's saved output. Of a very long one, the middle is left out."""
+    with open(path, "rb") as file:
+        head = file.read(LOG_END_BYTES)
+        tail_start = os.fstat(file.fileno()).st_size - LOG_END_BYTES
+        if tail_start > LOG_END_BYTES:
+            head += b"\n[...]\n"
+            file.seek(tail_start)
+        return (head + file.read(LOG_END_BYTES)).decode("utf-8", "replace")
+
+
+def records_from(path: str, *words: str) -> list[dict[str, Any]]:
+    """Return a transcript's records from the last one that holds all the words, or none."""
+    wanted = [word.encode() for word in words]
+    for size in (FIRST_TAIL_BYTES, MAX_TAIL_BYTES):
+        lines = _last_lines(path, size)
+        for start in reversed(range(len(lines))):
+            if all(word in lines[start] for word in wanted):
+                return list(filter(None, map(_parsed, lines[start:])))
+    return []
+
+
+def _last_lines(path: str, size: int) -> list[bytes]:
+    with open(path, "rb") as file:
+        start = max(0, os.fstat(file.fileno()).st_size - size)
+        file.seek(start)
+        lines = file.read(size).split(b"\n")
+    return lines[1:] if start else lines  # a tail begins inside a line
+
+
+def _parsed(line: bytes) -> dict[str, Any] | None:
+    try:
+        record = json.loads(line)
+    except ValueError:  # the host may be writing it still
+        return None
+    return record if isinstance(record, dict) else None
