@@ -3,8 +3,9 @@
 import json
 import re
 import shutil
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,12 +25,18 @@ PRESETS = {
     "codex": "exec - --sandbox workspace-write --skip-git-repo-check",
     # --yes-always lets aider open and create files. It never agrees to a shell command.
     "aider": "--yes-always --no-auto-commits --no-dirty-commits --no-suggest-shell-commands "
-    "--no-detect-urls --no-gitignore --no-check-update --no-analytics --no-pretty",
+    "--no-detect-urls --no-gitignore --no-check-update --no-analytics --no-pretty "
+    "--no-show-model-warnings --no-show-release-notes",
 }
 
 # Followed by a file and a command, this runs the command with its standard output in the file.
 _REDIRECT_OUTPUT = ["sh", "-c", 'exec "$@" >"$0"']
 _VERSION_2_OR_LATER = re.compile(r"(?<![\d.])(?:[2-9]|\d\d)\.\d+\.\d")
+# aider agrees to open every address in an error message. This "browser" does nothing.
+_NO_BROWSER = {"BROWSER": "true"}
+_AIDER_CACHES = ".aider.tags.cache.v*"
+# The lines with which aider ends a request: a provider's error, or the cost of a reply.
+_AIDER_OUTCOME = re.compile(r"^(?:(?P<error>litellm\.\w+: .*)|Tokens: .* sent.*)", re.MULTILINE)
 
 
 def is_preset(executor: str, project: Path) -> bool:
@@ -56,10 +63,28 @@ class CodingAgent:
     def edit(self, brief: str, project: Path, timeout: float) -> Result:
         """Let the agent work on the project."""
         args = PRESETS[self.name].split()
-        if self.name != "aider":
-            return self.run(args, brief, project, timeout)
-        # aider reads its task from a file, and would write its history into the project.
+        if self.name == "codex":
+            return self._edit_with_codex(args, brief, project, timeout)
+        if self.name == "aider":
+            return self._edit_with_aider(args, brief, project, timeout)
+        return self.run(args, brief, project, timeout)
+
+    def _edit_with_codex(
+        self, args: list[str], brief: str, project: Path, timeout: float
+    ) -> Result:
+        """Give only its closing message as the output. The rest is a log of its commands."""
         with TemporaryDirectory(prefix="reflexion-") as scratch:
+            answer_file = Path(scratch, "answer")
+            result = self.run(args, brief, project, timeout, answer_file)
+            if not result.ok:
+                return result
+            return replace(result, output=redact(answer_file.read_text("utf-8", "replace")))
+
+    def _edit_with_aider(
+        self, args: list[str], brief: str, project: Path, timeout: float
+    ) -> Result:
+        """aider reads its task from a file, and would write its history into the project."""
+        with TemporaryDirectory(prefix="reflexion-") as scratch, _no_new_aider_cache(project):
             Path(scratch, "brief.md").write_text(brief, encoding="utf-8")
             args += ["--message-file", f"{scratch}/brief.md"]
             args += ["--chat-history-file", f"{scratch}/chat.md"]
@@ -82,13 +107,13 @@ class CodingAgent:
         if answer_file:
             command = [*_REDIRECT_OUTPUT, str(answer_file), *command]
         env = command_env(keys=True) | {"PWD": str(folder)}  # OpenCode goes by PWD
+        if self.name == "aider":
+            env |= _NO_BROWSER
         result = run_command(command, folder, timeout, stdin=prompt, env=env)
-        output = result.output
-        if answer_file:
-            output += answer_file.read_text("utf-8", "replace")
-        error = _last_error(output)
+        answer = answer_file.read_text("utf-8", "replace") if answer_file else ""
+        error = _ERROR_READERS[self.name](answer or result.output)
         if result.status or error:
-            cause = error[:MAX_CAUSE_CHARS] or excerpt(output, MAX_CAUSE_CHARS)
+            cause = error[:MAX_CAUSE_CHARS] or excerpt(result.output + answer, MAX_CAUSE_CHARS)
             raise Unavailable(
                 f"{self.name} failed (status {result.status}): {redact(cause).strip()}\n"
                 f"Check that `{self.name}` works by itself, and is signed in."
@@ -112,12 +137,58 @@ def events(output: str) -> Iterator[dict[str, Any]]:
                 yield json.loads(line)
 
 
-def _last_error(output: str) -> str:
-    """Return the last error that the agent reported, as JSON, or "" if it reported none."""
-    for event in reversed(list(events(output))):
-        if event.get("type") == "error" or event.get("is_error"):
-            return json.dumps(event.get("error") or event.get("result"))
-    return ""
+def claude_result(output: str) -> dict[str, Any]:
+    """Return the result in Claude Code's JSON output, or {} if there is none.
+
+    With the user's `verbose` setting, the output is a list of all messages, the result among them.
+    """
+    try:
+        printed = json.loads(output)
+    except ValueError:
+        return {}
+    messages = printed if isinstance(printed, list) else [printed]
+    results = [one for one in messages if isinstance(one, dict) and one.get("type") == "result"]
+    return results[-1] if results else {}
+
+
+def _opencode_error(output: str) -> str:
+    errors = [event for event in events(output) if event.get("type") == "error"]
+    return json.dumps(errors[-1].get("error")) if errors else ""
+
+
+def _claude_error(output: str) -> str:
+    result = claude_result(output)
+    if not result.get("is_error"):
+        return ""
+    return json.dumps(result.get("result") or result.get("errors"))
+
+
+def _aider_error(output: str) -> str:
+    """Return the provider's error if the last request ended in one. aider exits 0 all the same."""
+    outcomes = list(_AIDER_OUTCOME.finditer(output))
+    return (outcomes[-1]["error"] or "") if outcomes else ""
+
+
+# Each returns the failure that the agent reported in its own way, or "".
+_ERROR_READERS: dict[str, Callable[[str], str]] = {
+    "opencode": _opencode_error,
+    "claude": _claude_error,
+    "codex": lambda _: "",  # its exit status tells, and its output holds that of its commands
+    "aider": _aider_error,
+}
+
+
+@contextmanager
+def _no_new_aider_cache(project: Path) -> Iterator[None]:
+    """Remove the cache that aider makes at the repository's root, unless it was there before."""
+    repositories = (folder for folder in (project, *project.parents) if (folder / ".git").exists())
+    root = next(repositories, project)
+    before = set(root.glob(_AIDER_CACHES))
+    try:
+        yield
+    finally:
+        for cache_folder in set(root.glob(_AIDER_CACHES)) - before:
+            shutil.rmtree(cache_folder, ignore_errors=True)
 
 
 @cache

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from crew.models.agents import CodingAgent, events
+from crew.models.agents import CodingAgent, claude_result, events
 from crew.models.base import Profile, Reply, Request
 from memory_store.config import UserConfig
 from memory_store.errors import ReflexionError, Unavailable
@@ -73,8 +73,7 @@ def _prepare_claude(folder: Path, schema: Schema) -> list[str]:
 
 
 def _read_claude(output: str) -> Reply:
-    one_line = output.replace("\n", " ")  # it prints one object, which may span lines
-    reply = next(events(one_line), {})
+    reply = claude_result(output)
     usage = reply.get("usage") or {}
     tokens = sum(
         count for name, count in usage.items() if name.endswith(("input_tokens", "output_tokens"))

@@ -25,5 +25,6 @@ if schema := args.json_schema or (args.output_schema and Path(args.output_schema
     result = {"type": "result", "is_error": False, "structured_output": fields, "usage": usage}
     print(json.dumps(result if name == "claude" else fields))
 else:
+    print(script.get("prints", ""), end="")
     Path("calc.py").write_text(script["edits"].pop(0))
     (home / "script").write_text(json.dumps(script))

@@ -1,4 +1,4 @@
-"""Outside agents in the crew. Claude Code, Codex and aider are stand-in programs here."""
+"""Outside agents in the crew. These are stand-ins: tests/real_hosts runs the real programs."""
 
 import json
 import os
@@ -9,6 +9,7 @@ from support import ROOT, write
 from support.calc import TASK, crew, source, tree
 from support.scripted import DEFAULT_FIELDS
 
+from crew.models.agents import CodingAgent
 from memory_store import ReflexionError, Unavailable
 
 pytestmark = pytest.mark.slow
@@ -71,6 +72,46 @@ def test_an_agent_that_is_signed_out_ends_the_run(calc, model, agents, choice):
     with pytest.raises(Unavailable, match="Not logged in"):
         crew(calc, model, **choice)
     assert len(calls()) == 1 and tree(calc) == before
+
+
+RETRIED = "litellm.RateLimitError: slow down\nRetrying in 0.2 seconds...\n"
+REPLIED = "Tokens: 756 sent, 19 received.\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "printed"),
+    [
+        ("codex", '{"type": "error", "is_error": true}\n'),
+        ("claude", 'The log has:\n{"type": "error", "is_error": true}\n'),
+        ("aider", RETRIED + REPLIED),
+    ],
+)
+def test_an_error_that_is_only_quoted_or_was_overcome_ends_nothing(calc, agents, name, printed):
+    agents("a + b", prints=printed)
+    assert CodingAgent(name).edit(TASK, calc, timeout=60).output.endswith(printed)
+
+
+@pytest.mark.parametrize(
+    ("name", "printed"),
+    [
+        ("aider", f"{REPLIED}{RETRIED}litellm.AuthenticationError: no credit\n"),
+        (
+            "claude",
+            '[{"type": "system"}, {"type": "result", "is_error": 1, "result": "no credit"}]',
+        ),
+    ],
+)
+def test_an_error_that_is_reported_with_status_0_is_a_failure(calc, agents, name, printed):
+    agents("a + b", prints=printed)
+    with pytest.raises(Unavailable, match="no credit"):
+        CodingAgent(name).run([], TASK, calc, timeout=60, answer_file=calc / "answer")
+
+
+def test_aiders_cache_is_kept_if_the_user_had_one(calc, agents):
+    agents("a + b")
+    write(calc, {".aider.tags.cache.v4/cache.db": "theirs"})
+    CodingAgent("aider").edit(TASK, calc, timeout=60)
+    assert (calc / ".aider.tags.cache.v4/cache.db").read_text() == "theirs"
 
 
 def test_an_unknown_or_missing_agent_is_named(calc, model, monkeypatch):
