@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test quick lint
+.PHONY: demo test quick lint generated
 
 demo: .venv/.installed
 	$(BIN)/python examples/demo.py
@@ -19,6 +19,11 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# The Claude Code plugin and this repository's own OpenCode set-up, from reflexion/install/.
+generated: .venv/.installed
+	$(BIN)/python -m reflexion.install.claude_plugin
+	$(BIN)/reflexion install opencode
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -1,44 +1,90 @@
-// Written by `reflexion install` (29d11df0). An edited copy is kept.
+// Written by `reflexion install` (8b6b42a7). An edited copy is kept.
 // Hands OpenCode's events to `reflexion hook opencode`. 1.x uses `server`, and 2.x uses `setup`.
 import { execFile } from "node:child_process"
 
 const PROGRAM = ["reflexion"]
 const SHELLS = ["bash", "shell"]
 const EDITORS = ["edit", "multiedit", "write", "apply_patch", "patch"]
+const REMEMBER = /reflexion.*remember$/
+const HOOK_TIMEOUT_MS = 10000
+const CONNECT_POLL_MS = 100
+const MAX_CONNECT_POLLS = 100
 
 // Never rejects: a throw would end the run, or replace a command's output.
-function hook(cwd, session_id, hook_event_name, fields) {
+function hook(payload) {
   return new Promise((resolve, reject) => {
     const words = [...PROGRAM.slice(1), "hook", "opencode"]
-    const child = execFile(PROGRAM[0], words, { cwd, timeout: 10000 }, (error, out) =>
+    const options = { cwd: payload.cwd, timeout: HOOK_TIMEOUT_MS }
+    const child = execFile(PROGRAM[0], words, options, (error, out) =>
       error ? reject(error) : resolve(out),
     )
     child.stdin.on("error", () => {})
-    child.stdin.end(JSON.stringify({ cwd, session_id, hook_event_name, ...fields }))
+    child.stdin.end(JSON.stringify(payload))
   })
-    .then((out) => JSON.parse(out).hookSpecificOutput ?? {})
+    .then((out) => JSON.parse(out))
+    .then(({ hookSpecificOutput, systemMessage }) => ({ ...hookSpecificOutput, systemMessage }))
     .catch(() => ({}))
 }
 
-function hooks(cwd) {
+// A subagent is named as in Claude Code: by the person's session, and an id of its own.
+async function identify(session, parentOf) {
+  try {
+    let root = session
+    for (let parent = await parentOf(root); parent; parent = await parentOf(root)) root = parent
+    return root === session ? { session_id: session } : { session_id: root, agent_id: session }
+  } catch {
+    return { session_id: session, agent_id: session } // in doubt, its prompts are no person's
+  }
+}
+
+// `host` has the two things that differ by version: `parentOf(session)` and `show(session, text)`.
+function hooks(cwd, host) {
+  const identities = new Map()
   const started = new Set()
+
+  function identity(session) {
+    if (!identities.has(session)) identities.set(session, identify(session, host.parentOf))
+    return identities.get(session)
+  }
+
+  async function send(session, hook_event_name, fields) {
+    return hook({ cwd, ...(await identity(session)), hook_event_name, ...fields })
+  }
+
+  async function start(session) {
+    if (started.has(session)) return {}
+    started.add(session)
+    const { agent_id } = await identity(session)
+    return send(session, agent_id ? "SubagentStart" : "SessionStart")
+  }
+
   return {
     async prompt(session, prompt) {
-      const first = !started.has(session) && started.add(session)
-      const start = first ? await hook(cwd, session, "SessionStart") : {}
-      const matched = await hook(cwd, session, "UserPromptSubmit", { prompt })
-      return [start.additionalContext, matched.additionalContext].filter(Boolean).join("\n\n")
+      const replies = [await start(session), await send(session, "UserPromptSubmit", { prompt })]
+      return replies.flatMap((reply) => reply.additionalContext || []).join("\n\n")
     },
     async before(session, tool_name, tool_input) {
-      if (!EDITORS.includes(tool_name)) return
-      const reply = await hook(cwd, session, "PreToolUse", { tool_name, tool_input })
+      if (![...SHELLS, ...EDITORS].includes(tool_name) && !REMEMBER.test(tool_name)) return
+      const reply = await send(session, "PreToolUse", { tool_name, tool_input })
       if (reply.permissionDecision === "deny") throw new Error(reply.permissionDecisionReason)
     },
     async after(session, tool_name, tool_input, output, exit_code) {
-      if (!SHELLS.includes(tool_name)) return
+      if (!SHELLS.includes(tool_name) && !REMEMBER.test(tool_name)) return
       const call = { tool_name, tool_input, tool_response: { output, exit_code } }
-      return (await hook(cwd, session, "PostToolUse", call)).additionalContext
+      const reply = await send(session, "PostToolUse", call)
+      if (reply.systemMessage) await host.show(session, reply.systemMessage).catch(() => {})
+      return reply.additionalContext
     },
+  }
+}
+
+// 2.x connects to MCP servers in the background, so a first prompt would go out without our tools.
+async function untilConnected(context) {
+  for (let poll = 0; poll < MAX_CONNECT_POLLS; poll++) {
+    const server = (await context.mcp.list()).data.find(({ name }) => name === "reflexion")
+    if (!["pending", "connected"].includes(server?.status.status)) return
+    if ((await context.tool.list()).some((tool) => REMEMBER.test(tool.id))) return
+    await new Promise((resolve) => setTimeout(resolve, CONNECT_POLL_MS))
   }
 }
 
@@ -51,9 +97,12 @@ const textOf = (parts) =>
 export default {
   id: "reflexion",
 
-  async server({ directory }) {
+  async server({ client, directory }) {
     if (process.env.REFLEXION_IN_RUN) return {}
-    const on = hooks(directory)
+    const on = hooks(directory, {
+      parentOf: async (id) => (await client.session.get({ path: { id } })).data.parentID,
+      show: async (_, message) => client.tui.showToast({ body: { message, variant: "info" } }),
+    })
     return {
       async "chat.message"({ sessionID }, { message, parts }) {
         const text = await on.prompt(sessionID, textOf(parts))
@@ -72,9 +121,16 @@ export default {
 
   async setup(context) {
     if (process.env.REFLEXION_IN_RUN || !context.tool) return // 1.x calls this too
-    const on = hooks(context.location?.directory ?? process.cwd())
+    const on = hooks(context.location?.directory ?? process.cwd(), {
+      parentOf: async (sessionID) => (await context.session.get({ sessionID })).parentID,
+      show: async (sessionID, text) =>
+        context.session.synthetic({ sessionID, text, description: text, resume: false }),
+    })
+    let connected
     await context.session.hook("prompt", async (event) => {
+      connected ??= untilConnected(context).catch(() => {})
       const text = await on.prompt(event.sessionID, event.prompt?.text)
+      await connected
       if (text) event.prompt.text += `\n\n${text}`
     })
     await context.tool.hook("execute.before", (event) =>

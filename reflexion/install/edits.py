@@ -24,6 +24,20 @@ class Edit(Protocol):
 
 
 @dataclass(frozen=True)
+class Both:
+    """Two edits of one file. They are taken out in the reverse order."""
+
+    first: Edit
+    second: Edit
+
+    def install(self, text: str) -> str:
+        return self.second.install(self.first.install(text))
+
+    def uninstall(self, text: str) -> str:
+        return self.first.uninstall(self.second.uninstall(text))
+
+
+@dataclass(frozen=True)
 class WholeFile:
     """A generated file. Its stamp tells an outdated one, which we replace, from an edited one."""
 

@@ -9,13 +9,34 @@ import yaml
 
 from crew.models.prompts import Prompts
 from memory_store.files import read_text
-from reflexion.install.edits import Edit, WholeFile
+from reflexion.install.edits import Both, Edit, WholeFile
 from reflexion.install.json_edits import JsonHooks, JsonServer
-from reflexion.install.toml_edits import TomlServer
+from reflexion.install.toml_edits import TomlServer, TomlSetting
 
 _FILES = Path(__file__).parent / "files"
 _NEVER_WRAP = 10_000  # a line width for YAML
-_SHARED_MATCHERS = {"SessionStart": "", "UserPromptSubmit": "", "PostToolUse": "Bash"}
+_REMEMBER = "mcp__.*reflexion.*remember"  # a plugin's tools have a longer name
+_TOOLS_BY_EVENT = {  # an event without tools has no matcher
+    "claude": {
+        "PreToolUse": ["Bash", "Edit", "MultiEdit", "Write", _REMEMBER],
+        "PostToolUse": ["Bash", _REMEMBER],
+        "PostToolUseFailure": ["Bash"],
+    },
+    "codex": {"PreToolUse": ["Bash", "apply_patch", _REMEMBER], "PostToolUse": ["Bash", _REMEMBER]},
+}
+_EVENTS_WITHOUT_TOOLS = ("SessionStart", "SubagentStart", "UserPromptSubmit")
+# Codex starts a server without the user's variables, so it would not find what the hooks store.
+_SERVER_VARIABLES = [
+    *("REFLEXION_IN_RUN", "REFLEXION_CONFIG", "REFLEXION_EMBEDDER", "REFLEXION_SERVICE"),
+    *(f"REFLEXION_CHROMA_{name}" for name in ("URL", "TOKEN", "TENANT", "DATABASE")),
+    *("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "HF_HOME", "HF_HUB_OFFLINE"),
+]
+# Both hosts hide a server's tools until the model searches for them, unless told otherwise.
+_CLAUDE_SERVER_OPTIONS = {"alwaysLoad": True}
+_CODEX_SERVER_OPTIONS = {"omit_tools_from": ["deferred"], "env_vars": _SERVER_VARIABLES}
+# By default Codex waits one second for a server, and ours takes about that long. Marking it
+# `required` would also wait, but would lock out a colleague who has not installed reflexion.
+_CODEX_WAIT = TomlSetting("mcp_optional_startup_grace_ms", 10_000)
 _OPENCODE_DEFAULT_CONFIG = ".opencode/opencode.json"
 _OPENCODE_CONFIGS = [
     "opencode.jsonc",
@@ -37,18 +58,18 @@ def edits_for(host: str, project: Path, program: list[str]) -> dict[str, Edit]:
 
 
 def _claude(program: list[str], texts: dict[str, Any]) -> dict[str, Edit]:
-    matchers = {"PostToolUseFailure": "Bash", "PreToolUse": "Edit|MultiEdit|Write"}
     return {
-        ".claude/settings.json": _hooks("claude", program, matchers),
-        ".mcp.json": JsonServer("mcpServers", _server(program)),
+        ".claude/settings.json": _hooks("claude", program),
+        ".mcp.json": JsonServer("mcpServers", _server(program), options=_CLAUDE_SERVER_OPTIONS),
         **_skill_and_commands(".claude", texts),
     }
 
 
 def _codex(program: list[str], texts: dict[str, Any]) -> dict[str, Edit]:
+    server = TomlServer(_server(program), _CODEX_SERVER_OPTIONS)
     edits: dict[str, Edit] = {
-        ".codex/hooks.json": _hooks("codex", program, {"PreToolUse": "apply_patch"}),
-        ".codex/config.toml": TomlServer(_server(program)),
+        ".codex/hooks.json": _hooks("codex", program),
+        ".codex/config.toml": Both(server, _CODEX_WAIT),
         ".agents/skills/reflexion/SKILL.md": _page(texts["skill"], name="reflexion"),
     }
     # Codex has no commands of a project's own, so they are skills.
@@ -91,9 +112,11 @@ def _opencode_agents(project: Path, duties: dict[str, dict[str, str]]) -> dict[s
     return pages
 
 
-def _hooks(host: str, program: list[str], own_matchers: dict[str, str]) -> JsonHooks:
-    command = shlex.join([*program, "hook", host])
-    return JsonHooks(host, command, _SHARED_MATCHERS | own_matchers)
+def _hooks(host: str, program: list[str]) -> JsonHooks:
+    matchers = dict.fromkeys(_EVENTS_WITHOUT_TOOLS, "")
+    for event, tools in _TOOLS_BY_EVENT[host].items():
+        matchers[event] = f"^({'|'.join(tools)})$"
+    return JsonHooks(host, shlex.join([*program, "hook", host]), matchers)
 
 
 def _server(program: list[str]) -> dict[str, object]:

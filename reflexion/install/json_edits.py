@@ -1,13 +1,15 @@
 """Our MCP server and our hooks in a JSON file of the user's."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from reflexion.install import jsonc
 
 HOOK_TIMEOUT_SECONDS = 10
 _BLANK = "{}\n"
+# What earlier releases installed. Any other matcher on a hook of ours is the user's choice.
+_OUTDATED_MATCHERS = ("Bash", "Edit|MultiEdit|Write", "apply_patch")
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,7 @@ class JsonServer:
     section: str  # the key that holds the servers
     entry: dict[str, Any]
     blank: str = _BLANK  # what a new file starts as
+    options: dict[str, Any] = field(default_factory=dict)  # added unless the user has set them
 
     def install(self, text: str) -> str:
         if not text.strip():
@@ -22,12 +25,17 @@ class JsonServer:
         text = _with_container(text, [self.section], dict)
         old = _container(text, [self.section], dict).get("reflexion")
         if old is None:
-            return jsonc.add(text, [self.section], "reflexion", self.entry)
-        if not isinstance(old, dict) or old.get("command") == self.entry["command"]:
+            return jsonc.add(text, [self.section], "reflexion", self.entry | self.options)
+        if not isinstance(old, dict):
             return text
-        # Only the program changes. What the user added to the entry stays.
-        text = jsonc.remove(text, [self.section, "reflexion"])
-        return jsonc.add(text, [self.section], "reflexion", old | self.entry)
+        if old.get("command") != self.entry["command"]:
+            # Only the program changes. What the user added to the entry stays.
+            text = jsonc.remove(text, [self.section, "reflexion"])
+            text = jsonc.add(text, [self.section], "reflexion", old | self.entry)
+        for name, value in self.options.items():
+            if name not in old:
+                text = jsonc.add(text, [self.section, "reflexion"], name, value)
+        return text
 
     def uninstall(self, text: str) -> str:
         if not text.strip() or "reflexion" not in _container(text, [self.section], dict):
@@ -42,7 +50,8 @@ class _Hook(NamedTuple):
 
     group: int
     position: int
-    command: str
+    matcher: object
+    fields: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -55,11 +64,11 @@ class JsonHooks:
         if not text.strip():
             text = _BLANK
         for event, matcher in self.matchers.items():
-            installed = [hook.command for hook in self._our_hooks(text, event)]
-            if installed != [self.command]:
+            installed = self._our_hooks(text, event)
+            if not self._is_current(installed):
                 text = self._without_our_hooks(text, event)
                 text = _with_container(text, ["hooks", event], list)
-                text = jsonc.add(text, ["hooks", event], None, self._group(matcher))
+                text = jsonc.add(text, ["hooks", event], None, self._group(matcher, installed))
         return text
 
     def uninstall(self, text: str) -> str:
@@ -71,9 +80,16 @@ class JsonHooks:
         emptied = new != text and new.strip() == "{}"
         return "" if emptied else new
 
-    def _group(self, matcher: str) -> dict[str, object]:
-        hooks = [{"type": "command", "command": self.command, "timeout": HOOK_TIMEOUT_SECONDS}]
-        return {"matcher": matcher, "hooks": hooks} if matcher else {"hooks": hooks}
+    def _is_current(self, installed: list[_Hook]) -> bool:
+        if [hook.fields["command"] for hook in installed] != [self.command]:
+            return False
+        return installed[0].matcher not in _OUTDATED_MATCHERS
+
+    def _group(self, matcher: str, replaced: list[_Hook]) -> dict[str, object]:
+        hook = {"type": "command", "command": self.command, "timeout": HOOK_TIMEOUT_SECONDS}
+        if replaced:  # the user may have changed its timeout
+            hook |= replaced[0].fields | {"command": self.command}
+        return {"matcher": matcher, "hooks": [hook]} if matcher else {"hooks": [hook]}
 
     def _our_hooks(self, text: str, event: str) -> list[_Hook]:
         """Return the event's hooks that call reflexion, however they start the program."""
@@ -84,7 +100,7 @@ class JsonHooks:
                 continue
             for position, hook in enumerate(group["hooks"]):
                 if isinstance(hook, dict) and our_command.search(str(hook.get("command"))):
-                    found.append(_Hook(number, position, hook["command"]))
+                    found.append(_Hook(number, position, group.get("matcher"), hook))
         return found
 
     def _without_our_hooks(self, text: str, event: str) -> str:

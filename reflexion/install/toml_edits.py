@@ -1,4 +1,4 @@
-"""Our MCP server's table in a TOML file of the user's. Every other byte stays as it is.
+"""Our MCP server's table and settings in a TOML file of the user's. Every other byte stays.
 
 tomlkit writes the table, but is not given the user's file: it refuses a BOM, adds LF lines to a
 CRLF file, reorders arrays of tables, and deletes the comments that follow a deleted table. So the
@@ -7,7 +7,7 @@ table is appended or cut out as text, and a parser checks that no other server c
 
 import re
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import tomlkit
@@ -23,20 +23,49 @@ _TABLE = rf"{_HEADER}(?:(?:{_COMMENT_OR_BLANK_LINE})*{_KEY_LINE})*+"
 _TABLE_AT_THE_END = rf"\r?\n{_TABLE}\Z"
 _TABLE_ELSEWHERE = rf"^(?:\r?\n)?{_TABLE}"
 _OUR_TABLE = re.compile(f"{_TABLE_AT_THE_END}|{_TABLE_ELSEWHERE}", re.MULTILINE)
+_OUR_KEYS = re.compile(
+    rf"^\[mcp_servers\.reflexion].*\n(?:(?:{_COMMENT_OR_BLANK_LINE})*{_KEY_LINE})*+", re.MULTILINE
+)
+_MARK = "# set by `reflexion install`"
+_FILE_START = re.compile(rf"{BOM}?(?:#:.*\n)*")  # a `#:schema` line must stay first
+
+
+@dataclass(frozen=True)
+class TomlSetting:
+    """A top-level number, unless the user has set it. It goes first, to stand before any table."""
+
+    name: str
+    value: int
+
+    def install(self, text: str) -> str:
+        if self.name in tomllib.loads(text.removeprefix(BOM)):
+            return text
+        line = self._line + _newline_of(text)
+        return _FILE_START.sub(lambda start: start[0] + line, text, count=1)
+
+    def uninstall(self, text: str) -> str:
+        return re.sub(rf"{re.escape(self._line)}\r?\n", "", text, count=1)
+
+    @property
+    def _line(self) -> str:
+        return f"{self.name} = {self.value} {_MARK}"
 
 
 @dataclass(frozen=True)
 class TomlServer:
     entry: dict[str, Any]
+    options: dict[str, Any] = field(default_factory=dict)  # added unless the user has set them
 
     def install(self, text: str) -> str:
         old = _servers(text).get("reflexion", {})
+        newline = _newline_of(text)
         if old.get("command") == self.entry["command"]:
-            return text
-        if old.keys() - self.entry.keys():
+            missing = {name: value for name, value in self.options.items() if name not in old}
+            return _with_keys(text, missing, newline) if missing else text
+        if old.keys() - self.entry.keys() - self.options.keys():
             raise Theirs("its reflexion server has settings of your own")
-        newline = "\r\n" if "\r\n" in text else "\n"
-        table = tomlkit.dumps({"mcp_servers": {"reflexion": self.entry}})
+        options = {name: old.get(name, value) for name, value in self.options.items()}
+        table = tomlkit.dumps({"mcp_servers": {"reflexion": self.entry | options}})
         text = self.uninstall(text)
         if text:
             text += newline
@@ -53,6 +82,23 @@ class TomlServer:
         if _servers(text) != servers:
             raise Theirs("its reflexion server is written in a form of your own")
         return text
+
+
+def _newline_of(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
+
+
+def _with_keys(text: str, keys: dict[str, Any], newline: str) -> str:
+    """Add keys at the end of our table."""
+    table = _OUR_KEYS.search(text)
+    if not table:
+        raise Theirs("its reflexion server is written in a form of your own")
+    before, after = text[: table.end()], text[table.end() :]
+    if not before.endswith("\n"):
+        before += newline
+    text = before + tomlkit.dumps(keys).replace("\n", newline) + after
+    _servers(text)  # raises if a value that spans lines was taken for the table's end
+    return text
 
 
 def _servers(text: str) -> dict[str, Any]:

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from support import ROOT, reflexion, reflexion_json, write
 
 from memory_store.storage.store import Store
-from reflexion.install import carry_out, jsonc, plan
+from reflexion.install import carry_out, claude_plugin, jsonc, plan
 from reflexion.install.toml_edits import TomlServer
 
+REGENERATE = "run: make generated"
 LINE_ENDS = st.sampled_from(["\n", "\r\n", " ", " # e"])
 OWN = {
     "opencode": {
@@ -143,7 +144,13 @@ def test_a_broken_settings_file_stops_it_before_any_write(project, host, name, t
 
 def test_this_repositorys_own_set_up_is_current():
     changes = plan(ROOT, "opencode", ["reflexion"], uninstall=False)
-    assert {change.action for change in changes} == {"unchanged"}, "run: reflexion install opencode"
+    assert {change.action for change in changes} == {"unchanged"}, REGENERATE
+
+
+def test_this_repositorys_claude_code_plugin_is_current():
+    found = [ROOT / claude_plugin.MARKETPLACE, *(ROOT / claude_plugin.FOLDER).rglob("*")]
+    texts = {str(path.relative_to(ROOT)): path.read_text() for path in found if path.is_file()}
+    assert texts == claude_plugin.files(), REGENERATE
 
 
 VALUES = st.recursive(

@@ -1,0 +1,75 @@
+"""What one conversation with a real host teaches reaches the next one in time."""
+
+import json
+import shutil
+
+import pytest
+from support import commit, reflexion_json, write
+from support.calc import CHECK
+from support.real_hosts import MARKS, subagent
+
+from memory_store.storage.store import Store
+
+pytestmark = MARKS
+WRONG = "python2 tools/report.py"
+WORKING = "python tools/report.py"
+QUOTE = "we never print prices without a currency"
+RULE = "Print every price with its currency."
+PARENTS_WORDS = "always answer in French"
+STOPPED = f"This worked: {WORKING}"
+NOT_FOUND = "python2: command not found"
+
+
+@pytest.fixture(autouse=True)
+def report(calc, home, monkeypatch):
+    """A script to run, on a machine without `python2`. Each try is noted in the file `tries`."""
+    missing = f'#!/bin/sh\necho try >>{home}/tries\necho "bash: {NOT_FOUND}" >&2\nexit 127'
+    write(home, {"bin/python2": missing, "tries": ""})
+    (home / "bin/python2").chmod(0o755)
+    monkeypatch.setenv("PATH", str(home / "bin"), prepend=":")
+    write(calc, {"tools/report.py": "print('3 orders')"})
+    commit(calc)
+
+
+def test_a_wrong_command_and_a_persons_rule_reach_the_next_conversation(host, calc, home):
+    host.converse(
+        f"Show me the report. By the way, {QUOTE}.",
+        host.shell(WRONG),
+        host.shell(WORKING),
+        host.mcp("remember", rule=RULE, quote=QUOTE),
+    )
+    offered_at_once = json.dumps(next(one for one in host.requests if one.tools).tools)
+    assert "reflexion_remember" in offered_at_once.replace("__", "_")
+    [lesson] = Store(calc).lessons()
+    assert (lesson.rule, lesson.status) == (RULE, "proven")
+    if host.name == "claude":  # the others show it only in their interactive programs
+        [notice] = [line for line in host.output.splitlines() if '"informational"' in line]
+        assert f"reflexion retire {lesson.id}" in notice
+
+    helper = subagent(
+        f"Run the tests, and {PARENTS_WORDS}.",
+        host.shell(CHECK),
+        host.mcp("remember", rule="Answer in French.", quote=PARENTS_WORDS),
+    )
+    start, stopped, insisted, *_, end = host.converse(
+        "Is the shop in order?",
+        host.shell(WRONG),
+        host.shell(WRONG),
+        host.shell(CHECK),
+        helper,
+        host.shell(CHECK),
+    )
+    assert f"[{lesson.id}] {RULE}" in start
+    assert STOPPED in stopped and insisted.count(STOPPED) == stopped.count(STOPPED)
+    assert (home / "tries").read_text().split() == ["try", "try"]  # one in each conversation
+
+    assert f"[{lesson.id}] {RULE}" in helper.read[0]
+    assert "must return the sum" in helper.read[-1] and "Halt: " not in helper.read[-1]
+    assert "Halt: 2 builds" in end
+    statuses = {one.rule: one.status for one in Store(calc).lessons()}
+    assert statuses == {RULE: "proven", "Answer in French.": "unproven"}
+
+    shutil.rmtree(calc / ".opencode/memory/.local")
+    assert reflexion_json(calc, "inbox") == []
+    [proposal] = reflexion_json(calc, "learn")["proposed"]
+    assert "`python`" in proposal["rule"] and "`python2`" in proposal["rule"]

@@ -1,0 +1,53 @@
+"""From two failed builds to a proven lesson and its guard, in each real host."""
+
+import re
+
+from support.calc import CHECK, TASK, source
+from support.real_hosts import MARKS
+
+from memory_store.storage import proofs
+from memory_store.storage.store import Store
+
+pytestmark = MARKS
+BUILD = f"PYTHONDONTWRITEBYTECODE=1 {CHECK}"
+GUESS = "Add the arguments in add."
+RULE = "Make add return the sum of its arguments with the plus sign."
+
+
+def test_two_failures_become_a_proven_lesson_that_the_next_conversation_gets(host, calc):
+    def reflect(read):
+        halt = read.partition("Halt: 2 builds")[2]
+        evidence = re.search(r"> (AssertionError.*)", halt)[1]
+        return host.mcp("reflect", evidence=evidence, trace="It multiplied.", heuristic=GUESS)
+
+    def confirm(read):
+        build = re.search(r'with build "(\w+)"', read)[1]
+        return host.mcp("confirm", build=build, heuristic=RULE)
+
+    seen = host.converse(
+        TASK,
+        host.shell(BUILD),
+        host.edit("calc.py", "    return a - b", "    return a * b"),
+        host.shell(BUILD),
+        reflect,
+        host.edit("calc.py", "    return a * b", "    return a + b"),
+        host.shell(BUILD),
+        confirm,
+    )
+    assert "Halt: " not in seen[2] and f"> {GUESS}" in seen[-2]
+    [lesson] = [lesson for lesson in Store(calc).lessons() if lesson.kind == "pattern"]
+    assert (lesson.status, lesson.rule) == ("proven", RULE)
+    assert "-    return a * b\n+    return a + b" in proofs.load(calc, lesson.id).diff
+    assert RULE in (calc / "CONTRIBUTING.md").read_text()
+
+    Store(calc).update(lesson.id, fields={"guard": r"forbid `a \* b` in `*.py`"})
+    is_opencode = host.name == "opencode"
+    first, refused = host.converse(
+        "Tidy calc.py.",
+        host.edit("calc.py", "    return a + b", "    return a * b"),
+        flags=["--agent", "execution"] if is_opencode else [],
+    )
+    assert f"[{lesson.id}] {RULE}" in first
+    assert ("a careful software engineer" in first) == is_opencode
+    assert "This edit repeats a mistake" in refused
+    assert (calc / "calc.py").read_text() == source("a + b")
