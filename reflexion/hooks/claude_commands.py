@@ -55,9 +55,8 @@ def late_pass(payload: dict[str, Any]) -> dict[str, Any] | None:
         return None
     records = records_from(transcript, f'"{notice["id"]}"', '"tool_use"')
     calls = [call for record in records for call in _tool_calls(record)]
-    given: dict[str, Any] = next(
-        (call["input"] for call in calls if call["id"] == notice["id"]), {}
-    )
+    inputs = {call["id"]: call["input"] for call in calls}
+    given = inputs.get(notice["id"], {})
     if "command" not in given or any(call["name"] in _EDITORS for call in calls):
         return None
     from memory_store.logs.builds import Command
