@@ -2,22 +2,27 @@
 
 from collections.abc import Iterator
 
-from crew.events import Event
+from crew.events import Event, Noted
 from crew.execution.executor import Executor, Turn
 from crew.models.budget import CapReached
 from crew.run import building, concluding, resuming
 from crew.run.deciding import decide
-from crew.run.distil import learn
+from crew.run.distil import learn_after_halt, learn_without_halt
 from crew.run.halt import halt, halt_is_due
 from crew.run.lessons_in_play import LessonsInPlay
+from crew.run.listening import listen
+from crew.run.one_failure import fix_without_halt
 from crew.run.options import Decision
 from crew.run.planning import plan
 from crew.run.state import Run
 from crew.run.writing import promote_after
+from memory_store.errors import ReflexionError
 
 
 def solve(run: Run, executor: Executor) -> Iterator[Event]:
     """End on work that the agent has earned. Raises CapReached, or NeedsDecision."""
+    if run.earlier:
+        yield from listen(run, run.earlier.words, run.earlier.run.needs)
     lessons = LessonsInPlay(run)
     yield building.baseline(run)
     if run.earlier:
@@ -33,10 +38,21 @@ def solve(run: Run, executor: Executor) -> Iterator[Event]:
         yield from _answer(run, executor.attempt(run.brief), lessons)
 
     yield from lessons.settle()
-    if run.reflections and run.options.memory:
-        yield from learn(run)
+    if run.options.reflect and run.options.memory:
+        yield from _learn(run)
     if run.options.promote and run.options.memory and run.brief.diff:
         yield from promote_after(run)
+
+
+def _learn(run: Run) -> Iterator[Event]:
+    """Draw the lessons of green work: from its last halt, and from one fix that needed none."""
+    if run.reflections:
+        yield from learn_after_halt(run)
+    try:
+        if fix := fix_without_halt(run):
+            yield from learn_without_halt(run, fix)
+    except ReflexionError as error:  # the docs are still written
+        yield Noted(f"No lesson was drawn from the failed build: {error}")
 
 
 def _answer(run: Run, turn: Turn, lessons: LessonsInPlay) -> Iterator[Event]:

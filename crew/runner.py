@@ -10,6 +10,7 @@ from typing import Any
 from crew.events import Finished, Noted, RunStatus, Started
 from crew.execution.brief import Brief
 from crew.execution.instructions import Instructions
+from crew.execution.wrong_commands import WrongCommands
 from crew.journal import Journal, Listener, only_run
 from crew.loop import solve
 from crew.models.budget import CapReached
@@ -36,6 +37,7 @@ from memory_store.git import GitError
 
 MAX_TASK_CHARS = 20_000
 INSTRUCTIONS_SHARE = 4  # they take at most a quarter of a prompt
+REDO = "They rejected that work, so redo it. Their reason:"
 _NOBODY = Person()
 
 
@@ -78,21 +80,24 @@ def continue_run(
     decide: Callable[[Decision, str], str] = _NOBODY.decide,
     *,
     run: str = "",
+    rejected: bool = False,
     **choices: Any,
 ) -> Finished:
     """Take up the last run, or the one with the id `run`, with the options that it had.
 
-    `message` answers its decision, or follows up on its work. The rest is as in `run_task`.
+    `message` answers its decision, or follows up on its work, or says why that was `rejected`. The
+    rest is as in `run_task`.
     """
-    message = message.strip()
-    if len(message) > MAX_TASK_CHARS:
+    words = message.strip()
+    if len(words) > MAX_TASK_CHARS:
         raise ReflexionError(f"Give a message of at most {MAX_TASK_CHARS:,} characters.")
+    message = f"{REDO} {words}" if rejected else words
     folder = _project_folder(project)
     with only_run(folder):
         past = next((past for past in past_runs(folder) if run in ("", past.id)), None)
         if not past:
             raise ReflexionError("There is no run to continue. Start one with `reflexion run`.")
-        earlier = Earlier(past, message, _work_to_put_back(folder, past, message, listener))
+        earlier = Earlier(past, message, words, _work_to_put_back(folder, past, message, listener))
         task = with_answer(past.task, past.needs, message) if message else past.task
         options = with_saved_choices(folder, RunOptions(task, **choices))
         options = replace(options, check=options.check or past.check)
@@ -165,6 +170,7 @@ def _start(
             roles,
             journal,
             person,
+            WrongCommands(work, check, journal, on=options.memory),
             earlier,
         )
         save_choices(project, replace(options, check=check.command, folder=check.folder))

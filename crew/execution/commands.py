@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from crew.execution.wrong_commands import WrongCommands
 from crew.models.budget import Budget
 from crew.models.prompt_text import both_ends
 from crew.workspace.checks import ProjectCheck
@@ -25,6 +26,7 @@ class AgentShell:
     timeout: float
     allow: Callable[[str], bool]
     max_chars: int
+    commands: WrongCommands
 
     def is_the_check(self, command: str) -> bool:
         return command.split() == self.check.command.split()
@@ -37,6 +39,7 @@ class AgentShell:
             )
         timeout = min(self.timeout, self.budget.seconds_left())
         with self.work.acting(git=bool(_GIT.search(command))):
+            self.commands.mind_edits()
             return run_command(command, self.check.cwd, timeout)
 
     def shown(self, result: Result) -> str:

@@ -112,8 +112,12 @@ class ToolExecutor:
 
     def _run_command(self, call: ToolCall, brief: Brief) -> Answer:
         command = call.arguments["command"]
+        if objection := self._shell.commands.objection(command):
+            self._report(call, ok=False)
+            return objection
         result = self._shell.run(command)
         self._report(call, ok=result.ok)
+        self._shell.commands.saw(command, result)
         yield Turn("ran", command=command, result=result)
         news = self._news(brief, with_log=False)
         return f"{self._shell.shown(result)}\n\n{news}".strip()

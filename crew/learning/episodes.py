@@ -99,6 +99,24 @@ def led_to_the_fix(builds: Sequence[Build], red: Build, green: Build) -> bool:
     return start not in retries(builds, red) and not is_dead_end(builds, red)
 
 
+def passes_without_halt(builds: Sequence[Build], halted: Sequence[Build]) -> list[Build]:
+    """Return the passes that closed a failure with no halt on the way. `halted` are the halts."""
+    halted_trees = {red.tree for red in halted}
+    found = []
+    for at, green in enumerate(builds):
+        closed = closed_by(builds, green) if green.ok else []
+        on_the_way = builds[builds.index(closed[0]) : at] if closed else []
+        if on_the_way and not any(build.tree in halted_trees for build in on_the_way):
+            found.append(green)
+    return found
+
+
+def pass_before(builds: Sequence[Build], red: Build) -> Build | None:
+    """Return the last earlier pass that ran all that `red` did."""
+    earlier = reversed(builds[: builds.index(red)])
+    return next((green for green in earlier if green.ok and covers(green.parts, red.parts)), None)
+
+
 def _after(builds: Sequence[Build], build: Build) -> Sequence[Build]:
     return builds[builds.index(build) + 1 :]
 

@@ -49,3 +49,14 @@ def sentence(default: Any = ..., length: int = SENTENCE_CHARS) -> Any:
     """Declare a short text field. The lengths guide the model; a reply outside them is read too."""
     shortest = MIN_REQUIRED_CHARS if default is ... else 0
     return Field(default, json_schema_extra={"minLength": shortest, "maxLength": length})
+
+
+def sentence_or_none() -> Any:
+    """Declare a `sentence` for which a grammar or a strict provider also allows "none"."""
+    return Field("", json_schema_extra=_whole_or_none)
+
+
+def _whole_or_none(field: dict[str, Any]) -> None:
+    del field["type"]
+    whole = {"type": "string", "minLength": MIN_REQUIRED_CHARS, "maxLength": SENTENCE_CHARS}
+    field["anyOf"] = [whole, {"type": "string", "enum": ["none"]}]

@@ -78,6 +78,8 @@ def tell_result(run: Run, *, again: bool) -> None:
     brief.log = "" if checked.build.ok else checked.build.log
     if again:
         brief.notes.append("No file has changed since the check last ran, so it was not run again.")
+        run.commands.mind_edits()
+        run.commands.saw(run.check.command, checked.result)  # it may replace one that has failed
     if checked.passed:
         counts = _counts(checked.build.log)
         brief.notes.append(f"The check passes ({counts})." if counts else "The check passes.")
@@ -90,8 +92,10 @@ def tell_result(run: Run, *, again: bool) -> None:
 
 def _run_check(run: Run, number: int) -> Result:
     with run.work.building():
+        run.commands.mind_edits()
         log = _log_path(run, number)
         result = run_command(run.check.command, run.check.cwd, run.timeout, log=log)
+    run.commands.saw(run.check.command, result)
     run.roles.budget.seconds_left()  # which raises if the time is up
     return result
 
@@ -117,10 +121,15 @@ def _is_no_concern(run: Run, comparison: Comparison | None, log: str) -> bool:
     """
     if not (comparison and run.baseline) or comparison.new or run.relation == "to fix":
         return False
-    if not _messages(log) <= _messages(run.baseline.log):
+    if not says_nothing_new(log, run.baseline):
         return False
     allowed = run.settings.allow_known_failures
     return allowed or run.relation == "unrelated" or bool(comparison.fixed)
+
+
+def says_nothing_new(log: str, baseline: Build) -> bool:
+    """Whether the baseline failed, and had each of the log's errors in the same words."""
+    return not baseline.ok and _messages(log) <= _messages(baseline.log)
 
 
 def _messages(log: str) -> set[str]:

@@ -1,21 +1,19 @@
 """Puts a decision to the person. If nobody answers, the run ends at once."""
 
-import re
 from collections.abc import Collection, Iterator
 
-from crew.events import Decided
-from crew.run.options import Decision
+from crew.events import Decided, Event
+from crew.run.listening import listen
+from crew.run.options import Decision, is_plain_yes
 from crew.run.state import Run
 from memory_store.errors import ReflexionError
-
-_YES = re.compile(r"(?i)\s*(y|yes|ok|okay|accept|keep|keep it)[.!]?\s*")
 
 
 class NeedsDecision(ReflexionError):
     exit_status = 1
 
 
-def decide(run: Run, decision: Decision) -> Iterator[Decided]:
+def decide(run: Run, decision: Decision) -> Iterator[Event]:
     """Make the run green on a yes that settles it, or pass the person's words to the agent."""
     answer = run.person.decide(decision, run.brief.diff).strip()
     yield Decided(decision.needs, list(decision.allowances), answer)
@@ -25,13 +23,10 @@ def decide(run: Run, decision: Decision) -> Iterator[Decided]:
         accept(run, decision.allowances)
         run.green = True
         return
+    yield from listen(run, answer, decision.needs)
     run.brief.task = with_answer(run.brief.task, decision.needs, answer)
     run.brief.only_a_question = False
     run.failed_attempts = 0  # the person has asked for more
-
-
-def is_plain_yes(answer: str) -> bool:
-    return bool(_YES.fullmatch(answer))
 
 
 def accept(run: Run, allowances: Collection[str]) -> None:

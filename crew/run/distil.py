@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from crew.events import Event, Learned, Noted, Refused
+from crew.events import Answered, Event, Learned, Noted, Refused
 from crew.learning.proving import Fix, Worded, prove
-from crew.learning.rule_checks import objection_to_rule, retired_note, says_none
+from crew.learning.rule_checks import declines, objection_to_rule, retired_note
 from crew.models.prompt_text import clip
-from crew.models.replies import Fields, sentence
+from crew.models.replies import Fields, sentence, sentence_or_none
 from crew.run.lookup import cite
 from crew.run.state import Run
 from crew.writer.soundness import is_negated, is_stand_in, stand_in, why_unsound
@@ -35,35 +35,60 @@ _COMMON_WORDS = STOP_WORDS | {"return", "import", "error", "test", "must", "expe
 
 
 class Distilled(Fields):
-    heuristic: str = sentence()
+    heuristic: str = sentence_or_none()
     title: str = sentence("", MAX_TITLE_CHARS)
     forbid: str = sentence("", MAX_PATTERN_CHARS)
+
+
+# The same fields, for a fix that needed no halt.
+class Takeaway(Distilled):
+    pass
 
 
 class Repeat(Fields):
     same_as: int = 0
 
 
-def learn(run: Run) -> Iterator[Event]:
+def learn_after_halt(run: Run) -> Iterator[Event]:
+    """Keep the lesson of the last halt. Code words it if the model cannot, and has not declined."""
     fix = run.fix()
     if fix.objection:
         yield Refused(fix.objection)
         return
     worded = _from_model(run, fix)
-    if worded and says_none(worded.rule):
+    if worded and declines(worded.rule):
         yield Noted(NOTHING_TO_LEARN)
         return
     worded = worded or _from_diagnosis(run, fix) or _from_diff(fix.diff)
-    if not worded:
+    if worded:
+        answers = [reflection.lesson for reflection in run.reflections]
+        yield from _keep(run, fix, worded, halt=run.reflections[-1].halt, answers=answers)
+
+
+def learn_without_halt(run: Run, fix: Fix) -> Iterator[Event]:
+    """Ask once whether the fix teaches something. Only a sound sentence is kept."""
+    task = "distil_one_failure"
+    answer = run.roles.fields(task, Takeaway, _about(run, task, fix))
+    if not answer:
         return
+    if declines(answer.heuristic):
+        yield Noted(NOTHING_TO_LEARN)
+    elif why := _why_unfit(run, task, answer.heuristic, fix):
+        yield Refused(f"The fix left no lesson. The model's was rejected: {why}")
+    else:
+        halt = f"A build failed, and was fixed with no halt, on the task: {run.short_task}"
+        yield from _keep(run, fix, _worded(run, task, answer), halt=halt, answers=[])
+
+
+def _keep(run: Run, fix: Fix, worded: Worded, *, halt: str, answers: list[str]) -> Iterator[Event]:
     lesson = prove(
         run.memory,
         run.workspace,
         fix,
         worded,
         run=run.id,
-        halt=run.reflections[-1].halt,
-        answers=[reflection.lesson for reflection in run.reflections],
+        halt=halt,
+        answers=answers,
         judge=lambda rule, nearest: _same_lesson(run, rule, nearest),
     )
     if lesson.status == "retired":
@@ -77,29 +102,46 @@ def learn(run: Run) -> Iterator[Event]:
 
 
 def _from_model(run: Run, fix: Fix) -> Worded | None:
-    """Return the model's lesson. It is asked once more if its first sentence is unsound."""
-    roles = run.roles
-    generalises = roles.profile("distil").generalises
+    """Return the model's lesson or its "none". It is asked once more after an unsound sentence."""
+    task = "distil"
 
     def objection(answer: Distilled) -> str:
-        if generalises and says_none(answer.heuristic):
-            return ""
-        if why := why_unsound(answer.heuristic):
-            return why
-        return "" if generalises else _why_beside_the_fix(answer.heuristic, fix)
+        return "" if declines(answer.heuristic) else _why_unfit(run, task, answer.heuristic, fix)
 
-    diff_chars = min(int(roles.max_chars("distil") * DIFF_SHARE_OF_PROMPT), MAX_DIFF_CHARS)
-    # The reflections stay out of this prompt: they are guesses, and the diff is what worked.
-    values = {
+    # A small model answers in fragments once it is told that most fixes teach nothing.
+    values = _about(run, task, fix) | {"may_decline": run.roles.profile(task).generalises}
+    answer = run.roles.fields(task, Distilled, values, objection=objection)
+    if answer:
+        return _worded(run, task, answer)
+    return Worded("none") if _declined_in_prose(run, task) else None
+
+
+def _declined_in_prose(run: Run, task: str) -> bool:
+    """Whether a reply was a bare "none", as it may be where a server ignores the schema."""
+    replies = (event for event in run.journal.events if isinstance(event, Answered))
+    return any(reply.purpose == task and declines(reply.reply) for reply in replies)
+
+
+def _about(run: Run, task: str, fix: Fix) -> dict[str, object]:
+    """Return a prompt's values. They hold no reflection: that is a guess, and the diff worked."""
+    diff_chars = min(int(run.roles.max_chars(task) * DIFF_SHARE_OF_PROMPT), MAX_DIFF_CHARS)
+    return {
         "errors": "\n".join(fix.red.errors[:ERROR_LINES]),
         "diff": clip(without_headers(fix.diff), diff_chars),
-        "may_decline": generalises,
     }
-    answer = roles.fields("distil", Distilled, values, objection=objection)
-    if not answer:
-        return None
-    # A small model proposes bare words, and a guard on "str" would also stop "strip" and "stream".
-    too_wide = not generalises and answer.forbid.isalpha()
+
+
+def _why_unfit(run: Run, task: str, rule: str, fix: Fix) -> str:
+    """Return why the model's sentence cannot be the lesson of this fix, or ""."""
+    if why := why_unsound(rule):
+        return why
+    return "" if run.roles.profile(task).generalises else _why_beside_the_fix(rule, fix)
+
+
+def _worded(run: Run, task: str, answer: Distilled) -> Worded:
+    # A small model proposes bare words and wildcards, and "str" would also stop "strip".
+    is_loose = answer.forbid.isalpha() or ".*" in answer.forbid
+    too_wide = is_loose and not run.roles.profile(task).generalises
     return Worded(answer.heuristic, answer.title, "" if too_wide else answer.forbid)
 
 

@@ -11,9 +11,9 @@ from crew.learning import episodes
 from crew.learning.episodes import Build
 from crew.learning.outcomes import record_dead_end
 from crew.learning.proving import context_of
-from crew.learning.rule_checks import objection_to_rule, quotes, says_none
+from crew.learning.rule_checks import declines, objection_to_rule, quotes
 from crew.models.prompt_text import bullets, clip, diff_for_prompt, first_few, log_for_prompt
-from crew.models.replies import Fields, sentence
+from crew.models.replies import Fields, sentence, sentence_or_none
 from crew.run.lookup import look_up
 from crew.run.planning import plan
 from crew.run.state import Run
@@ -21,7 +21,6 @@ from crew.run.state import Run
 MISTAKES = ["logic", "syntax", "hallucination"]
 NOT_MY_MISTAKE = ["test-first", "known failure", "environment", "outdated test", "not my mistake"]
 DIAGNOSIS_CHARS = 600
-TASK_CHARS = 200  # in the lesson's Halt field
 WORDS_CHARS = 1_000
 DIFF_SHARE = 4
 LINES_FOR_A_WEAK_MODEL = 2
@@ -31,12 +30,12 @@ class Reflection(Fields):
     evidence: str
     trace: str = sentence()
     category: str = Field("logic", json_schema_extra={"enum": [*MISTAKES]})
-    heuristic: str = sentence()
+    heuristic: str = sentence_or_none()
     replan: bool = False
 
     @property
     def is_my_mistake(self) -> bool:
-        return not says_none(self.heuristic) and self.category.lower() not in NOT_MY_MISTAKE
+        return not declines(self.heuristic) and self.category.lower() not in NOT_MY_MISTAKE
 
 
 def halt_is_due(run: Run) -> bool:
@@ -48,6 +47,7 @@ def halt_is_due(run: Run) -> bool:
 
 def halt(run: Run) -> Iterator[Event]:
     build = run.builds[-1]
+    run.halted.append(build)
     yield from _drop_dead_end(run)
     run.brief.halts += 1
     if not (run.attempts_left or run.options.memory):
@@ -106,6 +106,8 @@ def _excuse(run: Run, answer: Reflection) -> Noted:
     run.excused = len(run.builds)
     if answer.category.lower() == "known failure":
         run.relation = "unrelated"
+    if answer.category.lower() not in NOT_MY_MISTAKE:
+        return Noted(f"The diagnosis holds no lesson: {answer.trace}")
     return Noted(f"Not the agent's mistake ({answer.category}): {answer.trace}")
 
 
@@ -114,7 +116,7 @@ def _keep(run: Run, build: Build, answer: Reflection) -> Reflected:
     brief = run.brief
     category = answer.category.lower() if answer.category.lower() in MISTAKES else "logic"
     failures = len(episodes.failures_in_a_row(run.builds[run.excused :]))
-    summary = f"{failures} builds failed on the task: {' '.join(brief.task.split())[:TASK_CHARS]}"
+    summary = f"{failures} builds failed on the task: {run.short_task}"
     trace = f"{category}: {answer.trace}"
     lesson_id = ""
     if run.options.memory:

@@ -1,7 +1,10 @@
 """What a person chooses for one run, and what they are asked during it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+
+_YES = re.compile(r"(?i)\s*(y|yes|ok|okay|accept|keep|keep it)[.!]?\s*")
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,10 @@ class Decision:
 
     needs: str
     allowances: tuple[str, ...] = ()  # the settings that together settle it, if any do
+
+
+def is_plain_yes(answer: str) -> bool:
+    return bool(_YES.fullmatch(answer))
 
 
 def _refuse(_command: str) -> bool:

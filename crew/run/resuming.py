@@ -7,7 +7,8 @@ from crew.execution.brief import DIFF_SHARE
 from crew.models.prompt_text import clip, diff_for_prompt
 from crew.models.replies import Fields
 from crew.run import building, concluding
-from crew.run.deciding import accept, is_plain_yes
+from crew.run.deciding import accept
+from crew.run.options import is_plain_yes
 from crew.run.state import Earlier, Run
 from crew.upkeep.past_runs import PastRun
 

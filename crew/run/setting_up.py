@@ -56,6 +56,12 @@ def executor_for(run: Run) -> Executor:
     max_chars = min(MAX_RESULT_CHARS, roles.max_chars("execute_with_tools") // RESULT_SHARE)
     files = FileTools(run.work, run.instructions, run.check.folder, max_chars)
     shell = AgentShell(
-        run.work, run.check, roles.budget, run.settings.timeout, run.person.allow, max_chars // 2
+        run.work,
+        run.check,
+        roles.budget,
+        run.settings.timeout,
+        run.person.allow,
+        max_chars // 2,
+        run.commands,
     )
     return ToolExecutor(files, shell, roles, tests_may_change=run.settings.allow_test_changes)

@@ -7,6 +7,7 @@ from typing import Literal
 from crew.events import Edited, Event, Reflected, Refused
 from crew.execution.brief import BRIEF_CHARS, Brief
 from crew.execution.instructions import Instructions
+from crew.execution.wrong_commands import WrongCommands
 from crew.journal import Journal
 from crew.learning.episodes import Build, closing_pass
 from crew.learning.known import Comparison
@@ -24,6 +25,8 @@ from crew.workspace.work import Work
 from memory_store import Memory
 from memory_store.files import write_atomic
 from memory_store.project import memory_dir
+
+TASK_CHARS = 200  # in a lesson's Halt field
 
 # What the failures of the baseline have to do with the task.
 Relation = Literal["unclear", "to fix", "unrelated"]
@@ -53,7 +56,8 @@ class Earlier:
     """The run that this one continues, and what the person has said to it."""
 
     run: PastRun
-    message: str
+    message: str  # as the agent gets it
+    words: str  # the part of it that the person wrote
     patch: bytes  # its work, if that is no longer in the tree
 
 
@@ -70,6 +74,7 @@ class Run:
     roles: Roles
     journal: Journal
     person: Person
+    commands: WrongCommands
     earlier: Earlier | None = None
     baseline: Build | None = None
     relation: Relation = "unclear"
@@ -77,11 +82,13 @@ class Run:
     checked: Checked | None = None
     stale: bool = False  # a command may have changed what no snapshot holds, such as packages
     opinion: Opinion | None = None  # of the second run, on the work as it was last finished
+    halted: list[Build] = field(default_factory=list)  # those at which the agent had to halt
     diagnoses: list[tuple[Build, Reflected]] = field(default_factory=list)
     excused: int = 0  # how many of the builds lie before a diagnosis of "not my mistake"
     research: Trail = field(default_factory=Trail)
     collected: str = ""  # the snapshot at which the edits were last collected
     accepted: set[str] = field(default_factory=set)  # the allowances that the person said yes to
+    stated_rules: list[str] = field(default_factory=list)  # the ids of those kept from the person
     asked_for_a_change: bool = False
     failed_attempts: int = 0
     green: bool = False
@@ -97,6 +104,11 @@ class Run:
     @property
     def project(self) -> Path:
         return self.workspace.project
+
+    @property
+    def short_task(self) -> str:
+        """The start of the task, on one line."""
+        return " ".join(self.brief.task.split())[:TASK_CHARS]
 
     @property
     def reflections(self) -> list[Reflected]:

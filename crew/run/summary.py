@@ -18,6 +18,7 @@ def summarise(run: Run, status: events.RunStatus, reason: str, needs: str) -> ev
     """Return the account, while the work is still in the tree. The caller adds its patch."""
     log, budget = run.journal.events, run.roles.budget
     recalled = [str(hit["id"]) for e in log if isinstance(e, events.Recalled) for hit in e.lessons]
+    proven = [e.lesson for e in log if isinstance(e, events.Learned)]
     comparison = run.checked.comparison if run.checked else None
     return events.Finished(
         run=run.id,
@@ -26,7 +27,7 @@ def summarise(run: Run, status: events.RunStatus, reason: str, needs: str) -> ev
         builds=len(run.builds),
         reflections=len(run.reflections),
         recalled=list(dict.fromkeys(recalled)),
-        learned=[e.lesson for e in log if isinstance(e, events.Learned)],
+        learned=list(dict.fromkeys([*run.stated_rules, *proven])),
         promoted=[id for e in log if isinstance(e, events.Promoted) for id in e.lessons],
         tokens=budget.tokens,
         attempts=_attempts(log),

@@ -71,10 +71,8 @@ def main(args: Namespace) -> int:
 def _redo(args: Namespace, run: str, reason: str, document: Mapping[str, object]) -> int:
     from crew.runner import continue_run
 
-    message = f"They rejected that work, so redo it. Their reason: {reason}"
-    start = partial(
-        continue_run, args.project, message, run=run, model=args.model, base_url=args.base_url
-    )
+    models = {"model": args.model, "base_url": args.base_url}
+    start = partial(continue_run, args.project, reason, run=run, rejected=True, **models)
     finished = follow(start, yes=False)
     return report(args, finished, {**document, "redone": asdict(finished)})
 

@@ -76,6 +76,18 @@ def test_a_reflection_with_no_rule_stores_nothing(calc, model, finished, heurist
     assert not Store(calc).lessons()
 
 
+@pytest.mark.parametrize("none", ["none", "None.", "n/a"])
+@pytest.mark.slow
+def test_none_is_taken_for_an_answer_in_both_reflections(calc, model, finished, none):
+    model.fields["Rejection"] = model.fields["Common"] = {"heuristic": none}
+    assert document(calc, "reject", "It is too slow", *model.flags)["lesson"] is None
+    assert not Store(calc).lessons()
+    reflection(calc, "Wrap it in str.", "r1")
+    reflection(calc, "Format it.", "r2")
+    assert document(calc, "retro", *model.flags)["proposals"] == []
+    assert [len(model.asked(name)) for name in ("Rejection", "Common")] == [1, 1]
+
+
 @pytest.mark.slow
 def test_a_failed_undo_or_model_loses_nothing(calc, model, finished):
     write(calc, {"calc.py": source("sum((a, b))")})

@@ -1,0 +1,48 @@
+"""One failure, then a fix: finds the mistake that the agent mended with no halt, if any."""
+
+from crew.learning import episodes
+from crew.learning.episodes import Build
+from crew.learning.proving import Fix, find_fix
+from crew.run.building import says_nothing_new
+from crew.run.state import Run
+from crew.workspace.judges import changed_judges
+from memory_store.logs.failure import same_failure
+
+
+def fix_without_halt(run: Run) -> Fix | None:
+    """Return the one such fix that is worth a question: the last that could prove a new lesson."""
+    passes = episodes.passes_without_halt(run.builds, run.halted)
+    fixes = [find_fix(run.workspace, run.builds, green, run.work.touched) for green in passes]
+    worthy = [
+        fix
+        for fix in fixes
+        if not fix.objection and _is_the_agents(run, fix.red) and not _has_a_lesson(run, fix.red)
+    ]
+    if not worthy:
+        return None
+    red = episodes.proof_start([fix.red for fix in worthy])
+    return next(fix for fix in worthy if fix.red is red)
+
+
+def _is_the_agents(run: Run, red: Build) -> bool:
+    """Whether the agent's code caused the failure. Else it only shows what the task is to do."""
+    assert run.baseline
+    if says_nothing_new(red.log, run.baseline):
+        return False
+    start = episodes.pass_before(run.builds, red) or run.baseline
+    return _changed_code(run, start, red)
+
+
+def _changed_code(run: Run, start: Build, red: Build) -> bool:
+    """Whether the agent changed more than tests between the two builds."""
+    workspace = run.workspace
+    changed = run.work.touched.intersection(workspace.changed(start.tree, red.tree))
+    for judge in changed_judges(workspace, start.tree, red.tree, red.command):
+        if judge.spliced in (None, workspace.read(start.tree, judge.name)):
+            changed.discard(judge.name)
+    return bool(changed)
+
+
+def _has_a_lesson(run: Run, red: Build) -> bool:
+    lessons = run.memory.lessons()
+    return any(lesson.trusted and same_failure(lesson.failure, red.errors) for lesson in lessons)
