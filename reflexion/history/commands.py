@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict, deque
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -12,8 +13,8 @@ from crew.learning.commands.keeping import proposal_of
 from crew.learning.commands.series import WrongCommand, wrong_commands
 from memory_store.logs.failure import excerpt
 from memory_store.redact import Redactor
-from memory_store.storage.inbox import Proposal, Sighting
-from reflexion.history.events import Command, encodable, where
+from memory_store.storage.inbox import Proposal
+from reflexion.history.events import Command, encodable, ends_of, where
 from reflexion.history.places import Place
 from reflexion.history.successes import Moment, Successes
 from reflexion.history.suspects import Suspect, Tries, may_have_failed
@@ -35,16 +36,20 @@ class Findings(NamedTuple):
 class _Step:
     """A command in a series. It is prepared for the policy only if the policy is asked."""
 
-    def __init__(self, command: Command, redact: Redactor) -> None:
+    def __init__(self, command: Command) -> None:
         self.command = command
         self.suspect = Suspect(command) if may_have_failed(command) else None
-        self._redact = redact
 
     @cached_property
-    def prepared(self) -> Ran:
+    def unredacted(self) -> Ran:
+        """The command for a first question, whose answer is not kept. Redacting takes time."""
+        return self.prepared(lambda text: text)
+
+    def prepared(self, redact: Callable[[str], str]) -> Ran:
         command = self.command
-        text = self._redact(encodable(command.text))
-        output = excerpt(self._redact(encodable(command.output)), MAX_OUTPUT_CHARS)
+        output = redact(encodable(command.output))
+        cut = excerpt if command.status else ends_of
+        text, output = redact(encodable(command.text)), cut(output, MAX_OUTPUT_CHARS)
         return ran(text, command.place.folder, command.status, output)
 
 
@@ -69,7 +74,7 @@ class CommandFinder:
             self._successes.add(command, moment)
         if self._series and self._series[-1].command.place.root != command.place.root:
             self.end_series()
-        step = _Step(command, self._redact)
+        step = _Step(command)
         for wrong in self._replaced_by(step) if self._series else ():
             draft = _portable(proposal_of(wrong, where(host, command.at)), wrong, command.place)
             self._found[draft.key].append(_Found(moment, wrong.replacement.form, draft))
@@ -77,23 +82,25 @@ class CommandFinder:
             self._series.append(step)
 
     def _replaced_by(self, latest: _Step) -> list[WrongCommand]:
-        kinds = {}
-        for at, step in enumerate(self._series):
-            kind = step.suspect.kind_with(latest.command) if step.suspect else None
-            if kind and self._tries.is_open(kind):
-                kinds[at] = kind
-        if not kinds:
+        replaced = [step for step in self._series if step.suspect and self._pairs(step, latest)]
+        if not replaced:
             return []
+        for step in replaced:
+            step.suspect = None  # only its first replacement counts
         steps = [*self._series, latest]
-        failures = [at for at in kinds if steps[at].prepared.ok is False]
-        found = []
-        if failures:
-            series = [step.prepared for step in steps[failures[0] :]]
-            found = wrong_commands(series, latest.command.place.root)
-        replaced = {wrong.failed for wrong in found}
-        for at, kind in kinds.items():
-            self._tries.count(kind, taught=steps[at].prepared.command in replaced)
-        return found
+        series = [step.prepared(self._redact) for step in steps[steps.index(replaced[0]) :]]
+        return wrong_commands(series, latest.command.place.root)
+
+    def _pairs(self, failed: _Step, later: _Step) -> bool:
+        """Whether the later command would replace the other, if nothing lay between them."""
+        kind = failed.suspect and failed.suspect.kind_with(later.command)
+        if not (kind and self._tries.is_open(kind)):
+            return False
+        root = later.command.place.root
+        has_failed = failed.unredacted.ok is False
+        taught = has_failed and bool(wrong_commands([failed.unredacted, later.unredacted], root))
+        self._tries.count(kind, taught=taught)
+        return taught
 
     def findings(self) -> Findings:
         current: list[_Found] = []
@@ -113,14 +120,11 @@ class CommandFinder:
 
 
 def _portable(draft: Proposal, wrong: WrongCommand, place: Place) -> Proposal:
-    """Return the draft with paths that hold in every checkout."""
+    """Return the draft without the checkout's path, which a setting such as PYTHONPATH may hold."""
     way_up = os.path.relpath(".", wrong.replacement.form.folder or ".")
     return replace(
         draft,
         rule=place.without_root(draft.rule, way_up),
-        evidence=tuple(
-            Sighting(one.where, place.without_root(one.quote)) for one in draft.evidence
-        ),
-        fields={label: place.without_root(text) for label, text in draft.fields.items()},
-        key=place.without_root(draft.key),
+        fields={label: place.without_root(text, way_up) for label, text in draft.fields.items()},
+        key=place.without_root(draft.key, way_up),
     )

@@ -1,7 +1,7 @@
-"""Picks the pairs of commands that are worth the policy's time, which takes milliseconds for one.
+"""Picks the pairs of commands that are worth the policy's time, which is milliseconds for one.
 
-Nothing here decides that a command was wrong. A history holds the same few kinds of pair thousands
-of times, such as a failing test and then a narrower one, so each kind is examined a few times.
+Nothing here decides that a command was wrong. It passes over what plainly teaches nothing, such as
+a failing test and then a look at a file. Of the rest, each kind of pair is examined a few times.
 """
 
 import re
@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from crew.learning.commands.calls import name_of
+from crew.learning.commands.causes import NOT_FOUND_STATUS
 from crew.learning.commands.endings import MAX_READ_CHARS, STOPPED
 from memory_store.logs.shell_words import is_setting, steps
 from memory_store.storage.inbox import MAX_SIGHTINGS
@@ -17,22 +18,28 @@ from reflexion.history.events import Command, ends_of
 
 MAX_FRUITLESS_TRIES = 3  # of one kind of pair
 MAX_OUTLINED_CHARS = 1_000
+GLANCE_CHARS = 500  # at the start of an output for a refusal, and at its end for a summary
 NAMING_WORDS = 3  # as in `npm run build`
 OUTLINES_KEPT = 4_096
 
 # The words by which an output may tell of a failure. Which of them it has is a part of its kind.
-_NOT_UNDERSTOOD = ("not found", "unknown", "unrecogni", "invalid", "illegal", "usage", "is not")
+_REFUSALS = ("not found", "unknown", "unrecogni", "invalid", "illegal", "usage", "is not", "sed: ")
 _SIGNS = (
-    *_NOT_UNDERSTOOD,
-    *("err", "fail", "fatal", "panic", "missing", "no such", "no module", "no rule", "no longer"),
-    *("cannot", "could not", "unable", "unexpected", "unsupported", "does not", "know how"),
+    *_REFUSALS,
+    *("err", "fail", "fatal", "panic", "exception", "abort", "denied", "missing", "unable"),
+    *("not ", "n't", "no ", "unexpected", "unsupported", "undefined", "deprecat", "did you mean"),
 )
+_FAILED_TESTS = re.compile(r" failed(?<=\d failed)(?<!\D0 failed)\b(?!:)")  # "2 failed", but not 0
+_FAULTS_IN_CODE = ("AssertionError", "--- FAIL", "): error TS", "error[E", "Traceback (most")
+_FAULTS_IN_SET_UP = ("not found", "o module named", "ImportError", "annot find", "LoadError")
+
 _HIDES_STATUS = re.compile(r"[|;\n]")
-_READERS = frozenset(("ls", "cat", "head", "tail", "grep", "rg", "find", "sed", "wc", "nl"))
+_READERS = ("ls", "cat", "head", "tail", "grep", "rg", "find", "sed", "wc", "nl")
 _ONE_LOOK = re.compile(
-    rf"(?:cd \S+ && )?(?:{'|'.join(sorted(_READERS))}|git (?:status|diff|log|show))\b[^&;\n]*"
+    rf"(?:cd \S+ && )?(?:{'|'.join(_READERS)}|git (?:status|diff|log|show))(?: [^&;\n]*)?"
 )
 _PLAIN_NAME = re.compile(r"[a-z][a-z:-]*[\d.]*")
+_FILE_NAME = re.compile(r"(?<=[ /])\w[\w-]*\.[a-z]{1,4}(?=[ :]|$)")
 
 Kind = tuple[object, ...]
 
@@ -43,33 +50,51 @@ class Suspect:
     def __init__(self, command: Command) -> None:
         self.command = command
 
-    @cached_property
-    def _signs(self) -> tuple[str, ...]:
-        output = ends_of(self.command.output, 2 * MAX_READ_CHARS).lower()
-        return tuple([sign for sign in _SIGNS if sign in output])
-
-    @cached_property
-    def _only_looks(self) -> bool:
-        return bool(_ONE_LOOK.fullmatch(self.command.text))
-
     def kind_with(self, later: Command) -> Kind | None:
         """Return the kind of pair that it makes with a later command, or None if they make none."""
         failed = self.command
         if (later.text, later.place) == (failed.text, failed.place):
             return None
-        if not self._only_looks and _ONE_LOOK.fullmatch(later.text):
+        if _ONE_LOOK.fullmatch(later.text) and not _ONE_LOOK.fullmatch(failed.text):
             return None
-        if self._only_looks and not any(sign in _NOT_UNDERSTOOD for sign in self._signs):
+        if self._lies_in_code and not self._is_same_work_done(later):
             return None
         if not (failed.status or self._signs):
             return None
         return (_outline(failed), self._signs, _outline(later))
 
+    @cached_property
+    def _lies_in_code(self) -> bool:
+        """Whether the program has run, and found fault with the project."""
+        output = self.command.output
+        summary = output[-GLANCE_CHARS:]
+        if not (_FAILED_TESTS.search(summary) or _has_any(_FAULTS_IN_CODE, output)):
+            return False
+        return not _has_any(_FAULTS_IN_SET_UP, output)
+
+    def _is_same_work_done(self, later: Command) -> bool:
+        """Whether the later command passes on the same files. Nothing else replaces such a one."""
+        if later.status or _FAILED_TESTS.search(later.output[-GLANCE_CHARS:]):
+            return False
+        _, _, last_step = self.command.text.partition("|")[0].rpartition("&&")
+        return all(name in later.text for name in _FILE_NAME.findall(last_step.strip()))
+
+    @cached_property
+    def _signs(self) -> tuple[str, ...]:
+        output = ends_of(self.command.output, 2 * MAX_READ_CHARS).lower()
+        return tuple([sign for sign in _SIGNS if sign in output])
+
 
 def may_have_failed(command: Command) -> bool:
+    """Whether it may have failed in a way that another command can mend."""
     if not command.output or command.status in STOPPED:
         return False
-    return bool(command.status or _HIDES_STATUS.search(command.text))
+    if not (command.status or _HIDES_STATUS.search(command.text)):
+        return False
+    if _ONE_LOOK.fullmatch(command.text):  # mostly it has only found nothing
+        is_refused = _has_any(_REFUSALS, command.output[:GLANCE_CHARS].lower())
+        return is_refused or command.status == NOT_FOUND_STATUS
+    return True
 
 
 class Tries:
@@ -84,6 +109,10 @@ class Tries:
 
     def count(self, kind: Kind, *, taught: bool) -> None:
         (self._fruitful if taught else self._fruitless)[kind] += 1
+
+
+def _has_any(signs: tuple[str, ...], text: str) -> bool:
+    return any(map(text.__contains__, signs))
 
 
 def _outline(command: Command) -> Kind:
@@ -108,9 +137,8 @@ def _without_operands(text: str) -> tuple[str, ...]:
 
 def _verbs(args: list[str]) -> list[str]:
     """Return the plain words after the program. One that follows an option is its value."""
-    pairs = pairwise(args[:NAMING_WORDS])
     return [
         word
-        for before, word in pairs
+        for before, word in pairwise(args[:NAMING_WORDS])
         if _PLAIN_NAME.fullmatch(word) and (before == "-m" or not before.startswith("-"))
     ]

@@ -1,0 +1,106 @@
+"""Asks a model which standing rules some passages state, and checks its quotes."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from pydantic import field_validator
+
+from crew.learning.persons_words import stands_in
+from crew.learning.rule_checks import objection_to_rule, says_none, says_nothing
+from crew.models.replies import Fields, sentence
+from crew.models.roles import Roles
+from memory_store.redact import Redactor
+from reflexion.history.remarks import MAX_SHOWN_CHARS, Passage
+
+TASK = "find_rules"
+MAX_BATCH_CHARS = 40_000  # in a longer one, even a strong model overlooks rules
+MAX_BATCH = 40
+MAX_WEAK_BATCH = 1
+FRAME_CHARS = 50  # around each message
+MIN_ROOM_CHARS = 500
+MAX_QUOTE_CHARS = 300
+MAX_REPLY_TOKENS = 400  # binds only a small model
+MAX_PATH_CHARS = 200
+
+_NO_PATH = re.compile(r"[^\w./-]")
+
+
+class StatedRule(Fields):
+    message: int = 0
+    quote: str = sentence("", MAX_QUOTE_CHARS)
+    lasting: bool = True
+    rule: str = sentence("")
+
+
+class StatedRules(Fields):
+    rules: list[StatedRule]
+
+    @field_validator("rules", mode="before")
+    @classmethod
+    def _allow_none(cls, rules: object) -> object:
+        return [] if isinstance(rules, str) and says_none(rules) else rules
+
+
+class Message(NamedTuple):
+    """A passage as the model gets it."""
+
+    digest: str
+    kind: str
+    text: str
+
+
+class Finding(NamedTuple):
+    digest: str  # of its passage
+    rule: str
+    quote: str
+
+
+def batches(passages: Sequence[Passage], roles: Roles) -> Iterator[list[Message]]:
+    """Yield the passages as messages, so many at a time as the model can take."""
+    instructions = roles.prompts.render(TASK, messages=[])
+    room = min(roles.max_chars(TASK) - len(instructions), MAX_BATCH_CHARS)
+    longest = min(max(room - FRAME_CHARS - MAX_PATH_CHARS, MIN_ROOM_CHARS), MAX_SHOWN_CHARS)
+    most = MAX_BATCH if roles.profile(TASK).reads_at_length else MAX_WEAK_BATCH
+    redact = Redactor()
+    batch: list[Message] = []
+    used = 0
+    for passage in passages:
+        message = Message(passage.digest, _kind(passage), passage.shown(redact, longest))
+        size = len((message.kind + message.text).encode()) + FRAME_CHARS  # bytes track tokens
+        if batch and (used + size > room or len(batch) == most):
+            yield batch
+            batch, used = [], 0
+        batch.append(message)
+        used += size
+    if batch:
+        yield batch
+
+
+def _kind(passage: Passage) -> str:
+    first = passage.remarks[0]
+    if first.source != "review":
+        return "a prompt to a coding agent"
+    path = _NO_PATH.sub("_", first.path[-MAX_PATH_CHARS:])  # it stands outside the fence
+    return f"a review comment on {path or 'a pull request'}"
+
+
+def findings(batch: Sequence[Message], roles: Roles) -> list[Finding] | None:
+    """Return the rules whose quotes are true, or None if the model gave no usable reply."""
+    reply = roles.fields(TASK, StatedRules, {"messages": batch}, max_tokens=MAX_REPLY_TOKENS)
+    if not reply:
+        return None
+    found = []
+    for stated in filter(_is_a_rule, reply.rules):
+        # A model may miscount the messages. The quote is what tells where it comes from.
+        named = batch[max(stated.message - 1, 0) : stated.message]
+        for message in [*named, *batch]:
+            if stands_in(stated.quote, message.text):
+                found.append(Finding(message.digest, stated.rule, stated.quote))
+                break
+    return found
+
+
+def _is_a_rule(stated: StatedRule) -> bool:
+    rule = stated.rule
+    return stated.lasting and not (says_none(rule) or says_nothing(rule) or objection_to_rule(rule))
