@@ -16,11 +16,11 @@ from reflexion.history.remarks import MAX_SHOWN_CHARS, Passage
 TASK = "find_rules"
 MAX_BATCH_CHARS = 40_000  # in a longer one, even a strong model overlooks rules
 MAX_BATCH = 40
-MAX_WEAK_BATCH = 1
+MAX_WEAK_BATCH = 5
 FRAME_CHARS = 50  # around each message
 MIN_ROOM_CHARS = 500
 MAX_QUOTE_CHARS = 300
-MAX_REPLY_TOKENS = 400  # binds only a small model
+MAX_REPLY_TOKENS = 600  # binds only a small model
 MAX_PATH_CHARS = 200
 
 _NO_PATH = re.compile(r"[^\w./-]")
