@@ -1,6 +1,6 @@
 """Finds the candidates among the far lessons by keywords and by vectors, as `search` does at home.
 
-Every vector is compared, which takes about a millisecond for the most that a team's copy holds.
+Every vector is compared: the team's copy is too small to need an index.
 """
 
 from __future__ import annotations
@@ -29,8 +29,8 @@ class FarSearch:
         self._far = far
         self._home = home
         self._lessons: list[Lesson] = []
-        self._rows: dict[str, int] = {}  # of `_vectors`, by the lesson's id
-        self._vectors: Vectors | None = None  # for each lesson, its wording's and its evidence's
+        self._rows: dict[str, int] = {}  # each lesson's place in `_lessons`, by its id
+        self._vectors: Vectors | None = None  # two rows a lesson: its wording and its evidence
         self._personal: object = None  # the lessons that `_personal_vectors` was made for
         self._personal_vectors: dict[str, bytes] = {}
 
@@ -42,7 +42,7 @@ class FarSearch:
             self._follow(len(vector))
         if vector is None or self._vectors is None:
             return self._far.keywords.matches(query, found)
-        cosines = self._vectors @ vector
+        cosines = (self._vectors @ vector).reshape(-1, VECTORS_A_LESSON)
         nearest = (-cosines.max(axis=1)).argsort()[: max(k, CANDIDATES)]
         rows = dict.fromkeys([*nearest.tolist(), *(self._rows[lesson.id] for lesson in found)])
         matches = self._far.keywords.matches(query, [self._lessons[row] for row in rows])
@@ -66,7 +66,7 @@ class FarSearch:
         self._rows = {lesson.id: row for row, lesson in enumerate(self._lessons)}
         try:
             stored = np.frombuffer(b"".join(self._stored()), np.float32)
-            self._vectors = stored.reshape(len(self._lessons), VECTORS_A_LESSON, dimensions)
+            self._vectors = stored.reshape(len(self._lessons) * VECTORS_A_LESSON, dimensions)
         except (ReflexionError, OSError, ValueError) as error:
             self._vectors = None
             self._home.progress(f"Personal and team lessons go by keywords alone. {error}")
