@@ -135,6 +135,8 @@ class AgentTools(LessonTools):
             raise ReflexionError("The last build failed. Report once it passes.")
         run = latest.run if latest else self._run
         store = self._memory.store
+        if far := self._memory.far_lesson(id):  # whose history is kept elsewhere
+            return {**far.summary(), "recorded": False}
         with store.locked():
             lesson = store.get(id)
             new = all(event.run != run or event.name != "reported" for event in lesson.events)

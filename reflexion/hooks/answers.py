@@ -58,6 +58,7 @@ def _at_start(conversation: Conversation, payload: Record) -> str:
     unknown = [one for one in recent if one["id"] not in known and one["rule"] not in known]
     given = conversation.given("start", "prompt", "error")
     new = [lesson for lesson in unknown[:START_LESSONS] if lesson["id"] not in given]
+    new.sort(key=lambda lesson: "origin" in lesson)  # the project's own first
     text = wording.lessons(wording.AT_START, new, START_BYTES)
     return telling.tell(conversation, "start", text, new)
 

@@ -160,7 +160,11 @@ function unpromoted(lesson) {
   return prose("Not at present. It keeps missing, the block is full of stronger rules, or `reflexion promote` has yet to run.");
 }
 
-export const lessonLine = (lesson) => h("li", status(lesson), link("lessons", lesson.id, prose(lesson.rule)));
+/** A personal or team lesson has no page here, and is labelled with its origin. */
+export function lessonLine(lesson) {
+  if (lesson.origin) return h("li", badge(lesson.origin, "plain"), h("span", prose(lesson.rule)));
+  return h("li", status(lesson), link("lessons", lesson.id, prose(lesson.rule)));
+}
 const related = (title, lessons) => lessons.length && section(title, h("ul.linked", lessons.map(lessonLine)));
 
 function moment({ at, name, note, run }) {
