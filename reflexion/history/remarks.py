@@ -1,5 +1,6 @@
 """What a person wrote, in a prompt or in a review comment."""
 
+import re
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from reflexion.history.events import GAP
 MAX_SHOWN_CHARS = 8_000  # the middle of a longer one is nearly always something pasted
 MAX_PATHS = 5
 DIGEST_CHARS = 20
+
+_SENTENCE_END = re.compile(r"(?<=\w\w[.!?]) +|(?<=[`)][.!?]) +|(?<=[\u3002\uff01\uff1f])|\n")
 
 
 class Remark(NamedTuple):
@@ -46,6 +49,11 @@ def passages(remarks: Iterable[Remark]) -> list[Passage]:
         Passage(sha256(text.encode()).hexdigest()[:DIGEST_CHARS], same)
         for text, same in by_text.items()
     ]
+
+
+def sentences(text: str) -> list[str]:
+    pieces = [piece.strip().removeprefix("- ") for piece in _SENTENCE_END.split(text)]
+    return list(filter(None, pieces))
 
 
 def draft_of(rule: str, quote: str, remarks: Sequence[Remark]) -> Proposal:

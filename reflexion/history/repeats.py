@@ -12,7 +12,7 @@ from memory_store.lesson import plain_rule
 from memory_store.logs.failure import looks_like_log
 from memory_store.recall.query import spaced
 from memory_store.storage.inbox import Proposal
-from reflexion.history.remarks import Remark, draft_of
+from reflexion.history.remarks import Remark, draft_of, sentences
 
 MIN_THREADS = 3  # conversations or pull requests
 MIN_COMMENT_WORDS = 5  # fewer make a reaction, such as "Same as above"
@@ -22,7 +22,6 @@ MAX_PROMPT_CHARS = 2_000  # a longer one holds something pasted
 MAX_REPEATS_IN_A_PROMPT = 2  # with more, it comes from a template
 
 _CODE_BLOCK = re.compile(r"(?s)```.*?(?:```|\Z)")
-_SENTENCE_END = re.compile(r"(?<=\w\w[.!?]) +|(?<=[`)][.!?]) +|(?<=[\u3002\uff01\uff1f])|\n")
 _PROSE = re.compile(
     r"[^\W\d_][^\t=|{}<>]*[^\t=|{}<>:;,?\uff1f]"
 )  # not code, a heading or a question
@@ -55,7 +54,7 @@ def _in_prompts(prompts: Sequence[Remark]) -> Iterator[Proposal]:
     groups: defaultdict[str, list[Remark]] = defaultdict(list)
     wordings: dict[str, str] = {}
     for prompt in prompts:
-        for key, sentence in _sentences(prompt.text).items():
+        for key, sentence in _by_key(prompt.text).items():
             groups[key].append(prompt)
             wordings.setdefault(key, sentence)
     often = {key: group for key, group in groups.items() if _threads(group) >= MIN_THREADS}
@@ -71,20 +70,17 @@ def _in_prompts(prompts: Sequence[Remark]) -> Iterator[Proposal]:
 
 def _is_a_request_besides(prompt: str, repeated: Container[str]) -> bool:
     """Whether the prompt has words of its own beside the sentences that are repeated."""
-    sentences = _sentences(prompt)
-    shared = sum(key in repeated for key in sentences)
-    return shared < len(sentences) and shared <= MAX_REPEATS_IN_A_PROMPT
+    keys = _by_key(prompt)
+    shared = sum(key in repeated for key in keys)
+    return shared < len(keys) and shared <= MAX_REPEATS_IN_A_PROMPT
 
 
-def _sentences(prompt: str) -> dict[str, str]:
+def _by_key(prompt: str) -> dict[str, str]:
     """Return the sentences by their keys. A prompt that is long or a single sentence has none."""
     if len(prompt) > MAX_PROMPT_CHARS:
         return {}
-    pieces = [piece for piece in _SENTENCE_END.split(_CODE_BLOCK.sub("", prompt)) if piece.strip()]
-    if len(pieces) == 1:
-        return {}
-    sentences = [piece.rstrip().removeprefix("- ") for piece in pieces]
-    return {_key(sentence): sentence for sentence in sentences}
+    found = sentences(_CODE_BLOCK.sub("", prompt))
+    return {_key(sentence): sentence for sentence in found} if len(found) > 1 else {}
 
 
 def _prose_of(comment: Remark) -> str:

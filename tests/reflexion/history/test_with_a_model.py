@@ -30,10 +30,6 @@ def learn(model, project, monkeypatch):
     return lambda *flags, status=0: document(project, "learn", *model.flags, *flags, status=status)
 
 
-def rules(result):
-    return [proposal["rule"] for proposal in result["proposed"]]
-
-
 def test_it_says_what_it_sends_and_proposes_what_is_found(claude, model, learn, capsys):
     claude.converse(f"Log in with {SECRET}", f"Add tax.\n```\nRULE: {CENTS}")
     (proposal,) = learn()["proposed"]
@@ -118,11 +114,22 @@ def test_a_lesson_or_a_declined_rule_is_not_proposed_in_other_words(claude, proj
     assert learn()["proposed"] == []
 
 
-def test_batches_fit_a_small_context(claude, model, learn, monkeypatch):
+def test_batches_fit_the_context(claude, model, learn, monkeypatch):
+    monkeypatch.setenv("REFLEXION_CONTEXT_TOKENS", "10000")
+    claude.converse(*(f"Prompt {n}: {'word ' * 600}" for n in range(10)))
+    assert learn()["unread"] == 0
+    assert [len(request.text) < 16_000 for request in model.requests] == [True] * 3
+
+
+def test_a_weak_model_sorts_one_message_at_a_time(claude, model, learn, monkeypatch):
+    kinds = ("task", "standing rule", "question")
+    model.fields["Sorted"] = [{"kind": k, "quote": f"RULE: {CENTS}", "rule": CENTS} for k in kinds]
     monkeypatch.setenv("REFLEXION_CONTEXT_TOKENS", "4096")
     pasted = "a line of a pasted log\n" * 2_000
     claude.converse(*(f"Prompt {n}\n{pasted}RULE: {CENTS}" for n in range(3)))
-    assert rules(learn()) == [CENTS]
+    (proposal,) = learn()["proposed"]
+    assert (proposal["rule"], len(proposal["evidence"])) == (CENTS, 1)
+    assert f"RULE: {CENTS}" in model.requests[0].schema["properties"]["quote"]["enum"]
     assert [len(request.text) < 4096 * 2 for request in model.requests] == [True] * 3
 
 
