@@ -68,11 +68,19 @@ def _at_prompt(conversation: Conversation, payload: Record) -> str:
 
     words = persons_words((payload.get("prompt") or "")[:MAX_PROMPT_CHARS])
     if not words:
-        return ""
+        return _at_notice(conversation, payload)
     found = sources.ask(conversation.project, prompt=words)
     if not payload.get("agent_id"):  # a subagent's prompt is written by its parent
         conversation.add("prompt", text=found["prompt"])
     return telling.for_prompt(conversation, found["lessons"])
+
+
+def _at_notice(conversation: Conversation, payload: Record) -> str:
+    """Answer a prompt that the host has written. It may report a pass in the background."""
+    from reflexion.hooks.claude_commands import late_pass
+
+    call = late_pass(payload)
+    return _after_tool(conversation, call) if call else ""
 
 
 def _before_tool(conversation: Conversation, payload: Record) -> str:

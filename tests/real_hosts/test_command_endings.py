@@ -1,7 +1,5 @@
 """Builds whose ending a real host hides, cuts or puts off."""
 
-import json
-
 from support import write
 from support.real_hosts import MARKS, Claude, Codex
 
@@ -53,16 +51,10 @@ def test_claude_codes_false_successes_are_failed_builds(set_up, calc):
     assert [build.ok for build in builds(calc)] == [False, False]
 
 
-def test_a_build_that_times_out_in_claude_code_fails_until_it_passes(set_up, calc, home):
+def test_a_build_that_times_out_in_claude_code_fails_until_it_passes(set_up, calc):
     claude = set_up(Claude)
     write(calc, {"check.sh": "until [ -e go ]; do sleep 0.1; done; echo '4 passed'"})
-    settings = json.loads((calc / ".claude/settings.json").read_text())
-    keep_prompt = {"type": "command", "command": f"cat >{home}/prompt.json"}
-    settings["hooks"]["UserPromptSubmit"].append({"hooks": [keep_prompt]})
-    write(calc, {".claude/settings.json": json.dumps(settings)})
     hangs = claude.shell("sh check.sh", timeout=500)
     seen = claude.converse("Check it.", hangs, hangs, claude.shell("touch go; sleep 2"))
     assert "> Error: timed out after 0.5 seconds." in seen[2].partition("Halt: 2 builds")[2]
-    late = claude_commands.late_pass(json.loads((home / "prompt.json").read_text()))
-    assert late["tool_input"] == {"command": "sh check.sh"}
-    assert late["tool_response"]["stdout"].startswith("4 passed")
+    assert [build.ok for build in builds(calc)] == [False, False, True]
