@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memory_store.errors import ReflexionError
-from reflexion.commands.install import NEXT_STEP, _split_program
+from reflexion.commands.install import NEXT_STEP, split_program
 from reflexion.hooks import HOSTS
 from reflexion.output import emit
 
@@ -30,7 +30,7 @@ def main(args: Namespace) -> int:
     from reflexion.onboarding import steps
     from reflexion.onboarding.dialogue import Dialogue
 
-    program = _split_program(args.program)
+    program = split_program(args.program)
     _require_project(args.project)
     dialogue = Dialogue(yes=args.yes, json=args.json)
     dialogue.say(f"Setting up {args.project}\n")

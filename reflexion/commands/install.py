@@ -36,7 +36,7 @@ def arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     from reflexion.install import carry_out, plan
 
-    program = _split_program(args.program)
+    program = split_program(args.program)
     changes = plan(args.project, args.host, program, uninstall=args.uninstall)
     made = [change for change in changes if change.old != change.new]
     if not args.dry_run:
@@ -67,7 +67,7 @@ def _preview(change: "Change") -> list[str]:
     return lines
 
 
-def _split_program(typed: str) -> list[str]:
+def split_program(typed: str) -> list[str]:
     try:
         program = shlex.split(typed)
     except ValueError as error:

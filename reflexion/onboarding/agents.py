@@ -5,17 +5,22 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
+from reflexion.hooks.host_names import HOST_NAMES
+
 
 class Agent(NamedTuple):
     host: str  # as `reflexion install` names it, which is also its program's name
-    name: str
     project_files: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return HOST_NAMES[self.host]
 
 
 AGENTS = (
-    Agent("claude", "Claude Code", (".claude", "CLAUDE.md", "CLAUDE.local.md")),
-    Agent("codex", "Codex", (".codex",)),
-    Agent("opencode", "OpenCode", ("opencode.json", "opencode.jsonc")),
+    Agent("claude", (".claude", "CLAUDE.md", "CLAUDE.local.md")),
+    Agent("codex", (".codex",)),
+    Agent("opencode", ("opencode.json", "opencode.jsonc")),
 )
 _OURS_IN_OPENCODE = ("memory", "reflexion.yaml", "agents.yaml", "tasks.yaml")
 
