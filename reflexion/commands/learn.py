@@ -114,8 +114,9 @@ def _noting_failure(report: Report, kind: type[ReflexionError]) -> Iterator[None
 def _announcement(texts: list[Passage], model: str) -> str:
     size = sum(len(text.remarks[0].text[:MAX_SHOWN_CHARS].encode()) for text in texts)
     return (
-        f"To be sent to {model}: {described(texts)}, about {size // BYTES_PER_TOKEN + 1:,} tokens, "
-        "with secrets redacted. Known rules that resemble a new one are sent too, to group them."
+        f"To be sent to {model}: {described(texts)}, about {size // BYTES_PER_TOKEN + 1:,} tokens "
+        "of text, with secrets redacted. "
+        "Known rules that resemble a new one are sent too, to group them."
     )
 
 

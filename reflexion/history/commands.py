@@ -17,7 +17,7 @@ from memory_store.storage.inbox import Proposal
 from reflexion.history.events import Command, encodable, ends_of, where
 from reflexion.history.places import Place
 from reflexion.history.successes import Moment, Successes
-from reflexion.history.suspects import Suspect, Tries, may_have_failed
+from reflexion.history.suspects import Glimpse, Tries
 
 MAX_OUTPUT_CHARS = 4_000
 
@@ -33,12 +33,8 @@ class Findings(NamedTuple):
     outdated: set[str]  # the keys of those whose failing form has worked since
 
 
-class _Step:
+class _Step(Glimpse):
     """A command in a series. It is prepared for the policy only if the policy is asked."""
-
-    def __init__(self, command: Command) -> None:
-        self.command = command
-        self.suspect = Suspect(command) if may_have_failed(command) else None
 
     @cached_property
     def unredacted(self) -> Ran:
@@ -78,28 +74,27 @@ class CommandFinder:
         for wrong in self._replaced_by(step) if self._series else ():
             draft = _portable(proposal_of(wrong, where(host, command.at)), wrong, command.place)
             self._found[draft.key].append(_Found(moment, wrong.replacement.form, draft))
-        if self._series or step.suspect:
+        if self._series or step.is_suspect:
             self._series.append(step)
 
     def _replaced_by(self, latest: _Step) -> list[WrongCommand]:
-        replaced = [step for step in self._series if step.suspect and self._pairs(step, latest)]
+        replaced = [step for step in self._series if step.is_suspect and self._pairs(step, latest)]
         if not replaced:
             return []
         for step in replaced:
-            step.suspect = None  # only its first replacement counts
+            step.is_suspect = False  # only its first replacement counts
         steps = [*self._series, latest]
         series = [step.prepared(self._redact) for step in steps[steps.index(replaced[0]) :]]
         return wrong_commands(series, latest.command.place.root)
 
     def _pairs(self, failed: _Step, later: _Step) -> bool:
         """Whether the later command would replace the other, if nothing lay between them."""
-        kind = failed.suspect and failed.suspect.kind_with(later.command)
-        if not (kind and self._tries.is_open(kind)):
+        if not (failed.may_be_replaced_by(later) and self._tries.are_left(failed, later)):
             return False
         root = later.command.place.root
         has_failed = failed.unredacted.ok is False
         taught = has_failed and bool(wrong_commands([failed.unredacted, later.unredacted], root))
-        self._tries.count(kind, taught=taught)
+        self._tries.count(failed, later, taught=taught)
         return taught
 
     def findings(self) -> Findings:

@@ -1,6 +1,7 @@
 """What happens in a conversation, whichever host has recorded it."""
 
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -46,16 +47,16 @@ class Skipped:
     notes: list[str] = field(default_factory=list)  # on whole files
 
 
-class Transcript:
+class Transcript(ABC):
     """One conversation's records. Each host has a subclass."""
 
     host = ""
     changed = 0.0  # when it was last written, which also dates a record that has no time
     of_subagent = False  # whether a subagent's record gave the latest event
 
+    @abstractmethod
     def events(self) -> Iterator[Event]:
         """Yield what happened in this project, in order."""
-        raise NotImplementedError
 
     def seconds(self, milliseconds: object) -> float:
         if isinstance(milliseconds, int | float) and 0 < milliseconds < LAST_SECOND * 1000:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -12,7 +13,7 @@ from reflexion.history.places import Places
 
 MAX_LINE_CHARS = 16_000_000  # a longer record is skipped, which bounds the memory
 
-_decode = json.JSONDecoder(strict=False).raw_decode
+_decode = json.JSONDecoder(strict=False).decode
 
 
 class OtherProject(Exception):
@@ -26,9 +27,9 @@ class JsonLines(Transcript):
         self.skipped = skipped
         self.changed = os.path.getmtime(path)
 
+    @abstractmethod
     def events_in(self, record: Any) -> Sequence[Event] | None:
         """Return what one record tells, or None if it is of an unknown kind."""
-        raise NotImplementedError
 
     def events(self) -> Iterator[Event]:
         try:
@@ -48,8 +49,7 @@ class JsonLines(Transcript):
             if line.isspace():
                 continue
             try:
-                record, _ = _decode(line.lstrip())
-                events = self.events_in(record)
+                events = self.events_in(_decode(line))
             except MALFORMED:
                 self.skipped.broken += 1
                 continue

@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple
@@ -82,9 +83,9 @@ class _OpenCodeTranscript(Transcript):
         self.changed = self.seconds(session.updated)
         self.of_subagent = bool(session.parent)
 
+    @abstractmethod
     def events_in(self, kind: Any, data: Any) -> Sequence[Event] | None:
         """Return what one row tells, or None if it is of an unknown kind."""
-        raise NotImplementedError
 
     def events(self) -> Iterator[Event]:
         try:

@@ -5,7 +5,6 @@ a failing test and then a look at a file. Of the rest, each kind of pair is exam
 """
 
 import re
-from collections import Counter
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
@@ -17,6 +16,7 @@ from memory_store.storage.inbox import MAX_SIGHTINGS
 from reflexion.history.events import Command, ends_of
 
 MAX_FRUITLESS_TRIES = 3  # of one kind of pair
+MAX_FRUITLESS_FOR_PROGRAMS = 50  # of all kinds that two programs make, with one error
 MAX_OUTLINED_CHARS = 1_000
 GLANCE_CHARS = 500  # at the start of an output for a refusal, and at its end for a summary
 NAMING_WORDS = 3  # as in `npm run build`
@@ -44,24 +44,45 @@ _FILE_NAME = re.compile(r"(?<=[ /])\w[\w-]*\.[a-z]{1,4}(?=[ :]|$)")
 Kind = tuple[object, ...]
 
 
-class Suspect:
-    """A command that failed, or whose exit status may hide that it did."""
+class Glimpse:
+    """What can be told of a command in microseconds."""
 
     def __init__(self, command: Command) -> None:
         self.command = command
+        self.only_looks = bool(_ONE_LOOK.fullmatch(command.text))
+        self.is_suspect = self._may_have_failed()
 
-    def kind_with(self, later: Command) -> Kind | None:
-        """Return the kind of pair that it makes with a later command, or None if they make none."""
-        failed = self.command
-        if (later.text, later.place) == (failed.text, failed.place):
-            return None
-        if _ONE_LOOK.fullmatch(later.text) and not _ONE_LOOK.fullmatch(failed.text):
-            return None
-        if self._lies_in_code and not self._is_same_work_done(later):
-            return None
-        if not (failed.status or self._signs):
-            return None
-        return (_outline(failed), self._signs, _outline(later))
+    def _may_have_failed(self) -> bool:
+        """Whether it may have failed in a way that another command can mend."""
+        command = self.command
+        if not command.output or command.status in STOPPED:
+            return False
+        if not (command.status or _HIDES_STATUS.search(command.text)):
+            return False
+        if self.only_looks:  # mostly it has only found nothing
+            is_refused = _has_any(_REFUSALS, command.output[:GLANCE_CHARS].lower())
+            return is_refused or command.status == NOT_FOUND_STATUS
+        return True
+
+    def may_be_replaced_by(self, later: "Glimpse") -> bool:
+        ours, theirs = self.command, later.command
+        if later.only_looks and not self.only_looks:
+            return False
+        if ours.text == theirs.text and ours.place == theirs.place:
+            return False
+        if self._lies_in_code and not self._is_same_work_done(theirs):
+            return False
+        return bool(ours.status or self.signs)
+
+    @cached_property
+    def program(self) -> str:
+        _, _, last_step = self.command.text.rpartition("&& ")
+        return last_step.partition(" ")[0]
+
+    @cached_property
+    def outline(self) -> Kind:
+        text, place = self.command.text[:MAX_OUTLINED_CHARS], self.command.place
+        return (_without_operands(text), place.folder.removeprefix(place.root), self.command.status)
 
     @cached_property
     def _lies_in_code(self) -> bool:
@@ -76,48 +97,51 @@ class Suspect:
         """Whether the later command passes on the same files. Nothing else replaces such a one."""
         if later.status or _FAILED_TESTS.search(later.output[-GLANCE_CHARS:]):
             return False
-        _, _, last_step = self.command.text.partition("|")[0].rpartition("&&")
-        return all(name in later.text for name in _FILE_NAME.findall(last_step.strip()))
+        return all(name in later.text for name in self._files)
 
     @cached_property
-    def _signs(self) -> tuple[str, ...]:
+    def _files(self) -> list[str]:
+        before_pipe, _, _ = self.command.text.partition("|")
+        _, _, last_step = before_pipe.rpartition("&&")
+        return _FILE_NAME.findall(last_step.strip())
+
+    @cached_property
+    def signs(self) -> tuple[str, ...]:
         output = ends_of(self.command.output, 2 * MAX_READ_CHARS).lower()
         return tuple([sign for sign in _SIGNS if sign in output])
-
-
-def may_have_failed(command: Command) -> bool:
-    """Whether it may have failed in a way that another command can mend."""
-    if not command.output or command.status in STOPPED:
-        return False
-    if not (command.status or _HIDES_STATUS.search(command.text)):
-        return False
-    if _ONE_LOOK.fullmatch(command.text):  # mostly it has only found nothing
-        is_refused = _has_any(_REFUSALS, command.output[:GLANCE_CHARS].lower())
-        return is_refused or command.status == NOT_FOUND_STATUS
-    return True
 
 
 class Tries:
     """How often each kind of pair has been examined, and with what result."""
 
     def __init__(self) -> None:
-        self._fruitless: Counter[Kind] = Counter()
-        self._fruitful: Counter[Kind] = Counter()
+        self._fruitless: dict[Kind, int] = {}
+        self._fruitful: dict[Kind, int] = {}
 
-    def is_open(self, kind: Kind) -> bool:
-        return self._fruitless[kind] < MAX_FRUITLESS_TRIES and self._fruitful[kind] < MAX_SIGHTINGS
+    def are_left(self, failed: Glimpse, later: Glimpse) -> bool:
+        if self._fruitless.get(_programs(failed, later), 0) >= MAX_FRUITLESS_FOR_PROGRAMS:
+            return False
+        kind = _kind(failed, later)
+        has_enough_evidence = self._fruitful.get(kind, 0) >= MAX_SIGHTINGS
+        return not has_enough_evidence and self._fruitless.get(kind, 0) < MAX_FRUITLESS_TRIES
 
-    def count(self, kind: Kind, *, taught: bool) -> None:
-        (self._fruitful if taught else self._fruitless)[kind] += 1
+    def count(self, failed: Glimpse, later: Glimpse, *, taught: bool) -> None:
+        counts = self._fruitful if taught else self._fruitless
+        for kind in (_programs(failed, later), _kind(failed, later)):
+            counts[kind] = counts.get(kind, 0) + 1
+
+
+def _kind(failed: Glimpse, later: Glimpse) -> Kind:
+    return (failed.outline, failed.signs, later.outline)
+
+
+def _programs(failed: Glimpse, later: Glimpse) -> Kind:
+    """Return a coarser kind, which bounds the work where no two commands have one outline."""
+    return (failed.program, failed.command.status, failed.signs, later.program)
 
 
 def _has_any(signs: tuple[str, ...], text: str) -> bool:
     return any(map(text.__contains__, signs))
-
-
-def _outline(command: Command) -> Kind:
-    folder = command.place.folder.removeprefix(command.place.root)
-    return (_without_operands(command.text[:MAX_OUTLINED_CHARS]), folder, command.status)
 
 
 @lru_cache(maxsize=OUTLINES_KEPT)
