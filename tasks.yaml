@@ -274,7 +274,8 @@ distil:
     {% endif %}
   expected_output: the lesson as a JSON object.
 
-# For a fix that needed no halt. It is asked once in a run, and "none" is the usual answer.
+# For a fix that needed no halt. It is asked once in a run, and "none" is the usual answer. It is an
+# entry of its own, since a project's override of `distil` may not offer that answer.
 distil_one_failure:
   agent: execution
   description: |

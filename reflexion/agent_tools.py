@@ -30,6 +30,7 @@ NOT_THEIR_WORDS = (
     "The quote is in no prompt that the user wrote in this conversation. If they did state the "
     "rule, call again with their exact words."
 )
+IN_CONFLICT = "It says the opposite of the lessons in `conflicts`, which the user may retire."
 TELL_THE_USER = "Tell the user in this one line, in their language:"
 
 
@@ -163,13 +164,15 @@ class AgentTools(LessonTools):
             lesson = keep_stated_rule(
                 memory, rule, quote, run=conversation.run, title=title, context=context
             )
+            conflicts = [other.summary() for other in memory.conflicts(lesson)]
         if lesson.status == "retired":
             return noted(lesson, "")
         if not personal:
             refresh_docs(self._memory.store)  # a rule that is stated often enough becomes binding
         line = kept_line(lesson, personal=personal)
         stated.note_kept(conversation, quote, line)
-        return {**lesson.summary(), "note": f"{TELL_THE_USER}\n{line}"}
+        advice = f"{IN_CONFLICT} {TELL_THE_USER}" if conflicts else TELL_THE_USER
+        return {**lesson.summary(), "conflicts": conflicts, "note": f"{advice}\n{line}"}
 
     def _worded(self, conversation: Conversation, verdict: Record, heuristic: str) -> Lesson | None:
         """Return the lesson of a pass, in the agent's new words if it gives any, or else None."""

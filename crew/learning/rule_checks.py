@@ -7,10 +7,10 @@ from memory_store.recall.query import words
 
 MIN_QUOTE_CHARS = 8  # a shorter quote must be a whole line of the log
 
-_NO_RULE = re.compile(r"(?is)\W*(none|n/a|no (lesson|rule)\b.*)?\W*")
-# Another word for it, or one with its reason: "None. It was a slip."
-_DECLINED = re.compile(
-    r"(?i)\W*(none|n/a|null|nothing|not applicable|no heuristic)([.,:;!]| [-\u2013\u2014(]|\W*$)"
+# No words at all, or a word for "none", perhaps with its reason: "None. It was a slip."
+_NO_RULE = re.compile(
+    r"(?i)\W*(?:$|no (?:lesson|rule)\b"
+    r"|(?:none|n/a|null|nothing|not applicable|no heuristic)(?:[.,:;!]| [-\u2013\u2014(]|\W*$))"
 )
 
 # Words that fit a complaint about, or advice on, any work at all.
@@ -107,9 +107,4 @@ def _single_spaced(text: str) -> str:
 
 def says_none(rule: str) -> bool:
     """Whether a model that was asked for a rule has answered that there is none."""
-    return bool(_NO_RULE.fullmatch(rule.strip()))
-
-
-def declines(rule: str) -> bool:
-    """Whether a model has said that there is no rule, with or without its reason."""
-    return says_none(rule) or bool(_DECLINED.match(rule))
+    return bool(_NO_RULE.match(rule.strip()))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from crew.events import Answered, Event, Learned, Noted, Refused
 from crew.learning.proving import Fix, Worded, prove
-from crew.learning.rule_checks import declines, objection_to_rule, retired_note
+from crew.learning.rule_checks import objection_to_rule, retired_note, says_none
 from crew.models.prompt_text import clip
 from crew.models.replies import Fields, sentence, sentence_or_none
 from crew.run.lookup import cite
@@ -40,11 +40,6 @@ class Distilled(Fields):
     forbid: str = sentence("", MAX_PATTERN_CHARS)
 
 
-# The same fields, for a fix that needed no halt.
-class Takeaway(Distilled):
-    pass
-
-
 class Repeat(Fields):
     same_as: int = 0
 
@@ -56,7 +51,7 @@ def learn_after_halt(run: Run) -> Iterator[Event]:
         yield Refused(fix.objection)
         return
     worded = _from_model(run, fix)
-    if worded and declines(worded.rule):
+    if worded and says_none(worded.rule):
         yield Noted(NOTHING_TO_LEARN)
         return
     worded = worded or _from_diagnosis(run, fix) or _from_diff(fix.diff)
@@ -68,10 +63,10 @@ def learn_after_halt(run: Run) -> Iterator[Event]:
 def learn_without_halt(run: Run, fix: Fix) -> Iterator[Event]:
     """Ask once whether the fix teaches something. Only a sound sentence is kept."""
     task = "distil_one_failure"
-    answer = run.roles.fields(task, Takeaway, _about(run, task, fix))
+    answer = run.roles.fields(task, Distilled, _about(run, task, fix))
     if not answer:
         return
-    if declines(answer.heuristic):
+    if says_none(answer.heuristic):
         yield Noted(NOTHING_TO_LEARN)
     elif why := _why_unfit(run, task, answer.heuristic, fix):
         yield Refused(f"The fix left no lesson. The model's was rejected: {why}")
@@ -106,7 +101,7 @@ def _from_model(run: Run, fix: Fix) -> Worded | None:
     task = "distil"
 
     def objection(answer: Distilled) -> str:
-        return "" if declines(answer.heuristic) else _why_unfit(run, task, answer.heuristic, fix)
+        return "" if says_none(answer.heuristic) else _why_unfit(run, task, answer.heuristic, fix)
 
     # A small model answers in fragments once it is told that most fixes teach nothing.
     values = _about(run, task, fix) | {"may_decline": run.roles.profile(task).generalises}
@@ -119,7 +114,7 @@ def _from_model(run: Run, fix: Fix) -> Worded | None:
 def _declined_in_prose(run: Run, task: str) -> bool:
     """Whether a reply was a bare "none", as it may be where a server ignores the schema."""
     replies = (event for event in run.journal.events if isinstance(event, Answered))
-    return any(reply.purpose == task and declines(reply.reply) for reply in replies)
+    return any(reply.purpose == task and says_none(reply.reply) for reply in replies)
 
 
 def _about(run: Run, task: str, fix: Fix) -> dict[str, object]:

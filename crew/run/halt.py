@@ -11,7 +11,7 @@ from crew.learning import episodes
 from crew.learning.episodes import Build
 from crew.learning.outcomes import record_dead_end
 from crew.learning.proving import context_of
-from crew.learning.rule_checks import declines, objection_to_rule, quotes
+from crew.learning.rule_checks import objection_to_rule, quotes, says_none
 from crew.models.prompt_text import bullets, clip, diff_for_prompt, first_few, log_for_prompt
 from crew.models.replies import Fields, sentence, sentence_or_none
 from crew.run.lookup import look_up
@@ -35,7 +35,7 @@ class Reflection(Fields):
 
     @property
     def is_my_mistake(self) -> bool:
-        return not declines(self.heuristic) and self.category.lower() not in NOT_MY_MISTAKE
+        return not says_none(self.heuristic) and self.category.lower() not in NOT_MY_MISTAKE
 
 
 def halt_is_due(run: Run) -> bool:

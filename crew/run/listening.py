@@ -6,7 +6,7 @@ from pydantic import Field
 
 from crew.events import Event, Noted, Refused
 from crew.learning.persons_words import stands_in
-from crew.learning.rule_checks import declines, retired_note
+from crew.learning.rule_checks import retired_note, says_none
 from crew.learning.stated_rules import MAX_QUOTE_CHARS, keep_stated_rule, kept_line
 from crew.models.prompt_text import clip
 from crew.models.replies import Fields, sentence
@@ -33,7 +33,7 @@ class Heard(Fields):
 
     @property
     def stated(self) -> list[HeardRule]:
-        return [heard for heard in self.rules if not declines(heard.rule)][:MAX_RULES]
+        return [heard for heard in self.rules if not says_none(heard.rule)][:MAX_RULES]
 
 
 def listen(run: Run, message: str, question: str) -> Iterator[Event]:

@@ -44,5 +44,5 @@ def _changed_code(run: Run, start: Build, red: Build) -> bool:
 
 
 def _has_a_lesson(run: Run, red: Build) -> bool:
-    lessons = run.memory.lessons()
+    lessons = [*run.memory.lessons(), *run.brief.lessons]  # those may be personal or the team's
     return any(lesson.trusted and same_failure(lesson.failure, red.errors) for lesson in lessons)

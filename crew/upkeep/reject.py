@@ -4,7 +4,7 @@ from pathlib import Path
 
 from crew.events import Reflected
 from crew.learning.proving import CONTEXT_FILES
-from crew.learning.rule_checks import declines, says_nothing, why_no_lesson
+from crew.learning.rule_checks import says_none, says_nothing, why_no_lesson
 from crew.models.prompt_text import clip, diff_for_prompt
 from crew.models.replies import Fields, sentence
 from crew.models.roles import Roles
@@ -53,7 +53,7 @@ def reflect_on(run: PastRun, reason: str, roles: Roles, memory: Memory) -> Lesso
         "reason": reason,
     }
     answer = roles.fields("reflect_on_rejection", Rejection, values, objection=_objection)
-    if not answer or declines(answer.heuristic):
+    if not answer or says_none(answer.heuristic):
         return None
     halt = f"A person rejected the work on the task: {' '.join(run.task.split())[:TASK_CHARS]}"
     # The model quotes only to fix its attention. What is kept is what the person said.
@@ -73,4 +73,4 @@ def reflect_on(run: PastRun, reason: str, roles: Roles, memory: Memory) -> Lesso
 
 
 def _objection(answer: Rejection) -> str:
-    return "" if declines(answer.heuristic) else why_no_lesson(answer.heuristic)
+    return "" if says_none(answer.heuristic) else why_no_lesson(answer.heuristic)

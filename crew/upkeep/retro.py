@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from crew.learning.rule_checks import declines, says_nothing, why_no_lesson
+from crew.learning.rule_checks import says_none, says_nothing, why_no_lesson
 from crew.models.prompt_text import bullets, clip
 from crew.models.replies import Fields, sentence
 from crew.models.roles import Roles
@@ -181,7 +181,7 @@ def _ask_for_lesson(group: Sequence[Lesson], roles: Roles) -> Proposal | None:
         "dead_ends": bullets(dead_ends[-DEAD_ENDS_SHOWN:]),
     }
     answer = roles.fields("retro", Common, values, objection=_objection)
-    if not answer or declines(answer.heuristic):
+    if not answer or says_none(answer.heuristic):
         return None
     newest = unrefuted[-1]
     failure = clip(newest.failure or newest.title, MAX_WHY_CHARS)
@@ -203,7 +203,7 @@ def _describe(reflection: Lesson, max_chars: int) -> str:
 
 def _objection(answer: Common) -> str:
     # "None" is a valid answer: the reflections have nothing in common.
-    return "" if declines(answer.heuristic) else why_no_lesson(answer.heuristic)
+    return "" if says_none(answer.heuristic) else why_no_lesson(answer.heuristic)
 
 
 def _cuts_and_graduations(

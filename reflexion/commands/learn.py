@@ -28,6 +28,9 @@ def arguments(parser: ArgumentParser) -> None:
         "--reviews", action="store_true", help="also read the review comments on GitHub"
     )
     model_options(parser)
+    parser.add_argument(
+        "--no-model", action="store_true", help="use none, even if your settings choose one"
+    )
     parser.add_argument("--yes", "-y", action="store_true", help="send to the model without asking")
     parser.add_argument(
         "--dry-run", action="store_true", help="show what would be sent; send and store nothing"
@@ -73,7 +76,7 @@ def main(args: Namespace) -> int:
 def _chosen_model(args: Namespace) -> str:
     """Return the model that would read, with its server if one is named, or "" if there is none."""
     config = load_config()
-    if not (args.model or args.base_url or config.model or config.pm_model):
+    if args.no_model or not (args.model or args.base_url or config.model or config.pm_model):
         return ""  # and what models need is not even imported
     from crew.models.choose import Models
     from crew.models.prompts import Prompts

@@ -1,6 +1,5 @@
 """Finds the wrong commands in past conversations, by the same policy as the hooks."""
 
-import os
 from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,7 +14,6 @@ from memory_store.logs.failure import excerpt
 from memory_store.redact import Redactor
 from memory_store.storage.inbox import Proposal
 from reflexion.history.events import Command, encodable, ends_of, where
-from reflexion.history.places import Place
 from reflexion.history.successes import Moment, Successes
 from reflexion.history.suspects import Glimpse, Tries
 
@@ -72,7 +70,7 @@ class CommandFinder:
             self.end_series()
         step = _Step(command)
         for wrong in self._replaced_by(step) if self._series else ():
-            draft = _portable(proposal_of(wrong, where(host, command.at)), wrong, command.place)
+            draft = proposal_of(wrong, where(host, command.at))
             self._found[draft.key].append(_Found(moment, wrong.replacement.form, draft))
         if self._series or step.is_suspect:
             self._series.append(step)
@@ -112,14 +110,3 @@ class CommandFinder:
                 ]
         current.sort(key=lambda found: found.moment)
         return Findings([found.draft for found in current], outdated)
-
-
-def _portable(draft: Proposal, wrong: WrongCommand, place: Place) -> Proposal:
-    """Return the draft without the checkout's path, which a setting such as PYTHONPATH may hold."""
-    way_up = os.path.relpath(".", wrong.replacement.form.folder or ".")
-    return replace(
-        draft,
-        rule=place.without_root(draft.rule, way_up),
-        fields={label: place.without_root(text, way_up) for label, text in draft.fields.items()},
-        key=place.without_root(draft.key, way_up),
-    )

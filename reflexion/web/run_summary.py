@@ -88,6 +88,8 @@ def _add_lessons(run: RunSummary, event: dict[str, Any]) -> None:
     match event:
         case {"event": "learned", "lesson": str(lesson)}:
             run.learned.append(lesson)
+        case {"event": "finished", "learned": list(lessons)}:  # with the rules that a person stated
+            run.learned = lessons
         case {"event": "reflected", "lesson": str(lesson)}:
             run.reflected.append(lesson)
         case {"event": "recalled", "lessons": list(lessons)}:

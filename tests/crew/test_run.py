@@ -67,6 +67,7 @@ def test_a_run_does_not_learn_a_retired_rule_again(calc, model, pruned):
 
 def test_one_failure_only_retries(calc, model):
     model.turns = attempts("a * b", "a + b")
+    model.fields["Distilled"] = {"heuristic": "none"}
     end = crew(calc, model)
     assert (end.status, end.builds, end.reflections, lessons(calc)) == ("green", 2, 0, [])
     assert "6 != 5" in model.asked()[1].text

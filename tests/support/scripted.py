@@ -87,7 +87,6 @@ DEFAULT_FIELDS = {
         "replan": False,
     },
     "Distilled": {"heuristic": "Add numbers with the plus sign.", "title": "Wrong sign"},
-    "Takeaway": {"heuristic": "none"},
     "Heard": {"rules": []},
     "Repeat": {"same_as": 0},
     "Wording": {"rule": "", "reason": ""},

@@ -69,6 +69,7 @@ def calls_in(command: str, folder: str, project: str, *, limits: bool = False) -
     piped = False
     for args, operator in steps(command):
         settings, words = _split(args, limits)
+        settings = [_local(setting, folder, project) for setting in settings]
         words = [_local(word, folder, project) for word in words]
         if not words or words[0] == "export":
             exported = [*exported, *settings, *filter(is_setting, words)]
@@ -102,11 +103,16 @@ def _prepares(words: list[str]) -> bool:
 
 
 def _local(word: str, folder: str, project: str) -> str:
-    """Return a path in the project as seen from `folder`, so that it holds in every checkout."""
-    if not word.startswith(f"{project}/"):
+    """Return the word with the project's paths as seen from `folder`, to hold in any checkout."""
+    if project not in word:
         return word
-    path = os.path.relpath(word, folder)
-    return path if "/" in path else f"./{path}"
+
+    def relative(found: re.Match[str]) -> str:
+        path = os.path.relpath(found["path"], folder)
+        return found["before"] + (path if "/" in path or path in (".", "..") else f"./{path}")
+
+    own_path = rf"(?P<before>^|[=:])(?P<path>{re.escape(project)}(?:/[^:]*|(?=:|$)))"
+    return re.sub(own_path, relative, word)
 
 
 def _after_cd(folder: str, target: str) -> str:

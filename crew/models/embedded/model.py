@@ -21,7 +21,7 @@ class EmbeddedModel:
         self._threads = threads
         self.name = f"{self._path.stem} (embedded)"
         if not file:
-            say(f"No model was chosen, so {self._path.stem} runs on this machine. {STRONGER}")
+            say(f"No other model was chosen, so {self._path.stem} runs on this machine. {STRONGER}")
 
     @cached_property
     def _engine(self) -> Embedded:

@@ -102,6 +102,8 @@ def test_a_lesson_holds_no_path_of_the_checkout():
     proposal = proposal_of(wrong, "")
     assert proposal.rule == "Run `.venv/bin/pytest` in place of `pytest`."
     assert ROOT not in repr(proposal)
+    with_a_path = worked(f"PYTHONPATH={ROOT}:{ROOT}/src:{ROOT}-old pytest")
+    assert f"PYTHONPATH=.:./src:{ROOT}-old pytest" in rules(failed, with_a_path)[0]
 
 
 def test_a_folder_counts_whether_the_host_reports_it_before_or_after_the_command():

@@ -31,7 +31,7 @@ class Scenario:
 
 GUESS, PROVEN = {("anti-pattern", RULE): "unproven"}, {("pattern", RULE): "proven"}
 SCENARIOS = {
-    "one failure teaches nothing": Scenario(["a * b", "a + b"]),
+    "a slip teaches nothing": Scenario(["a * b", "a + b"]),
     "two failures and a fix prove a lesson": Scenario(
         ["a * b", "a / b", "a + b"], [RULE], lessons=GUESS | PROVEN, fixed_from="a / b"
     ),
@@ -71,7 +71,7 @@ def through_the_loop(project, model, scenario):
 
     model.turns = attempts(*scenario.edits)
     model.fields["Reflection"] = [diagnosis(heuristic) for heuristic in scenario.diagnoses]
-    model.fields["Distilled"] = {"heuristic": RULE}
+    model.fields["Distilled"] = {"heuristic": RULE if scenario.diagnoses else "none"}
     return crew(project, model, max_attempts=len(scenario.edits)).reflections
 
 

@@ -4,7 +4,7 @@ import pytest
 from support import ROOT
 from support.calc import attempts, crew
 
-from crew.learning.rule_checks import declines
+from crew.learning.rule_checks import says_none
 from crew.models.prompts import Prompts
 from crew.upkeep.reject import Rejection
 from crew.upkeep.retro import Common
@@ -25,7 +25,7 @@ def allows_none(schema):
     "text", ["none", "None.", "N/A", "", '"none"', "None. It was a slip.", "None - a typo", "null"]
 )
 def test_the_ways_to_say_none(text):
-    assert declines(text)
+    assert says_none(text)
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_the_ways_to_say_none(text):
     ["Return None for a missing key.", "Nothing may import cli.", "`None`, not 0, is empty."],
 )
 def test_a_rule_about_none_is_a_rule(text):
-    assert not declines(text)
+    assert not says_none(text)
 
 
 def test_each_prompt_for_a_heuristic_offers_none():

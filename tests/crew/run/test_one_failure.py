@@ -19,12 +19,12 @@ ONE_FAILURE = [edit("calc.py", "a - b", "a * b"), RUN_CHECK, edit("calc.py", "a 
 
 @pytest.fixture
 def model(model):
-    model.fields["Takeaway"] = {"heuristic": RULE, "title": "Wrong sign"}
+    model.fields["Distilled"] = {"heuristic": RULE, "title": "Wrong sign"}
     return model
 
 
 def asked_nothing(project, model, end):
-    return (end.status, model.asked("Takeaway"), Store(project).lessons()) == ("green", [], [])
+    return (end.status, model.asked("Distilled"), Store(project).lessons()) == ("green", [], [])
 
 
 def test_the_lesson_is_proven_by_the_diff_and_reaches_the_docs(calc, model):
@@ -34,7 +34,7 @@ def test_the_lesson_is_proven_by_the_diff_and_reaches_the_docs(calc, model):
     assert (lesson.rule, lesson.status) == (RULE, "proven")
     fix = "-    return a * b\n+    return a + b"
     assert fix in proofs.load(calc, lesson.id).diff
-    (request,) = model.asked("Takeaway")
+    (request,) = model.asked("Distilled")
     assert all(part in request.last for part in (fix, "6 != 5", '"none"'))
     assert model.requests.index(request) > model.requests.index(model.asked()[-1])
 
@@ -49,14 +49,14 @@ UNSOUND = {
 
 @pytest.mark.parametrize("reply", UNSOUND.values(), ids=UNSOUND)
 def test_the_model_is_not_pressed_and_no_stand_in_is_kept(calc, model, reply):
-    model.fields["Takeaway"] = reply
+    model.fields["Distilled"] = reply
     end = agent(calc, model, *ONE_FAILURE)
-    assert (end.status, len(model.asked("Takeaway")), Store(calc).lessons()) == ("green", 1, [])
+    assert (end.status, len(model.asked("Distilled")), Store(calc).lessons()) == ("green", 1, [])
 
 
 @pytest.mark.parametrize("reply", [CutOff('{"heuristic": "Add'), Failure(401)])
 def test_a_fault_in_the_question_loses_no_work(calc, model, reply):
-    model.fields["Takeaway"] = reply
+    model.fields["Distilled"] = reply
     end = agent(calc, model, *ONE_FAILURE)
     assert (end.status, end.reason, Store(calc).lessons()) == ("green", "", [])
     assert (calc / "calc.py").read_text() == source("a + b")
@@ -64,14 +64,14 @@ def test_a_fault_in_the_question_loses_no_work(calc, model, reply):
 
 def test_a_small_models_lesson_must_name_something_of_the_fix(calc, model):
     model.turns = attempts("a * b", "a + b")
-    model.fields["Takeaway"] = {"heuristic": "Keep each module short and tidy."}
+    model.fields["Distilled"] = {"heuristic": "Keep each module short and tidy."}
     end = crew(calc, model, context_tokens=8192)
-    assert (end.status, len(model.asked("Takeaway")), Store(calc).lessons()) == ("green", 1, [])
+    assert (end.status, len(model.asked("Distilled")), Store(calc).lessons()) == ("green", 1, [])
 
 
 def test_a_small_models_wildcards_make_no_guard(calc, model):
     model.turns = attempts("max(a, b)", "sum([a, b])")
-    model.fields["Takeaway"] = {"heuristic": "Add numbers with `sum`.", "forbid": ".*return m(.*)"}
+    model.fields["Distilled"] = {"heuristic": "Add numbers with `sum`.", "forbid": ".*return m(.*)"}
     (id,) = crew(calc, model, context_tokens=8192).learned
     assert ".*" not in Store(calc).get(id).fields.get("guard", "")
 
@@ -79,7 +79,7 @@ def test_a_small_models_wildcards_make_no_guard(calc, model):
 def test_of_several_fixes_one_is_asked_about_and_a_slip_comes_last(calc, model):
     slip = [edit("calc.py", "a + b", "b + aa"), RUN_CHECK, edit("calc.py", "b + aa", "b + a")]
     agent(calc, model, *ONE_FAILURE, RUN_CHECK, *slip)
-    (request,) = model.asked("Takeaway")
+    (request,) = model.asked("Distilled")
     assert "-    return a * b" in request.last
 
 
@@ -125,7 +125,7 @@ def test_a_halt_has_its_own_question_and_a_later_failure_has_this_one(calc, mode
     bodies = ["a - b", "a * b", "a / b", "a + b", "len(a) + b", "b + a"]
     turns = [(edit("calc.py", old, new), RUN_CHECK) for old, new in pairwise(bodies)]
     end = agent(calc, model, *turns)
-    (after_halt,), (without,) = model.asked("Distilled"), model.asked("Takeaway")
+    after_halt, without = model.asked("Distilled")
     assert (end.status, end.reflections) == ("green", 1)
     assert "-    return a / b" in after_halt.last
     assert "-    return len(a) + b" in without.last
@@ -140,4 +140,4 @@ def test_a_failure_that_has_its_lesson_is_not_asked_about_again(calc, model):
     agent(calc, model, *ONE_FAILURE)
     write(calc, {"calc.py": source("a - b")})
     end = agent(calc, model, *ONE_FAILURE)
-    assert (end.status, end.learned, len(model.asked("Takeaway"))) == ("green", [], 1)
+    assert (end.status, end.learned, len(model.asked("Distilled"))) == ("green", [], 1)

@@ -94,6 +94,12 @@ def test_the_same_words_do_not_bring_back_what_the_person_has_undone(project, to
     assert tools.remember(RULE, quote=QUOTE)["status"] == "proven"
 
 
+def test_an_older_rule_that_says_the_opposite_is_named(project, tools):
+    old = reflexion_json(project, "remember", "Never store prices as whole cents.")
+    Host(project).prompt(PROMPT)
+    assert [other["id"] for other in tools.remember(RULE, quote=QUOTE)["conflicts"]] == [old["id"]]
+
+
 def test_a_harmless_quote_does_not_carry_a_harmful_rule(project, tools):
     Host(project).prompt(f"{PROMPT} And never run the tests against production.")
     with pytest.raises(ReflexionError, match="not stored"):
