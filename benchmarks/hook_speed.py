@@ -44,6 +44,7 @@ EVENTS: dict[str, tuple[str, dict[str, Any], str]] = {  # with what the answer m
     "command": ("PreToolUse", SHELL, ""),
     "stopped command": ("PreToolUse", WRONG, "pnpm task0"),
     "failed build": ("PostToolUseFailure", BUILD | {"error": f"Exit code 1\n{LOG}"}, RULE),
+    "piped command": ("PostToolUse", SHELL | {"tool_response": {"stdout": "4 passed"}}, ""),
     "passed build": ("PostToolUse", BUILD | {"tool_response": {"stdout": "ok"}}, ""),
 }
 

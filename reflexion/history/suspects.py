@@ -10,10 +10,10 @@ from itertools import pairwise
 
 from crew.learning.commands.calls import name_of
 from crew.learning.commands.causes import NOT_FOUND_STATUS
-from crew.learning.commands.endings import MAX_READ_CHARS, STOPPED
+from crew.learning.commands.endings import REFUSALS, STOPPED, signs_in
 from memory_store.logs.shell_words import is_setting, steps
 from memory_store.storage.inbox import MAX_SIGHTINGS
-from reflexion.history.events import Command, ends_of
+from reflexion.history.events import Command
 
 MAX_FRUITLESS_TRIES = 3  # of one kind of pair
 MAX_FRUITLESS_FOR_PROGRAMS = 50  # of all kinds that two programs make, with one error
@@ -22,13 +22,6 @@ GLANCE_CHARS = 500  # at the start of an output for a refusal, and at its end fo
 NAMING_WORDS = 3  # as in `npm run build`
 OUTLINES_KEPT = 4_096
 
-# The words by which an output may tell of a failure. Which of them it has is a part of its kind.
-_REFUSALS = ("not found", "unknown", "unrecogni", "invalid", "illegal", "usage", "is not", "sed: ")
-_SIGNS = (
-    *_REFUSALS,
-    *("err", "fail", "fatal", "panic", "exception", "abort", "denied", "missing", "unable"),
-    *("not ", "n't", "no ", "unexpected", "unsupported", "undefined", "deprecat", "did you mean"),
-)
 _FAILED_TESTS = re.compile(r" failed(?<=\d failed)(?<!\D0 failed)\b(?!:)")  # "2 failed", but not 0
 _FAULTS_IN_CODE = ("AssertionError", "--- FAIL", "): error TS", "error[E", "Traceback (most")
 _FAULTS_IN_SET_UP = ("not found", "o module named", "ImportError", "annot find", "LoadError")
@@ -60,7 +53,7 @@ class Glimpse:
         if not (command.status or _HIDES_STATUS.search(command.text)):
             return False
         if self.only_looks:  # mostly it has only found nothing
-            is_refused = _has_any(_REFUSALS, command.output[:GLANCE_CHARS].lower())
+            is_refused = _has_any(REFUSALS, command.output[:GLANCE_CHARS].lower())
             return is_refused or command.status == NOT_FOUND_STATUS
         return True
 
@@ -107,8 +100,7 @@ class Glimpse:
 
     @cached_property
     def signs(self) -> tuple[str, ...]:
-        output = ends_of(self.command.output, 2 * MAX_READ_CHARS).lower()
-        return tuple([sign for sign in _SIGNS if sign in output])
+        return signs_in(self.command.output)
 
 
 class Tries:

@@ -11,6 +11,13 @@ from memory_store.logs.shell_words import steps
 REACH = 8  # how many commands after a failure its replacement may come
 STOPPED = (124, 130, 137, 141, 143)  # by a time limit, a signal or a closed pipe
 MAX_READ_CHARS = 2_000  # at each end of the output, where a program that gives up says why
+
+REFUSALS = ("not found", "unknown", "unrecogni", "invalid", "illegal", "usage", "is not", "sed: ")
+_SIGNS = (
+    *REFUSALS,
+    *("err", "fail", "fatal", "panic", "exception", "abort", "denied", "missing", "unable"),
+    *("not ", "n't", "no ", "unexpected", "unsupported", "undefined", "deprecat", "did you mean"),
+)
 _TROUBLE = r"(?im)^\W*(?:\w+: )?(?:error|fatal)\b|\bfailed\b"
 
 
@@ -41,18 +48,29 @@ def _worked(command: str, folder: str, status: int | None, output: str) -> bool 
     return None if passed and {"||", "&"}.intersection(operators) else passed
 
 
+def signs_in(output: str) -> tuple[str, ...]:
+    """Return the words by which the ends of an output may tell of a failure. It takes no time."""
+    text = _ends(output).lower()
+    return tuple([sign for sign in _SIGNS if sign in text])
+
+
+def _ends(output: str) -> str:
+    return f"{output[:MAX_READ_CHARS]}\n{output[MAX_READ_CHARS:][-MAX_READ_CHARS:]}"
+
+
 def _worked_by_output(command: Command, output: str) -> bool | None:
-    from crew.learning.commands import causes
+    signs = signs_in(output)
+    # What a command only looks at may hold any word.
+    if not signs or (command.only_looks and "not found" not in signs):
+        return True
+    from crew.learning.commands import causes  # which is too slow for the hook after every command
 
     start = output[:MAX_READ_CHARS]
     if causes.said(causes.NOT_FOUND, start):
         return False
-    if command.only_looks:
-        return True
-    ends = f"{start}\n{output[-MAX_READ_CHARS:]}"
-    passed = command.passed(None, ends)
-    if passed and command.parts:  # the build's own summary says so
+    passed = command.passed(None, _ends(output))
+    if command.only_looks or (passed and command.parts):  # a build's own summary says so
         return True
     if passed is False or causes.said(causes.REFUSED, start):
         return False
-    return None if re.search(_TROUBLE, ends) else True
+    return None if re.search(_TROUBLE, _ends(output)) else True
