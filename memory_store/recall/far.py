@@ -17,6 +17,7 @@ from memory_store.recall.keywords import CANDIDATES, Keywords
 from memory_store.recall.query import Query, words
 from memory_store.recall.ranking import CONFIDENT_ALONE, Hit, Match, confidence_bar, rank
 from memory_store.recall.stance import opposed
+from memory_store.root import has_lesson_files, personal_root
 from memory_store.storage.personal import personal_store, unreadable
 from memory_store.storage.store import Store
 
@@ -46,6 +47,8 @@ class FarLessons:
 
     def follow(self) -> list[Lesson]:
         """Read the files, and return the far lessons. It is the same list until one changes."""
+        if not (self._copy or self.personal or has_lesson_files(personal_root())):
+            return self.lessons  # none, and a hook is spared the second look at the project's files
         copied = self._copy.entries() if self._copy else ()
         now = (self._store.lessons(), self._read_personal(), copied)
         if not all(map(is_, now, (self._own, self.personal, self.copied))):

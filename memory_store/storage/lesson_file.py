@@ -1,5 +1,6 @@
 """One lesson file on disk, kept parsed for as long as its bytes stay the same."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -77,6 +78,8 @@ class LessonFile:
 
         Bytes are compared, since an edit can leave the time and the size as they were.
         """
+        if not (self._bytes or os.path.lexists(f"{self.project}/{self.name}")):
+            return False  # without resolving its path, which takes longer than reading it
         path = self.path
         try:
             self._check_size(path.stat().st_size)
