@@ -40,7 +40,7 @@ def after_command(conversation: Conversation, payload: Record, folder: str) -> s
     replaces_a_command = _follow_up(conversation, ran, is_logged=is_red or is_failure)
     if is_red:
         return _after_failed_build(conversation, ran, command, halt_after)
-    if passed and command.parts:
+    if passed and command.parts and not is_failure:
         return _after_pass(conversation, command.parts, explained=replaces_a_command)
     if not is_failure:
         return ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import namedtuple
 
-from memory_store.logs.builds import Command
+from memory_store.logs.builds import SAYS_PASSED, Command
 from memory_store.logs.shell_words import steps
 
 REACH = 8  # how many commands after a failure its replacement may come
@@ -18,7 +18,7 @@ _SIGNS = (
     *("err", "fail", "fatal", "panic", "exception", "abort", "denied", "missing", "unable"),
     *("not ", "n't", "no ", "unexpected", "unsupported", "undefined", "deprecat", "did you mean"),
 )
-_TROUBLE = r"(?im)^\W*(?:\w+: )?(?:error|fatal)\b|\bfailed\b"
+_AN_ERROR = r"(?m)^\W*(?:\w+: )?(?:(?i:error|fatal)\b|[\w:.]+Error:)"
 
 
 class Ran(namedtuple("Ran", "command folder status output ok")):
@@ -68,9 +68,10 @@ def _worked_by_output(command: Command, output: str) -> bool | None:
     start = output[:MAX_READ_CHARS]
     if causes.said(causes.NOT_FOUND, start):
         return False
-    passed = command.passed(None, _ends(output))
-    if command.only_looks or (passed and command.parts):  # a build's own summary says so
+    ends = _ends(output)
+    passed = command.passed(None, ends)
+    if command.only_looks or (passed and causes.said(SAYS_PASSED, ends)):
         return True
-    if passed is False or causes.said(causes.REFUSED, start):
+    if passed is False or causes.said(causes.REFUSED, start) or re.search(_AN_ERROR, ends):
         return False
-    return None if re.search(_TROUBLE, _ends(output)) else True
+    return None if "fail" in signs else True

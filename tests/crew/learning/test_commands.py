@@ -58,6 +58,21 @@ def test_a_missing_program_is_known_in_every_shell_and_language():
     assert not causes.is_missing("npm", 127, "> npm run unit\nsh: 1: jest: not found")
 
 
+@pytest.mark.parametrize(
+    ("command", "output", "ok"),
+    [
+        ("./gradlew test", "Unknown command-line option '--tests'.", False),
+        ("go test ./...", "error obtaining VCS status: exit status 128", False),
+        ("rake db:seed", "Gem::LoadError: You have already activated rake 13.2.1", False),
+        ("pytest", "warning: option --strict is deprecated\n3 passed in 0.1s", True),
+        ("grep -rn usage src", "a.py:1: error: unknown option", True),
+        ("./sync", "2 uploads were retried after a failure", None),
+    ],
+)
+def test_behind_a_pipe_the_output_tells_whether_it_worked(command, output, ok):
+    assert ran(f"{command} 2>&1 | tail", ROOT, 0, output).ok is ok
+
+
 def test_each_shortcut_is_known_by_its_example():
     assert all(shortcuts.is_shortcut("", [word], []) for _, word in shortcuts.OPTIONS)
     assert all(shortcuts.is_shortcut("", [], [f"{name}=1"]) for _, name in shortcuts.SETTINGS)

@@ -107,6 +107,13 @@ def test_a_command_that_runs_the_tests_works_although_one_fails(project):
     assert "uv run pytest" in before(Host(project, session="two"), "pytest -x t.py")
 
 
+def test_a_refusal_behind_a_pipe_is_no_pass(project):
+    host = Host(project)
+    host.ran("./gradlew test --tests A | tail", 0, "Unknown command-line option '--tests'.")
+    host.ran("./gradlew testDebug --tests A | tail", 0, "BUILD SUCCESSFUL in 2s")
+    assert "testDebug" in before(Host(project, session="two"), "./gradlew test --tests B")
+
+
 def test_a_secret_in_either_command_is_kept_nowhere(project):
     token, host = "ghp_" + "a1B2" * 9, Host(project)
     host.ran(f"python sync.py --token {token}", 127, "sh: 1: python: not found")
