@@ -12,7 +12,7 @@ from typing import Literal, Self
 
 from memory_store.config import load_config
 from memory_store.errors import ReflexionError
-from memory_store.lesson import EventName, Kind, Lesson
+from memory_store.lesson import PERSONAL, EventName, Kind, Lesson
 from memory_store.logs.failure import MAX_LINE, error_lines, strip_ansi
 from memory_store.recall import merging
 from memory_store.recall.far import FarLessons
@@ -93,23 +93,27 @@ class Memory:
         *,
         files: Iterable[str | Path] = (),
         far: bool = False,
+        team: bool = True,
         wait: bool = True,
     ) -> list[Hit]:
         """Return the `k` lessons that bear most on a question, a task or a log, best first.
 
-        With `far`, personal and team lessons count too. They follow the project's own, and each
-        has an `origin`. Without `wait`, not a moment is spent waiting for the team's server.
+        With `far`, personal lessons count too, and with `team` the team's. They follow the
+        project's own, and each has an `origin`. Without `wait`, the team's server gets no moment.
         """
         query = self._query(text, k, files)
         with self._lock:
-            self._share(fetch=far, wait="briefly" if wait else "never")
+            self._share(fetch=far and team, wait="briefly" if wait else "never")
             if not query.text:
                 return []
             matches = self._search.matches(query, k) if self._search.live else []
             hits = rank(query, matches, k, self.project)
-            if far and self._far.follow():
-                return self._far.join(hits, query, self._far_search.matches(query, k), k)
-            return hits
+            if not (far and self._far.follow()):
+                return hits
+            beyond = self._far_search.matches(query, k)
+            if not team:
+                beyond = [match for match in beyond if match.lesson.origin == PERSONAL]
+            return self._far.join(hits, query, beyond, k)
 
     def recall_everywhere(
         self, text: str, k: int = 3, *, files: Iterable[str | Path] = ()

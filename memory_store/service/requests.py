@@ -18,7 +18,7 @@ def answer(memory: Memory, request: Message) -> Message:
         if request.get("everywhere"):
             hits = memory.recall_everywhere(*query, files=files)
         else:
-            hits = memory.recall(*query, files=files, far=True)
+            hits = memory.recall(*query, files=files, far=True, team=False)
         return {"hits": [hit.summary() for hit in hits]}
     if request["op"] == "lessons":
         lessons = memory.lessons()

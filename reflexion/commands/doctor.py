@@ -153,7 +153,7 @@ def _team(project: Path) -> Iterator[Remark]:
     if not config.chroma_url:
         yield _fact("chroma_url is empty, so no lesson is shared or fetched.")
     elif fetched_at is None:
-        yield _fact("The team's lessons have not been fetched yet. `reflexion recall` does it.")
+        yield _fact("The team's lessons have not been fetched yet. A run or a hook does it.")
     else:
         count = len(copy.entries())
         when = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(fetched_at))

@@ -71,7 +71,7 @@ def _text(hits: list[dict[str, Any]]) -> str:
         return _by_confidence(own, "No lesson clearly applies.")
     from memory_store.lesson import OWN_LESSONS_WIN
 
-    beyond = _by_confidence(far, "No personal or team lesson clearly applies.")
+    beyond = _by_confidence(far, "No personal lesson clearly applies.")
     if not own:
         return beyond
     here = _by_confidence(own, "No lesson of this project clearly applies.")

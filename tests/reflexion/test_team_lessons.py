@@ -84,7 +84,7 @@ def test_the_commands_and_mcp_label_a_confident_hit_and_give_no_other(billing, p
 
     [hit], unrelated = over_mcp(project, talk)
     assert (hit["rule"], hit["origin"], unrelated) == (DATES, BILLING, [])
-    assert f"({BILLING}, proven" in reflexion(project, "recall", ERROR).stdout
+    assert reflexion_json(project, "recall", ERROR) == []  # only --everywhere asks for them
     checked = reflexion(project, "check", "--", f'echo "{ERROR}"; exit 1')
     assert f"({BILLING}) {DATES}" in checked.stderr
     assert reflexion_json(project, "show", hit["id"])["origin"] == BILLING
@@ -237,6 +237,6 @@ def test_a_server_that_is_not_chroma_costs_one_notice(project, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Other) as mock:
         Thread(target=mock.serve_forever, daemon=True).start()
         monkeypatch.setenv("REFLEXION_CHROMA_URL", f"http://127.0.0.1:{mock.server_port}")
-        done = reflexion(project, "recall", ERROR)
+        done = reflexion(project, "check", "--", f'echo "{ERROR}"; exit 1')
         mock.shutdown()
-    assert done.returncode == 0 and done.stderr.count("does not answer as Chroma does") == 1
+    assert done.returncode == 1 and done.stderr.count("does not answer as Chroma does") == 1

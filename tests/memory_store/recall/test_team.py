@@ -47,7 +47,7 @@ def test_proven_lessons_are_found_everywhere_with_their_project(server, project,
     log = "TypeError: can't compare naive and aware datetimes"
     [hit] = reflexion_json(tmp_path, "recall", log, "--everywhere")
     assert (hit["rule"], hit["project"], hit["confident"]) == (DATES, "shop/billing", True)
-    assert Memory(tmp_path).recall(log) == []
+    assert reflexion_json(tmp_path, "recall", log) == []
 
 
 def test_branches_do_not_erase_or_revive_each_others_lessons(server, project, everywhere, tmp_path):
