@@ -8,6 +8,7 @@ from crew.learning.proving import Fix, Worded, prove
 from crew.learning.rule_checks import objection_to_rule, retired_note, says_none
 from crew.models.prompt_text import clip
 from crew.models.replies import Fields, sentence, sentence_or_none
+from crew.models.roles import Roles
 from crew.run.lookup import cite
 from crew.run.state import Run
 from crew.writer.soundness import is_negated, is_stand_in, stand_in, why_unsound
@@ -84,7 +85,7 @@ def _keep(run: Run, fix: Fix, worded: Worded, *, halt: str, answers: list[str]) 
         run=run.id,
         halt=halt,
         answers=answers,
-        judge=lambda rule, nearest: _same_lesson(run, rule, nearest),
+        judge=lambda rule, nearest: same_lesson(run.roles, rule, nearest),
     )
     if lesson.status == "retired":
         yield Noted(retired_note(lesson))
@@ -205,9 +206,9 @@ def _completed(run: Run, lesson: Lesson, worded: Worded, fix: Fix) -> Lesson:
     return lesson
 
 
-def _same_lesson(run: Run, rule: str, nearest: Sequence[Lesson]) -> Lesson | None:
+def same_lesson(roles: Roles, rule: str, nearest: Sequence[Lesson]) -> Lesson | None:
     """Return the one of `nearest` that the model takes `rule` to restate, if any."""
     numbered = dict(enumerate(nearest, 1))
     known = "\n".join(f"{number}. {lesson.rule}" for number, lesson in numbered.items())
-    verdict = run.roles.fields("judge_repeat", Repeat, {"lessons": known, "rule": rule})
+    verdict = roles.fields("judge_repeat", Repeat, {"lessons": known, "rule": rule})
     return numbered.get(verdict.same_as) if verdict else None

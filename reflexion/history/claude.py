@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from reflexion.history.events import CHANGE, Event, Prompt, Skipped, command, text_of
 from reflexion.history.json_lines import JsonLines, OtherProject, files_in, folder_from
 from reflexion.history.places import Place, Places
+from reflexion.hooks.host_names import HOST_NAMES
 
 # A subagent's edits are in a transcript of its own.
 _MAY_EDIT = frozenset(("Edit", "MultiEdit", "Write", "NotebookEdit", "Agent", "Task"))
@@ -27,7 +28,7 @@ def transcripts(places: Places, skipped: Skipped) -> list["ClaudeTranscript"]:
 
 
 class ClaudeTranscript(JsonLines):
-    host = "Claude Code"
+    host = HOST_NAMES["claude"]
 
     def __init__(self, path: Path, places: Places, skipped: Skipped) -> None:
         super().__init__(path, places, skipped)

@@ -11,6 +11,7 @@ from reflexion.history import codex_calls
 from reflexion.history.events import CHANGE, Event, Prompt, Skipped, command, text_of
 from reflexion.history.json_lines import JsonLines, OtherProject, files_in, folder_from
 from reflexion.history.places import Place, Places
+from reflexion.hooks.host_names import HOST_NAMES
 
 _FOLDERS = ("sessions", "archived_sessions")
 _MAY_EDIT = ("FileChange", "SubAgentActivity", "CollabAgentToolCall")
@@ -28,7 +29,7 @@ def transcripts(places: Places, skipped: Skipped) -> list["CodexTranscript"]:
 
 
 class CodexTranscript(JsonLines):
-    host = "Codex"
+    host = HOST_NAMES["codex"]
 
     def __init__(self, path: Path, places: Places, skipped: Skipped) -> None:
         super().__init__(path, places, skipped)

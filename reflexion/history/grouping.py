@@ -5,7 +5,7 @@ from heapq import nlargest
 from pathlib import Path
 
 from crew.models.roles import Roles
-from crew.run.distil import Repeat
+from crew.run.distil import same_lesson
 from memory_store.lesson import Lesson, plain_rule
 from memory_store.recall import merging
 from memory_store.recall.embedding import Vectors
@@ -50,7 +50,8 @@ class Grouping:
             return twin
         # A weak model takes related rules for the same one.
         if may_ask and self._roles.profile(JUDGING).generalises:
-            return self._judged(new, merging.plausible(new, near, self._cosine))
+            plausible = merging.plausible(new, near, self._cosine)
+            return same_lesson(self._roles, new.rule, plausible) if plausible else None
         return None
 
     def _nearest(self, new: Lesson, known: list[Lesson]) -> list[Lesson]:
@@ -68,14 +69,6 @@ class Grouping:
         for text in {one, other} - self._vectors.keys():
             self._vectors[text] = embedder.one(text)
         return float(self._vectors[one] @ self._vectors[other])
-
-    def _judged(self, new: Lesson, near: list[Lesson]) -> Lesson | None:
-        if not near:
-            return None
-        numbered = dict(enumerate(near, 1))
-        listed = "\n".join(f"{number}. {old.rule}" for number, old in numbered.items())
-        verdict = self._roles.fields(JUDGING, Repeat, {"lessons": listed, "rule": new.rule})
-        return numbered.get(verdict.same_as) if verdict else None
 
 
 def _comparable(key: str, rule: str) -> Lesson:

@@ -21,6 +21,7 @@ from reflexion.history.events import (
 )
 from reflexion.history.json_lines import MAX_LINE_CHARS, folder_from
 from reflexion.history.places import Place, Places
+from reflexion.hooks.host_names import HOST_NAMES
 from reflexion.hooks.tool_calls import EDITORS, SHELLS, TIMED_OUT
 
 _MAY_EDIT = (*EDITORS, "task", "subagent")
@@ -70,7 +71,7 @@ def _in_database(
 
 
 class _OpenCodeTranscript(Transcript):
-    host = "OpenCode"
+    host = HOST_NAMES["opencode"]
     query = ""  # for a session's rows, in order: what kind each is, and its JSON
 
     def __init__(

@@ -40,5 +40,3 @@ def retire(conversation: Conversation, ids: list[str]) -> None:
         from crew.writer.promote import refresh_docs
 
         refresh_docs(store)
-    if retired:
-        conversation.add("outdated", ids=retired)

@@ -55,9 +55,9 @@ def _follow_up(conversation: Conversation, ran: Ran, *, is_logged: bool) -> bool
     is_a_retry = all(earlier.command == ran.command for earlier in series)
     try:
         if ran.ok:
-            from reflexion.hooks.wrong_commands import retire_if_it_worked
+            from reflexion.hooks.wrong_commands import after_success
 
-            retire_if_it_worked(conversation, ran)
+            after_success(conversation, ran)
         if not series or (is_a_retry and is_logged):
             return False
         from reflexion.hooks import command_lessons

@@ -10,7 +10,6 @@ A record's "kind" is one of:
     failure     a failed command that is no build: "command", "folder", "status", "errors", "log"
     ran         any other "command" soon after a failure, and whether it was "ok"
     proposed    the "proposal" and the "rule" for a wrong command
-    outdated    the "ids" of wrong commands that have worked since
     red, green  a build: "parts"; a red one is a failure too, and a green one "closes" red ones
     snapshot    the "tree" at a "build"
     reflection  a "lesson" that the agent wrote about a "build"; "refuted" once it is a dead end

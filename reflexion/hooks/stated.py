@@ -26,11 +26,13 @@ def speaker_of(quote: str, recent: list[Conversation]) -> Conversation | None:
     from memory_store.redact import redact
 
     of_hosts = [one for one in recent if one.host in HOSTS]
-    announced = [one for one in of_hosts if _about(quote, one.all("quoting"))]
-    for caller in (announced or of_hosts)[:1]:
-        if any(stands_in(redact(quote), prompt["text"]) for prompt in caller.all("prompt")):
-            return caller
-    return None
+    if not of_hosts:
+        return None
+    announced = (one for one in of_hosts if _about(quote, one.all("quoting")))
+    caller = next(announced, of_hosts[0])
+    words = redact(quote)  # as the prompts are logged
+    is_theirs = any(stands_in(words, prompt["text"]) for prompt in caller.all("prompt"))
+    return caller if is_theirs else None
 
 
 def note_kept(conversation: Conversation, quote: str, line: str) -> None:

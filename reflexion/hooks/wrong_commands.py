@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from crew.learning.commands.known import known_for
+from reflexion.hooks import telling
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,13 +20,12 @@ def before_command(conversation: Conversation, command: str, folder: str) -> str
         return ""
     from crew.learning.commands.wording import stop_message
 
-    text = stop_message(new)
-    conversation.add("gave", on="command", ids=[one.id for one in new], text=text)
-    return text
+    return telling.tell(conversation, "command", stop_message(new), [one._asdict() for one in new])
 
 
-def retire_if_it_worked(conversation: Conversation, ran: Ran) -> None:
-    known = known_for(ran.command, ran.folder, conversation.project) if ran.ok else []
+def after_success(conversation: Conversation, ran: Ran) -> None:
+    """Retire the wrong commands that this one, which has worked, is the failing form of."""
+    known = known_for(ran.command, ran.folder, conversation.project)
     # Behind a pipe, a failure that no rule here knows would look like a pass.
     ids = [one.id for one in known if not (one.error and one.error in ran.output)]
     if ids:

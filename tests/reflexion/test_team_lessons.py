@@ -2,13 +2,12 @@
 
 import json
 import socket
-import time
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
 
 import pytest
-from support import commit, git, reflexion, reflexion_json
+from support import commit, eventually, git, reflexion, reflexion_json
 from support.calc import attempts, crew
 from support.chroma_server import Server
 from support.hosts import Host, over_mcp
@@ -28,14 +27,6 @@ pytestmark = pytest.mark.slow
 DATES = "Use timezone-aware datetimes everywhere."
 ERROR = "TypeError: can't compare offset-naive and offset-aware datetimes"
 BILLING = "team: shop/billing"
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return result
 
 
 def checkout(folder, name):

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from memory_store.environment import user_env
@@ -10,6 +11,14 @@ from memory_store.environment import user_env
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests/data"
 REFLEXION = str(Path(sys.executable).parent / "reflexion")
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 120
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
 
 
 def git(folder, *words):

@@ -11,7 +11,7 @@ from collections import namedtuple
 
 from crew.learning.commands.calls import TIME_LIMIT, calls_in
 from crew.learning.commands.forms import Form, read_form
-from memory_store.root import INBOX_FILE, MEMORY_DIR
+from memory_store.root import INBOX_FILE, LESSON_FILES, MEMORY_DIR
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 CACHE_FILE = f"{MEMORY_DIR}/.local/commands.cache"
 CACHE_FORMAT = 1
-_SOURCES = (f"{MEMORY_DIR}/patterns.md", f"{MEMORY_DIR}/anti_patterns.md", INBOX_FILE)
+_SOURCES = (*(f"{MEMORY_DIR}/{name}" for name in LESSON_FILES), INBOX_FILE)
 
 
 class Known(namedtuple("Known", "id form rule error example")):
@@ -64,7 +64,8 @@ def _starting_with(words: list[str], rows: list[str]) -> list[str]:
 
 def _stamp(project: str) -> str:
     """Return a text that changes whenever a lesson file or the inbox does, or "" if none exists."""
-    stats = [os.stat(path) for name in _SOURCES if os.path.isfile(path := f"{project}/{name}")]
+    paths = [f"{project}/{name}" for name in _SOURCES]
+    stats = [os.stat(path) for path in paths if os.path.isfile(path)]
     facts = [(one.st_ino, one.st_size, one.st_ctime_ns) for one in stats]
     return f"{CACHE_FORMAT} {facts}" if facts else ""
 

@@ -6,11 +6,10 @@ import signal
 import stat
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
-from support import REFLEXION, ROOT, reflexion, reflexion_json, write
+from support import REFLEXION, ROOT, eventually, reflexion, reflexion_json, write
 
 from memory_store import Memory
 from memory_store.environment import user_env
@@ -19,14 +18,6 @@ from memory_store.service import client
 pytestmark = pytest.mark.slow
 
 RULE = "Use timezone-aware datetimes everywhere."
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return result
 
 
 def services(project):
