@@ -6,13 +6,12 @@ same for many failures: a dependency cannot be resolved, be it for a password or
 
 from collections.abc import Iterator, Sequence
 
-from memory_store.logs.grades import CAUSE, DETAIL, OUTER, Graded, shorten
+from memory_store.logs.grades import CAUSE, DETAIL, NESTED_MARK, OUTER, Graded, shorten
 from memory_store.logs.tables import Lazy
 from memory_store.logs.wrappers import is_wrapper, own_words
 
 MAX_CHAIN_LINES = 600  # a Java stack trace is long
 MAX_LINES_IN_A_MESSAGE = 6
-NESTED_MARK = "> "
 CAUSED_BY = "Caused by:"
 
 _GRADLE_HEADING = "What went wrong:"

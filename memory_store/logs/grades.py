@@ -3,6 +3,7 @@
 from collections import namedtuple
 
 MAX_LINE = 300
+NESTED_MARK = "> "  # Gradle puts it before each reason of a chain
 
 CAUSE = "cause"  # says what went wrong
 DETAIL = "detail"  # adds to the cause above it

@@ -13,6 +13,7 @@ from memory_store.logs.grades import (
     DETAIL,
     ENDING,
     MAX_LINE,
+    NESTED_MARK,
     RELAYED,
     REMARK,
     SUMMARY,
@@ -182,10 +183,10 @@ class _Reader:
         if not (after_heading or self._in_error or self._reach or _may_matter(shorten(line))):
             return UNGRADED, ""
         said = unrelayed(line)
-        text = shorten(said.removeprefix("> ") if after_heading else said)
+        text = shorten(said.removeprefix(NESTED_MARK) if after_heading else said)
         if after_heading and INTERLUDE_LINE.match(text) and not is_heading(text):
             return UNGRADED, text
-        self._after_heading = is_heading(text.removeprefix("> "))
+        self._after_heading = is_heading(text.removeprefix(NESTED_MARK))
         self._in_source = text == _SOURCE_FOLLOWS
         if self._after_heading or WRAPPER_LINE.match(text):
             return WRAPPER, shorten(line)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from itertools import product
 
-from memory_store.logs.chains import CAUSED_BY, NESTED_MARK, is_link
+from memory_store.logs.chains import CAUSED_BY, is_link
 from memory_store.logs.error_line import is_stock, names_a_test, same_line, shape
 from memory_store.logs.excerpts import ERROR_LINES, error_lines
-from memory_store.logs.grades import CAUSE, ENDING, REMARK, WRAPPER
+from memory_store.logs.grades import CAUSE, ENDING, NESTED_MARK, REMARK, WRAPPER
 from memory_store.logs.grading import grade_lines, strip_ansi
 from memory_store.logs.line_patterns import SUMMARY_LINE
 from memory_store.logs.tables import Lazy

@@ -6,6 +6,7 @@ Such a line is the same whatever went wrong below it, so it is never a cause.
 from functools import lru_cache
 
 from memory_store.logs.asides import ASIDE_LINE, RELAYED_ASIDE
+from memory_store.logs.grades import NESTED_MARK
 from memory_store.logs.headings import HEADING_LINE, RAISED_HEADING_LINE
 from memory_store.logs.prefixes import MAX_STACKED, without_prefix
 from memory_store.logs.relays import RELAY
@@ -45,13 +46,13 @@ def is_heading(text: str) -> bool:
 @lru_cache(maxsize=1024)
 def is_wrapper(line: str) -> bool:
     """Whether the line would be the same for another failure under the same wrapper."""
-    return is_listed_wrapper(line) or is_verdict(own_words(line).removeprefix("> "))
+    return is_listed_wrapper(line) or is_verdict(own_words(line).removeprefix(NESTED_MARK))
 
 
 @lru_cache(maxsize=1024)
 def is_listed_wrapper(line: str) -> bool:
     """Whether a table knows the line as a wrapper's."""
-    text = own_words(line).removeprefix("> ")
+    text = own_words(line).removeprefix(NESTED_MARK)
     is_relayed = bool(RELAY.match(without_prefix(line).strip()))
     if is_relayed and (not text or RELAYED_ASIDE.match(text)):
         return True
