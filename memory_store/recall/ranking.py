@@ -168,8 +168,8 @@ def _merit(query: Query, lesson: Lesson, relevance: float, from_its_place: float
     needs_same_failure = query.lacks_cause or not lesson.trusted
     if needs_same_failure and not failure.same_failure(lesson.failure, query.errors):
         return 0
-    # A file tells two like errors apart. For a task, it says only where the lesson was met.
-    return relevance if query.errors else relevance - from_its_place
+    # A file tells apart errors that say little. Otherwise it says only where the lesson was met.
+    return relevance if query.bare else relevance - from_its_place
 
 
 def _hit(query: Query, scored: _Scored, project: Path | None) -> Hit:
