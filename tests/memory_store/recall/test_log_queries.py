@@ -2,6 +2,7 @@
 
 import pytest
 
+from memory_store import Memory
 from memory_store.recall.keyword_memory import KeywordMemory
 from memory_store.recall.languages import SIGNS, languages
 from memory_store.service.hook_answers import answer_by_keywords
@@ -30,6 +31,26 @@ def memory(project):
 )
 def test_a_log_without_a_cause_is_no_confident_match(memory, text, confident):
     assert [hit.confident for hit in memory.recall(text, 1)] == [confident]
+
+
+@pytest.mark.parametrize(
+    ("error", "file_counts"),
+    [
+        ("ValueError: the invoice total must be rounded", False),
+        ("E   assert 1 == 2", True),
+    ],
+)
+def test_a_cited_file_adds_confidence_only_to_an_error_that_says_little(
+    project, error, file_counts
+):
+    (project / "bills.py").touch()
+    fields = {"heuristic": "Round the invoice total.", "evidence": error, "context": "`bills.py`"}
+    Store(project).add("pattern", "", fields, ["proved"])
+    with Memory(project) as memory:
+        [elsewhere] = memory.recall(error, k=1)
+        [here] = memory.recall(error, k=1, files=["bills.py"])
+    assert here.score > elsewhere.score
+    assert (here.merit != pytest.approx(elsewhere.merit)) == file_counts
 
 
 def test_an_output_with_no_error_line_is_not_a_prompt(memory, project):
