@@ -41,3 +41,4 @@ function dropRepeat(click) {
 }
 
 addEventListener("click", dropRepeat, { capture: true });
+addEventListener("keydown", () => (pressed = null), { capture: true }); // typing parts two clicks

@@ -12,6 +12,7 @@ pytestmark = pytest.mark.slow
 
 PATTERNS = ".opencode/memory/patterns.md"
 CENTS = "Keep money in cents, and round at the end."
+EVERY_CLICK_AT_ONCE = "void Object.defineProperty(MouseEvent.prototype, 'timeStamp', { value: 0 })"
 
 
 def by_hand(project, old, new):
@@ -95,6 +96,15 @@ def test_the_title_recall_and_the_docs_follow_an_edit(visit, project):
     save(page, trace="Servers run on three continents.")
     for name in ("AGENTS.md", "CONTRIBUTING.md"):
         assert "in UTC. Servers run on three continents." in (project / name).read_text()
+
+
+def test_two_clicks_with_typing_between_them_are_no_double_click(visit, project):
+    lesson = add(project, "Money", CENTS)
+    page = visit()
+    page.evaluate(EVERY_CLICK_AT_ONCE)
+    save(page, context="Prices")
+    save(page, context="Invoices")
+    assert Store(project).get(lesson.id).context == "Invoices"
 
 
 def test_at_380_pixels_a_refusal_is_in_sight_and_a_redaction_is_told(visit, project):
