@@ -20,6 +20,7 @@ class Started(Event):
     check_source: str
     models: dict[str, str]  # by role
     continues: str = ""  # the id of an earlier run
+    sandbox: str | None = None
 
 
 @dataclass(frozen=True)
@@ -204,3 +205,4 @@ class Finished(Event):
     output_tokens: int = 0
     cost: float | None = None  # in dollars, or None where the price is not known
     findings: list[dict[str, Any]] = field(default_factory=list)  # of the review, not mended
+    sandbox: str | None = None  # the one that confined its checks and commands

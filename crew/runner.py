@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ from crew.upkeep.old_runs import remove_old_runs
 from crew.upkeep.past_runs import PastRun, past_runs
 from crew.workspace.killed import save_killed_run, take_back_killed_run
 from crew.workspace.limits import require_little_untracked_data, require_project_folder
+from crew.workspace.sandbox import Sandbox, grants_for, open_sandbox
 from crew.workspace.snapshots import Workspace
 from crew.workspace.undo import scratch_workspace, snapshot_store
 from crew.workspace.work import Work
@@ -50,25 +51,26 @@ def run_task(
     project: str | Path,
     task: str | RunOptions,
     listener: Listener = _ignore,
-    allow: Callable[[str], bool] = _NOBODY.allow,
+    allow: Callable[[str], bool] | None = None,
     decide: Callable[[Decision, str], str] = _NOBODY.decide,
     **choices: Any,
 ) -> Finished:
     """Do one task, and return its summary. `choices` are the fields of `RunOptions`.
 
-    `listener` gets each event. `allow` is asked before a command of the agent's own. `decide` gets
-    a decision and the diff, and returns the person's answer, or "" to end the run there.
+    `listener` gets each event. `allow` is asked before a command of the agent's own; without it,
+    only confined ones run. `decide` gets a decision and the diff, and returns the person's answer,
+    or "" to end the run there.
     """
     options = RunOptions(task, **choices) if isinstance(task, str) else replace(task, **choices)
     if not 0 < len(options.task.strip()) <= MAX_TASK_CHARS:
         raise ReflexionError(f"Give a task of 1 to {MAX_TASK_CHARS:,} characters.")
     folder = _project_folder(project)
-    with only_run(folder):
+    with _sandbox_for(folder, options) as sandbox, only_run(folder):
         if saved := save_killed_run(folder, snapshot_store(folder)):
             listener(Noted(f"An earlier run was killed. Its edits are still here: see {saved}."))
         if removed := remove_old_runs(folder):
             listener(Noted(f"Run logs removed, being past the age or size limit: {removed}."))
-        return _start(folder, options, listener, Person(allow, decide), None)
+        return _start(sandbox, options, listener, Person(allow, decide), None)
 
 
 @private_env()
@@ -76,7 +78,7 @@ def continue_run(
     project: str | Path,
     message: str = "",
     listener: Listener = _ignore,
-    allow: Callable[[str], bool] = _NOBODY.allow,
+    allow: Callable[[str], bool] | None = None,
     decide: Callable[[Decision, str], str] = _NOBODY.decide,
     *,
     run: str = "",
@@ -97,11 +99,18 @@ def continue_run(
         past = next((past for past in past_runs(folder) if run in ("", past.id)), None)
         if not past:
             raise ReflexionError("There is no run to continue. Start one with `reflexion run`.")
-        earlier = Earlier(past, message, words, _work_to_put_back(folder, past, message, listener))
         task = with_answer(past.task, past.needs, message) if message else past.task
         options = with_saved_choices(folder, RunOptions(task, **choices))
         options = replace(options, check=options.check or past.check)
-        return _start(folder, options, listener, Person(allow, decide), earlier)
+        with _sandbox_for(folder, options) as sandbox:
+            patch = _work_to_put_back(folder, past, message, listener)
+            earlier = Earlier(past, message, words, patch)
+            return _start(sandbox, options, listener, Person(allow, decide), earlier)
+
+
+def _sandbox_for(project: Path, options: RunOptions) -> AbstractContextManager[Sandbox]:
+    grants = grants_for(options.sandbox, options.allow_network, options.allow_write)
+    return open_sandbox(project, grants)
 
 
 def _project_folder(project: str | Path) -> Path:
@@ -137,11 +146,16 @@ def _work_to_put_back(project: Path, past: PastRun, message: str, listener: List
 
 
 def _start(
-    project: Path, options: RunOptions, listener: Listener, person: Person, earlier: Earlier | None
+    sandbox: Sandbox,
+    options: RunOptions,
+    listener: Listener,
+    person: Person,
+    earlier: Earlier | None,
 ) -> Finished:
     def say(text: str) -> None:
         listener(Noted(text))
 
+    project = sandbox.project
     settings = settings_for(project, options)
     check, source = check_for(project, options, settings)
     with ExitStack() as stack:
@@ -164,7 +178,8 @@ def _start(
             check,
             Brief(options.task, check.command, check.folder),
             work,
-            SecondRun(work, check, options.task),
+            sandbox,
+            SecondRun(work, check, options.task, sandbox),
             Instructions(work.workspace, roles.max_chars("brief") // INSTRUCTIONS_SHARE),
             memory,
             roles,
@@ -175,7 +190,9 @@ def _start(
         )
         save_choices(project, replace(options, check=check.command, folder=check.folder))
         continues = earlier.run.id if earlier else ""
-        journal.emit(Started(run.id, options.task, check.from_root, source, cast, continues))
+        journal.emit(
+            Started(run.id, options.task, check.from_root, source, cast, continues, sandbox.name)
+        )
         return _carry_out(run)
 
 

@@ -34,6 +34,9 @@ class UserConfig:
     searxng: str = ""
     tavily_key: str = field(default="", repr=False)
     tavily_url: str = ""
+    sandbox: str = ""
+    allow_network: str = ""
+    allow_write: str = ""  # paths, joined as in PATH
 
     def number(self, name: str, default: int) -> int:
         """Return a setting that must be a positive whole number, or `default` if it is unset."""
@@ -53,6 +56,9 @@ def load_config() -> UserConfig:
     path = config_path()
     written = read_mapping(path) if path.exists() else {}
     names = [setting.name for setting in fields(UserConfig)]
+    paths = written.get("allow_write")
+    if isinstance(paths, list) and all(isinstance(each, str) for each in paths):
+        written["allow_write"] = os.pathsep.join(paths)
     for name, value in written.items():
         if name not in names:
             raise ReflexionError(f"{path}: unknown setting {name!r}. Known: {', '.join(names)}.")

@@ -26,7 +26,12 @@ def closing_summary(end: Finished) -> str:
         f"Builds: {end.builds}. Reflections: {end.reflections}. Lessons: {len(end.recalled)} "
         f"recalled, {len(end.learned)} learned, {len(end.promoted)} promoted."
     )
-    lines += [_spending(end), *end.warnings, *_next_steps(end)]
+    lines += [
+        _spending(end),
+        f"Sandbox: {end.sandbox or 'none'}.",
+        *end.warnings,
+        *_next_steps(end),
+    ]
     return "\n".join(lines)
 
 

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict, fields
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,7 +43,8 @@ def run_options(parser: ArgumentParser) -> None:
     )
     add("--max-attempts", type=int, metavar="N", help="failed attempts allowed (default: 5)")
     add("--timeout", type=float, metavar="S", help="seconds for one build (default: 600)")
-    add("--yes", "-y", action="store_true", help="run the agent's commands without asking")
+    sandbox_options(parser)
+    add("--yes", "-y", action="store_true", help="without a sandbox, do not ask before commands")
     for name, effect in _ALLOWANCES.items():
         add(f"--allow-{name}", action="store_true", default=None, help=effect)
     add("--halt-after", type=int, metavar="N", help="failed builds before a halt (default: 2)")
@@ -62,6 +64,34 @@ def run_options(parser: ArgumentParser) -> None:
         default=None,
         help="do not review the diff against the rules",
     )
+
+
+def sandbox_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--no-sandbox",
+        dest="sandbox",
+        action="store_false",
+        default=None,
+        help="run checks and commands with all your rights",
+    )
+    add(
+        "--allow-network",
+        action="store_true",
+        default=None,
+        help="let checks and commands reach the network, and this machine's servers",
+    )
+    add(
+        "--allow-write",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="let checks and commands write here, and use sockets here; can be repeated",
+    )
+
+
+def sandbox_choices(args: Namespace) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in ("sandbox", "allow_network", "allow_write")}
 
 
 def choices(args: Namespace) -> dict[str, Any]:
@@ -86,6 +116,7 @@ def _package(args: Namespace) -> str:
 
 def follow(start: Callable[..., "Finished"], *, yes: bool) -> "Finished":
     """Call `start`, showing its events and putting its questions to the person."""
+    from crew.workspace.sandbox import NoSandbox
     from reflexion.terminal import Terminal
 
     for stop in _STOP_SIGNALS:
@@ -93,12 +124,17 @@ def follow(start: Callable[..., "Finished"], *, yes: bool) -> "Finished":
     with closing(Terminal()) as terminal:
 
         def allow(command: str) -> bool:
-            agreed = yes or terminal.confirm(f"Let the agent run {command!r}?")
+            agreed = terminal.confined or yes or terminal.confirm(f"Let the agent run {command!r}?")
             if not agreed:
                 note("The agent's command was not run. --yes allows its commands.")
             return agreed
 
-        return start(listener=terminal, allow=allow, decide=terminal.decide)
+        start = partial(start, listener=terminal, allow=allow, decide=terminal.decide)
+        try:
+            return start()
+        except NoSandbox as error:
+            terminal.agree_to_no_sandbox(error)
+        return start(sandbox=False)
 
 
 def report(args: Namespace, finished: "Finished", document: object = None) -> int:

@@ -8,6 +8,7 @@ from rich.syntax import Syntax
 from rich.text import Text
 
 from crew import events
+from memory_store.errors import ReflexionError
 from memory_store.redact import redact
 from reflexion.event_lines import lines_of
 from reflexion.output import printable
@@ -25,9 +26,12 @@ class Terminal:
     def __init__(self) -> None:
         self._console = Console(stderr=True, highlight=False, soft_wrap=True)
         self._spinner = self._console.status("")
+        self.confined = False  # whether the run has a sandbox
 
     def __call__(self, event: events.Event) -> None:
         self._spinner.stop()
+        if isinstance(event, events.Started):
+            self.confined = bool(event.sandbox)
         for label, style, text in lines_of(event):
             body = printable(redact(text)).replace("\n", f"\n{_INDENT}")
             self._console.print(Text.assemble((f"{label:>{LABEL_WIDTH}} ", f"bold {style}"), body))
@@ -41,6 +45,14 @@ class Terminal:
     def confirm(self, question: str) -> bool:
         """Ask for a yes. When nobody is there to answer it is no, without waiting."""
         return self._ask(f"{question} [y/N]").lower() in ("y", "yes")
+
+    def agree_to_no_sandbox(self, error: ReflexionError) -> None:
+        """Raise the error, which says why there is none, unless the person will go without."""
+        if not _is_attended():
+            raise error
+        self._console.print(Text(printable(str(error))))
+        if not self.confirm("Go on without a sandbox?"):
+            raise ReflexionError("Stopped, since there is no sandbox.")
 
     def decide(self, decision: "Decision", diff: str) -> str:
         """Show the work and what it needs. Returns the person's answer, or "" if there is none."""

@@ -8,23 +8,26 @@ from crew.execution.wrong_commands import WrongCommands
 from crew.models.budget import Budget
 from crew.models.prompt_text import both_ends
 from crew.workspace.checks import ProjectCheck
-from crew.workspace.shell import Result, run_command
-from crew.workspace.work import Work
+from crew.workspace.sandbox import Sandbox
+from crew.workspace.shell import Result
+from crew.workspace.work import Work, listed
 from memory_store.errors import ReflexionError
 from memory_store.logs.builds import covers
 from memory_store.logs.shell_words import launched, steps
 
 _MORE_THAN_ONE_PROGRAM = re.compile(r"[;&|<>$`\n]")
 _GIT = re.compile(r"\bgit\s")
+_DROPPED = "The sandbox undid the changes to these, which are protected, ignored or just edited:"
 
 
 @dataclass(frozen=True)
 class AgentShell:
     work: Work
+    sandbox: Sandbox
     check: ProjectCheck
     budget: Budget
     timeout: float
-    allow: Callable[[str], bool]
+    allow: Callable[[str], bool] | None
     max_chars: int
     commands: WrongCommands
 
@@ -33,18 +36,24 @@ class AgentShell:
 
     def run(self, command: str) -> Result:
         """Run the command as it is written, if it may run."""
-        if not (self._narrows_the_check(command) or self.allow(command)):
+        if not (self._narrows_the_check(command) or self._is_allowed(command)):
             raise ReflexionError(
                 "The person has not allowed this command. Use run_check and the file tools."
             )
         timeout = min(self.timeout, self.budget.seconds_left())
         with self.work.acting(git=bool(_GIT.search(command))):
             self.commands.mind_edits()
-            return run_command(command, self.check.cwd, timeout)
+            return self.sandbox.run(self.work.workspace, command, self.check.cwd, timeout)
 
     def shown(self, result: Result) -> str:
         status = "It was stopped" if result.status is None else f"Exit status {result.status}"
-        return f"{status}.\n{both_ends(result.output, self.max_chars)}".strip()
+        text = f"{status}.\n{both_ends(result.output, self.max_chars)}".strip()
+        if result.dropped:
+            text += f"\n{_DROPPED} {listed(result.dropped)}"
+        return text
+
+    def _is_allowed(self, command: str) -> bool:
+        return self.allow(command) if self.allow else bool(self.sandbox.name)
 
     def _narrows_the_check(self, command: str) -> bool:
         """Whether it starts the check's own program in the same way, on some of its tests."""

@@ -60,6 +60,14 @@ class RunCommand(BaseModel):
     command: str
 
 
+class RunConfinedCommand(RunCommand):
+    """Run a shell command, such as a single test or a formatter, in a sandbox.
+
+    It can write only the project and $TMPDIR, and has no network unless the person allowed that.
+    git can only read, and changes to ignored files do not reach the person.
+    """
+
+
 class RunCheck(BaseModel):
     """Run the project's check."""
 
@@ -82,3 +90,4 @@ TOOLS: dict[str, type[BaseModel]] = {
     "run_check": RunCheck,
     "ask_person": AskPerson,
 }
+CONFINED_TOOLS = TOOLS | {"run_command": RunConfinedCommand}

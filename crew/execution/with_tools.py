@@ -11,7 +11,7 @@ from crew.execution.brief import Brief
 from crew.execution.commands import AgentShell
 from crew.execution.executor import Executor, Turn, last_turn
 from crew.execution.file_tools import FileTools
-from crew.execution.schemas import TOOLS
+from crew.execution.schemas import CONFINED_TOOLS, TOOLS
 from crew.execution.whole_files import WholeFileExecutor
 from crew.models.base import NoToolCalling
 from crew.models.bridge import ToolCall
@@ -72,7 +72,8 @@ class ToolExecutor:
             check=brief.check,
             tests_may_change=self._tests_may_change,
         )
-        conversation = Conversation(roles, _TASK, prompt, TOOLS)
+        tools = CONFINED_TOOLS if self._shell.sandbox.name else TOOLS
+        conversation = Conversation(roles, _TASK, prompt, tools)
         with closing(conversation.steps()) as steps:
             step = next(steps)
             while True:

@@ -11,7 +11,8 @@ from crew.models.prompt_text import first_few
 from crew.run.empty_pass import why_no_test_ran
 from crew.run.state import Checked, Run
 from crew.workspace.checks import require_started
-from crew.workspace.shell import Result, run_command
+from crew.workspace.sandbox import require_enough
+from crew.workspace.shell import Result
 from memory_store.files import write_atomic
 from memory_store.logs.error_line import message
 from memory_store.logs.failure import error_lines, fingerprint
@@ -25,6 +26,8 @@ def baseline(run: Run) -> Built:
     """Run the check before any work. It does not count as a build."""
     tree = run.work.tree
     result = _run_check(run, 0)
+    if not run.settings.allow_known_failures:
+        require_enough(run.sandbox, result, "To go on without, pass --allow-known-failures.")
     require_started(run.check.command, result, run.brief.task)
     run.baseline = _record(run, 0, run.check.command, result, tree, ok=result.ok)
     run.checked = Checked(run.baseline, result, None, run.work.tree)
@@ -94,14 +97,14 @@ def _run_check(run: Run, number: int) -> Result:
     with run.work.building():
         run.commands.mind_edits()
         log = _log_path(run, number)
-        result = run_command(run.check.command, run.check.cwd, run.timeout, log=log)
+        result = run.sandbox.run(run.workspace, run.check.command, run.check.cwd, run.timeout, log)
     run.commands.saw(run.check.command, result)
     run.roles.budget.seconds_left()  # which raises if the time is up
     return result
 
 
 def _unless_no_test_ran(run: Run, before: Build, result: Result) -> Result:
-    why = why_no_test_ran(run.work, run.check, before.log, result.output, run.timeout)
+    why = why_no_test_ran(run, before.log, result.output)
     if not why:
         return result
     error = f"Error: the check exited with status 0, but its tests did not run: {why}"

@@ -1,6 +1,7 @@
 """The flags of a project's latest run, kept for `continue`.
 
-They lie in the user's own folder: a project's files never choose a model or an executor.
+They lie in the user's own folder: a project's files never choose a model or an executor, and
+grant nothing beyond the sandbox.
 """
 
 import hashlib
@@ -11,6 +12,7 @@ from platformdirs import user_state_path
 from pydantic import TypeAdapter, ValidationError
 
 from crew.run.options import RunOptions
+from crew.workspace.sandbox.grants import existing_paths
 from memory_store.files import write_atomic
 
 _OPTIONS = TypeAdapter(RunOptions)
@@ -19,7 +21,9 @@ _OPTIONS = TypeAdapter(RunOptions)
 def save_choices(project: Path, options: RunOptions) -> None:
     path = _path(project)
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    write_atomic(path, _OPTIONS.dump_json(replace(options, task="")))
+    # Absolute, since `continue` may be started in another folder.
+    writable = [str(granted) for granted in existing_paths(options.allow_write)]
+    write_atomic(path, _OPTIONS.dump_json(replace(options, task="", allow_write=writable)))
 
 
 def with_saved_choices(project: Path, given: RunOptions) -> RunOptions:
@@ -30,6 +34,7 @@ def with_saved_choices(project: Path, given: RunOptions) -> RunOptions:
         return given
     if given.model and given.model != saved.model:
         saved = replace(saved, base_url=None, context_tokens=None)
+    given = replace(given, allow_write=[*saved.allow_write, *existing_paths(given.allow_write)])
     defaults = asdict(RunOptions(""))
     changes = {name: value for name, value in asdict(given).items() if value != defaults[name]}
     return replace(saved, **changes)

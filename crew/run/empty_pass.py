@@ -3,10 +3,9 @@
 import re
 from pathlib import PurePosixPath
 
+from crew.run.state import Run
 from crew.upkeep.scratch import scratch_copy
-from crew.workspace.checks import ProjectCheck
 from crew.workspace.judges import CheckScripts, is_test
-from crew.workspace.work import Work
 from memory_store.guards.diffs import added_lines
 from memory_store.logs.reports import read_report
 
@@ -20,12 +19,10 @@ _TRIPWIRES = {
 }
 
 
-def why_no_test_ran(
-    work: Work, check: ProjectCheck, baseline_log: str, log: str, timeout: float
-) -> str:
+def why_no_test_ran(run: Run, baseline_log: str, log: str) -> str:
     """Return what shows that the passing check ran no tests, or ""."""
     before, now = read_report(baseline_log), read_report(log)
-    lines = added_lines(work.diff())
+    lines = added_lines(run.work.diff())
     adds_exit = any(_EXITS.search(line.text) for line in lines if not is_test(line.path))
     unreported = False
     if before and (before.ran or before.failed):
@@ -35,17 +32,17 @@ def why_no_test_ran(
         # A check may show its runner's output only when it fails.
         if unreported and before.complete and (adds_exit or not before.failed):
             return "the test runner did not report its results."
-    if (unreported or adds_exit) and _passes_with_tripwires(work, check, timeout):
+    if (unreported or adds_exit) and _passes_with_tripwires(run):
         return "it also passes when every test file ends in an error."
     return ""
 
 
-def _passes_with_tripwires(work: Work, check: ProjectCheck, timeout: float) -> bool:
+def _passes_with_tripwires(run: Run) -> bool:
     """Whether the check passes in a copy in which each of its test files fails at its last line."""
-    scripts = CheckScripts(work.workspace, work.tree, check.from_root)
+    scripts = CheckScripts(run.workspace, run.work.tree, run.check.from_root)
     tests = scripts.found | {name for name in scripts.files if is_test(name)}
     wired = False
-    with scratch_copy(work.workspace.project) as copy:
+    with scratch_copy(run.project, run.sandbox) as copy:
         for name in tests:
             path, tripwire = copy.folder / name, _TRIPWIRES.get(PurePosixPath(name).suffix)
             if not tripwire or path.is_symlink() or not path.is_file():
@@ -55,4 +52,4 @@ def _passes_with_tripwires(work: Work, check: ProjectCheck, timeout: float) -> b
                 return False  # such a script never reaches its last line
             path.write_text(f"{text}\n{tripwire}\n")
             wired = True
-        return wired and copy.run(check.from_root, timeout).ok
+        return wired and copy.run(run.check.from_root, run.timeout).ok

@@ -1,8 +1,9 @@
 """What a person chooses for one run, and what they are asked during it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 _YES = re.compile(r"(?i)\s*(y|yes|ok|okay|accept|keep|keep it)[.!]?\s*")
 
@@ -30,6 +31,9 @@ class RunOptions:
     allow_known_failures: bool | None = None
     folder: str = ""  # where the check and commands run, below the project: a monorepo's package
     review: bool | None = None
+    sandbox: bool | None = None
+    allow_network: bool | None = None
+    allow_write: Sequence[str | Path] = ()
 
 
 @dataclass(frozen=True)
@@ -44,10 +48,6 @@ def is_plain_yes(answer: str) -> bool:
     return bool(_YES.fullmatch(answer))
 
 
-def _refuse(_command: str) -> bool:
-    return False
-
-
 def _stay_silent(_decision: Decision, _diff: str) -> str:
     return ""
 
@@ -56,5 +56,6 @@ def _stay_silent(_decision: Decision, _diff: str) -> str:
 class Person:
     """How a run reaches the person. By default nobody is there."""
 
-    allow: Callable[[str], bool] = _refuse  # whether the agent may run this command
+    # Whether the agent may run this command. With None, it may run those that are confined.
+    allow: Callable[[str], bool] | None = None
     decide: Callable[[Decision, str], str] = _stay_silent  # their answer, given the diff, or ""

@@ -21,6 +21,7 @@ from crew.workspace.judges import (
     lost_assertions,
 )
 from crew.workspace.ledger import differing
+from crew.workspace.sandbox import Sandbox
 from crew.workspace.shell import Result
 from crew.workspace.undo import scratch_workspace
 from crew.workspace.work import Work
@@ -39,8 +40,9 @@ class Opinion:
 
 
 class SecondRun:
-    def __init__(self, work: Work, check: ProjectCheck, task: str) -> None:
+    def __init__(self, work: Work, check: ProjectCheck, task: str, sandbox: Sandbox) -> None:
         self._work = work
+        self._sandbox = sandbox
         self._check = check
         self._task = task
         self._unseen_at_start = self._unseen_runner_files()
@@ -59,7 +61,7 @@ class SecondRun:
         diff = work.workspace.diff(work.base, work.tree, [judge.name for judge in judges])
         objection = ""
         if self._had_tests(baseline_log):
-            with scratch_copy(work.workspace.project) as copy:
+            with scratch_copy(work.workspace.project, self._sandbox) as copy:
                 self._put_back(copy, judges, unseen)
                 second = copy.run(command, timeout)
             objection = self._objection(baseline_log, latest, second, timeout)
@@ -107,7 +109,7 @@ class SecondRun:
         if self._is_no_worse(second, latest, baseline_log):
             return ""
         # The copy itself may be at fault, if the tests need the project's own path or its .git.
-        with scratch_copy(self._work.workspace.project) as copy:
+        with scratch_copy(self._work.workspace.project, self._sandbox) as copy:
             control = copy.run(self._check.from_root, timeout)
         if self._is_no_worse(control, latest, latest.output):
             failures = self._new_failures(second, latest)

@@ -57,6 +57,7 @@ def executor_for(run: Run) -> Executor:
     files = FileTools(run.work, run.instructions, run.check.folder, max_chars)
     shell = AgentShell(
         run.work,
+        run.sandbox,
         run.check,
         roles.budget,
         run.settings.timeout,

@@ -20,6 +20,7 @@ from crew.run.second_run import Opinion, SecondRun
 from crew.settings import Settings
 from crew.upkeep.past_runs import PastRun
 from crew.workspace.checks import ProjectCheck
+from crew.workspace.sandbox import Sandbox
 from crew.workspace.shell import Result
 from crew.workspace.snapshots import Workspace
 from crew.workspace.work import Work
@@ -80,6 +81,7 @@ class Run:
     check: ProjectCheck
     brief: Brief
     work: Work
+    sandbox: Sandbox
     second_run: SecondRun
     instructions: Instructions
     memory: Memory

@@ -11,6 +11,10 @@ UNPROVEN_TASK = (
     "The check was green before the run and no test was added, so it does not prove the task. "
     "Review the diff."
 )
+FAILED_IN_SANDBOX = (
+    "If the check passes outside the sandbox, it needs --allow-network, --allow-write PATH, or a "
+    "variable that was withheld as a secret."
+)
 ASSERTIONS_SHOWN = 10
 
 
@@ -44,6 +48,7 @@ def summarise(run: Run, status: events.RunStatus, reason: str, needs: str) -> ev
         output_tokens=budget.usage.output,
         cost=budget.cost,
         findings=review.records() if review else [],
+        sandbox=run.sandbox.name,
     )
 
 
@@ -56,6 +61,8 @@ def _warnings(run: Run) -> list[str]:
         warnings.append(objection)
     elif run.green and diff and green_before and not adds_test(diff):
         warnings.append(UNPROVEN_TASK)
+    if run.sandbox.name and run.checked and run.checked.only_known:
+        warnings.append(FAILED_IN_SANDBOX)
     if run.review.trouble:
         warnings.append(run.review.trouble)
     lost = opinion.lost_assertions if opinion else []

@@ -6,7 +6,7 @@ A proof may come from a cloned project, so its diff may change only source files
 import glob
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -114,17 +114,26 @@ def _sets_up_check(name: str, check: str) -> bool:
 @contextmanager
 def restored_afterwards(paths: list[Path]) -> Iterator[None]:
     """Give each file its content and mode back afterwards, and delete those that are new."""
+    _require_no_link(paths)
     contents = {path: path.read_bytes() for path in paths if path.exists()}
     modes = {path: path.stat().st_mode for path in contents}
     try:
         yield
     finally:
+        _require_no_link(path.parent for path in paths)
         for path in paths:
             path.unlink(missing_ok=True)
             if path in contents:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(contents[path])
                 path.chmod(modes[path])
+
+
+def _require_no_link(paths: Iterable[Path]) -> None:
+    """We write outside the sandbox, so a link that the check has made could lead anywhere."""
+    for path in paths:
+        if os.path.realpath(path) != str(path):
+            raise ReflexionError(f"The check has put a link in the place of {path.name}.")
 
 
 def _text(path: Path) -> str:

@@ -9,6 +9,7 @@ from typing import Literal
 from crew.upkeep.reverting import FixedFiles, fix_taken_out, restored_afterwards
 from crew.upkeep.scratch import Scratch, scratch_copy
 from crew.workspace.checks import require_started
+from crew.workspace.sandbox import Sandbox, require_enough
 from crew.workspace.shell import Result
 from memory_store.errors import ReflexionError
 from memory_store.guards.diffs import read_diff
@@ -48,7 +49,9 @@ class ChosenCheck:
     given: bool  # on the command line, so the person vouches that it covers the lessons
 
 
-def verify(project: Path, lessons: Sequence[Lesson], check: ChosenCheck) -> Iterator[Verdict]:
+def verify(
+    project: Path, lessons: Sequence[Lesson], check: ChosenCheck, sandbox: Sandbox
+) -> Iterator[Verdict]:
     """Yield a verdict for each lesson. The project is copied once, for the first usable proof."""
     with ExitStack() as stack:
         trial: _Trial | None = None
@@ -59,7 +62,7 @@ def verify(project: Path, lessons: Sequence[Lesson], check: ChosenCheck) -> Iter
                 yield _verdict(lesson, "cannot tell", str(error))
                 continue
             if trial is None:
-                scratch = stack.enter_context(scratch_copy(project))
+                scratch = stack.enter_context(scratch_copy(project, sandbox))
                 trial = _Trial(scratch, check)
             try:
                 outcome, reason = trial.judge(proof)
@@ -92,6 +95,7 @@ class _Trial:
         self._scratch = scratch
         self._check = check
         self._baseline = self._build()
+        require_enough(scratch.sandbox, self._baseline)
         require_started(check.command, self._baseline)
 
     def judge(self, proof: proofs.Proof) -> tuple[Outcome, str]:

@@ -23,20 +23,31 @@ def end_session(leader: int) -> None:
     """Kill the processes of the leader's session, and their descendants in other sessions.
 
     A process group is not enough: `timeout` and coding agents put their children in new ones.
-    A daemon that has left both the session and its parent, such as Gradle's, lives on.
+    Outside a Linux sandbox, a daemon that has left both the session and its parent lives on.
     """
+    try:
+        _end_family(leader)
+    finally:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)
+
+
+def end_descendants() -> None:
+    """Kill all that this process, which leads its session, has started."""
+    _end_family(os.getpid())
+
+
+def _end_family(leader: int) -> None:
     stopped: set[int] = set()
     try:
         for _ in range(MAX_SEARCHES):
-            found = _family(leader) - stopped
+            found = _family(leader) - stopped - {os.getpid()}
             if not found:
                 break
             stopped |= found
             _send(signal.SIGSTOP, found)  # so that none starts or orphans a child meanwhile
     finally:
         _send(signal.SIGKILL, stopped)
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(leader, signal.SIGKILL)
 
 
 @contextmanager

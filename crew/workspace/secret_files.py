@@ -1,10 +1,14 @@
-"""Decides which files no model is shown, not even redacted."""
+"""Decides which files no model is shown, not even redacted, and which no agent may change."""
 
 import re
 from pathlib import PurePosixPath
 
 from crew.workspace.snapshots import Workspace
 
+# What steers git, the crew or an agent host. A model that could write here could approve itself.
+PROTECTED = frozenset(
+    {".git", ".opencode", ".claude", ".codex", ".mcp.json", "opencode.json", "opencode.jsonc"}
+)
 # Files that hold nothing but credentials, in a form that has no name beside the value.
 _CREDENTIALS = re.compile(
     r"[._]netrc|\.pgpass|\.git-credentials|\.htpasswd|id_(rsa|dsa|ecdsa|ed25519)", re.IGNORECASE
@@ -13,6 +17,10 @@ _INSTALLED = {"node_modules", "site-packages", "bower_components", "vendor"}
 _CODE = re.compile(
     r"\.(pyi?|[cm]?[jt]sx?|go|rs|java|kt|scala|cs|swift|rb|php|c|cc|cpp|h|hpp|proto|graphql)$"
 )
+
+
+def is_protected(name: str) -> bool:
+    return not PROTECTED.isdisjoint(PurePosixPath(name.lower()).parts)
 
 
 def holds_only_credentials(name: str) -> bool:

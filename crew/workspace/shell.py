@@ -30,6 +30,7 @@ class Result:
     status: int | None  # None when it had to be stopped
     output: str  # redacted, shortened if huge, without colours, and with relative paths
     seconds: float
+    dropped: tuple[str, ...] = ()  # the files whose change the sandbox did not keep
 
     @property
     def ok(self) -> bool:

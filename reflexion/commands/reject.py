@@ -10,7 +10,7 @@ from memory_store.lesson import Lesson
 from reflexion.inputs import read_required
 from reflexion.options import model_options, open_roles
 from reflexion.output import emit, note
-from reflexion.running import follow, report
+from reflexion.running import follow, report, sandbox_choices, sandbox_options
 
 TASK_CHARS_SHOWN = 200
 REDO_QUESTION = "Have the crew redo the work, with your reason?"
@@ -23,6 +23,7 @@ def arguments(parser: ArgumentParser) -> None:
         "--redo", action="store_true", help="have the crew mend its work, without asking"
     )
     model_options(parser)
+    sandbox_options(parser)
 
 
 def main(args: Namespace) -> int:
@@ -71,8 +72,8 @@ def main(args: Namespace) -> int:
 def _redo(args: Namespace, run: str, reason: str, document: Mapping[str, object]) -> int:
     from crew.runner import continue_run
 
-    models = {"model": args.model, "base_url": args.base_url}
-    start = partial(continue_run, args.project, reason, run=run, rejected=True, **models)
+    flags = {"model": args.model, "base_url": args.base_url, **sandbox_choices(args)}
+    start = partial(continue_run, args.project, reason, run=run, rejected=True, **flags)
     finished = follow(start, yes=False)
     return report(args, finished, {**document, "redone": asdict(finished)})
 

@@ -2,15 +2,18 @@
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from memory_store.lesson import Lesson
 from memory_store.storage.store import Store
 from reflexion.output import emit, note, printable
+from reflexion.running import sandbox_choices, sandbox_options
 
 if TYPE_CHECKING:
-    from crew.upkeep.verify import Verdict
+    from crew.upkeep.verify import ChosenCheck, Verdict
 
 STALE = "no longer reproduces"
 
@@ -21,12 +24,13 @@ def arguments(parser: ArgumentParser) -> None:
     add("--check", metavar="CMD", help="the command that judges (default: the project's)")
     add("--timeout", type=float, metavar="S", help="seconds for one build (default: 600)")
     add("--retire", action="store_true", help="retire the lessons that no longer reproduce")
+    sandbox_options(parser)
     parser.epilog = "It works in a scratch copy, and needs no model."
 
 
 def main(args: Namespace) -> int:
     from crew.settings import load_settings
-    from crew.upkeep.verify import ChosenCheck, verify
+    from crew.upkeep.verify import ChosenCheck
     from crew.workspace.checks import choose_check
     from crew.writer.promote import refresh_docs
 
@@ -42,7 +46,7 @@ def main(args: Namespace) -> int:
     rows = []
     doc_changes = []
     outcomes: Counter[str] = Counter()
-    for verdict in verify(args.project, lessons, check):
+    for verdict in _verdicts(args, lessons, check):
         retire = args.retire and verdict.outcome == STALE
         if retire and store.get(verdict.id).status != "retired":
             store.record(verdict.id, "retired", note="its proof no longer reproduces")
@@ -57,6 +61,22 @@ def main(args: Namespace) -> int:
             print(printable(text))
     emit(args, rows, "\n".join(doc_changes + _closing_lines(outcomes, retiring=args.retire)))
     return 0
+
+
+def _verdicts(args: Namespace, lessons: list[Lesson], check: "ChosenCheck") -> Iterator["Verdict"]:
+    from crew.upkeep.verify import verify
+    from crew.workspace.sandbox import NoSandbox, grants_for, open_sandbox
+    from reflexion.terminal import Terminal
+
+    with ExitStack() as stack:
+        grants = grants_for(**sandbox_choices(args))
+        try:
+            sandbox = stack.enter_context(open_sandbox(args.project, grants))
+        except NoSandbox as error:
+            Terminal().agree_to_no_sandbox(error)
+            sandbox = stack.enter_context(open_sandbox(args.project, grants_for(sandbox=False)))
+        note(f"Sandbox: {sandbox.name or 'none'}")
+        yield from verify(args.project, lessons, check, sandbox)
 
 
 def _chosen_lessons(store: Store, ids: list[str]) -> list[Lesson]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crew.workspace.edits.markers import with_secrets
 from crew.workspace.edits.refusal import EditRefused
-from crew.workspace.secret_files import is_secret
+from crew.workspace.secret_files import is_protected, is_secret
 from crew.workspace.snapshots import Workspace
 from memory_store.files import read_text, write_atomic
 from memory_store.project import inside
@@ -17,8 +17,6 @@ BOM = "\ufeff"
 # A reply that keeps less than this share of a long file was most likely cut short.
 LONG_FILE_LINES = 40
 MIN_KEPT_SHARE = 0.25
-# What steers the crew or an agent host. A model that could write here could approve itself.
-_PROTECTED = {".git", ".opencode", ".claude", ".codex", ".mcp.json"}
 _ELISION = re.compile(
     r"^\W*(#|//|/\*|<!--|--|\.\.\.|…).*\b(rest of|remaining|existing|other|previous|same as)\b"
     r".*(\.\.\.|…|\b(unchanged|same|omitted|here|before|above|code|file)\b)"
@@ -33,7 +31,7 @@ def resolve(workspace: Workspace, name: str) -> Path:
     except (ValueError, RuntimeError):
         raise EditRefused(f"{name!r} is not a usable path.") from None
     relative = path.relative_to(workspace.project)
-    if _PROTECTED.intersection(part.lower() for part in relative.parts):
+    if is_protected(relative.as_posix()):
         raise EditRefused(
             f"{name} is protected: agents do not touch git, memory or agent settings."
         )
