@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from memory_store.logs.tables import Lazy
 from memory_store.logs.wrappers import is_wrapper, own_words
+from memory_store.redact import without_random_tokens
 
 LINES_FINGERPRINTED = 3
 MIN_WORD_CHARS = 3
@@ -56,7 +57,7 @@ def message(line: str) -> str:
 @lru_cache(maxsize=1024)
 def shape(line: str) -> str:
     """Return the words of an error line in lower case, without names, paths and numbers."""
-    text = message(line)
+    text = _as_stored(line)
     if _PLAIN_ASSERT.match(text):
         return "assert"
     words = _WORD.compiled.findall(_PARTICULAR.compiled.sub(" ", text))
@@ -103,6 +104,11 @@ def is_stock(line: str) -> bool:
     return not _names(line)
 
 
+def _as_stored(line: str) -> str:
+    """Return the message as a lesson's Evidence holds it, so that a log still matches that."""
+    return without_random_tokens(message(line))
+
+
 def _substance(line: str) -> int:
     """Count the words that are not in every other error line too."""
     words = _BOILERPLATE.compiled.sub("", shape(line)).split()
@@ -111,5 +117,5 @@ def _substance(line: str) -> int:
 
 def _names(line: str) -> set[str]:
     """Return the quoted texts and identifiers that the line is about."""
-    particulars = _PARTICULAR.compiled.findall(message(line))
+    particulars = _PARTICULAR.compiled.findall(_as_stored(line))
     return {text for text in particulars if text.startswith(_QUOTES) or text.isidentifier()}

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from memory_store.logs.complaints import Region, Scan
-from memory_store.logs.failure import strip_ansi
+from memory_store.logs.failure import excerpt, strip_ansi
 from memory_store.redact import Redactor
 
 WHOLE_BYTES = 1 << 20  # an output up to this size is not shortened
@@ -38,6 +38,11 @@ def shortened(output: bytes) -> str:
         parts.append(_redacted(output, region, redactor))
         position = region.end
     return "".join(parts)
+
+
+def redacted_excerpt(output: str, max_chars: int) -> str:
+    """Return the errors and what surrounds them. It redacts first: a cut secret is not found."""
+    return excerpt(shortened(output.encode(errors="replace")), max_chars)
 
 
 def _chosen(output: bytes) -> list[Region]:

@@ -27,7 +27,7 @@ from memory_store.project import MEMORY_DIR, local_dir
 from memory_store.recall.embedding import DEFAULT_MODEL, LessonVectors, Vectors
 from memory_store.recall.index import EVIDENCE_SUFFIX
 from memory_store.recall.project_name import project_name
-from memory_store.redact import redact
+from memory_store.redact import redact, without_random_tokens
 
 BATCH = 100  # two records each, and Chroma Cloud takes 300 in a write
 PAGE = 300  # records, which is the most that Chroma Cloud returns at once
@@ -277,6 +277,7 @@ def _document(lesson: Lesson) -> str:
     """Return the lesson as JSON. One that is too long is shortened, in its details first."""
     texts = {label: lesson.fields[label] for label in SHARED_FIELDS if label in lesson.fields}
     texts["title"] = lesson.title
+    texts = {label: without_random_tokens(text) for label, text in texts.items()}
     events = [event.name for event in lesson.events]
 
     def as_json() -> str:

@@ -5,13 +5,21 @@ Hooks import this package as they start, so no pattern is compiled before a text
 
 from collections.abc import Iterable
 
-from memory_store.redact import assignments, environment, shapes
+from memory_store.redact import assignments, environment, shapes, tokens
 from memory_store.redact.escapes import Unescaped
 from memory_store.redact.names import is_secret_name
 from memory_store.redact.shapes import Span
 
 MARKER = "[REDACTED]"
-__all__ = ["MARKER", "Redactor", "is_secret_name", "redact", "redactor"]
+__all__ = [
+    "MARKER",
+    "Redactor",
+    "is_secret_name",
+    "redact",
+    "redact_for_sharing",
+    "redactor",
+    "without_random_tokens",
+]
 
 
 class Redactor:
@@ -51,6 +59,15 @@ class Redactor:
 
 def redact(text: str) -> str:
     return Redactor()(text)
+
+
+def redact_for_sharing(text: str) -> str:
+    """`redact` for what a program wrote and other people will get. Random tokens go too."""
+    return without_random_tokens(redact(text))
+
+
+def without_random_tokens(text: str) -> str:
+    return _masked(text, list(tokens.spans(text)))
 
 
 def redactor() -> Redactor:

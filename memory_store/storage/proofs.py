@@ -7,7 +7,7 @@ from pathlib import Path
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text, write_atomic
 from memory_store.project import MEMORY_DIR, inside
-from memory_store.redact import redact
+from memory_store.redact import redact_for_sharing
 
 MAX_DIFF_CHARS = 16_000
 
@@ -28,11 +28,11 @@ def _path(project: Path, lesson_id: str) -> Path:
 
 def save(project: Path, lesson_id: str, proof: Proof) -> None:
     """Write the lesson's proof, without secrets, in place of any earlier one."""
-    diff = redact(proof.diff)[:MAX_DIFF_CHARS]
+    diff = redact_for_sharing(proof.diff)[:MAX_DIFF_CHARS]
     record = asdict(proof) | {
-        "errors": [redact(line) for line in proof.errors],
+        "errors": [redact_for_sharing(line) for line in proof.errors],
         "diff": diff.split("\n"),  # a line each, so that it can be read in a review
-        "check": redact(proof.check),
+        "check": redact_for_sharing(proof.check),
         "complete": diff == proof.diff,
     }
     write_atomic(_path(project, lesson_id), json.dumps(record, indent=1) + "\n")
