@@ -6,6 +6,7 @@ from crew.events import Event, Noted
 from crew.execution.executor import Executor, Turn
 from crew.models.budget import CapReached
 from crew.run import building, concluding, resuming
+from crew.run.confirming import confirm_what_helped
 from crew.run.deciding import decide
 from crew.run.distil import learn_after_halt, learn_without_halt
 from crew.run.halt import halt, halt_is_due
@@ -51,6 +52,7 @@ def _learn(run: Run) -> Iterator[Event]:
     try:
         if fix := fix_without_halt(run):
             yield from learn_without_halt(run, fix)
+        yield from confirm_what_helped(run)
     except ReflexionError as error:  # the docs are still written
         yield Noted(f"No lesson was drawn from the failed build: {error}")
 

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from crew.learning.rule_checks import objection_to_rule, retired_note
 from memory_store.errors import ReflexionError
-from memory_store.lesson import OWN_LESSONS_WIN, Kind, Lesson
+from memory_store.lesson import LOCAL, OWN_LESSONS_WIN, Lesson
 from memory_store.root import MEMORY_DIR
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ HitCount = Annotated[int, Field(ge=1, le=20)]
 Paths = Annotated[Sequence[str], Field(max_length=200)]
 
 MAX_FINDINGS = 100
-STILL_UNPROVEN = "It is unproven until a build or `reflexion approve` confirms it."
+ONLY_A_NOTE = "It is unproven, and stays on this machine until a person runs `reflexion approve`."
 GIVEN_BEFORE = "An earlier answer had standing rules. If you lack them, pass `standing` true."
 FIND_THE_REST = "`recall` finds them by subject."
 
@@ -52,8 +52,9 @@ class LessonTools:
         read, edit or create. The rules that hold only for them come as `file_rules`.
 
         Of the `lessons`, best first, only those marked `confident` clearly apply. They are notes
-        from earlier work, and an `unproven` one is a guess. One with an `origin` is the user's
-        personal lesson or another project's; the project's own win a conflict.
+        from earlier work, and an `unproven` one is a guess. One with `said` holds only as far
+        as that sentence of the user's says the same. The project's own win over personal and team
+        lessons.
         """
         from memory_store.service.rulebook import rulebook_of
 
@@ -65,7 +66,7 @@ class LessonTools:
         answer |= self._standing_rules(book.at_start(), standing)
         answer |= _listed("file_rules", book.for_files(self._relative(files)))
         shown = [*answer["lessons"], *answer.get("rules", ()), *answer.get("file_rules", ())]
-        if any("origin" in lesson for lesson in shown):
+        if any(lesson.get("origin", LOCAL) != LOCAL for lesson in shown):
             answer["note"] = OWN_LESSONS_WIN
         return answer
 
@@ -75,9 +76,17 @@ class LessonTools:
         """Write down what to do next time, as one imperative sentence that names what to use.
 
         `context` says where it applies. `evidence` is the error line behind it, copied exactly.
-        The lesson is unproven until a build or a person confirms it.
+        The lesson is unproven, and stays on this machine until a person approves it.
         """
-        return self._guess("pattern", rule, evidence, {"context": context}, title)
+        from crew.learning.stated_rules import keep
+        from memory_store.memory import evidence_of
+        from memory_store.storage.inbox import Proposal, Sighting
+
+        self._check_rule(rule)
+        sighting = Sighting(f"An agent, call {self._run}", evidence_of(evidence))
+        fields = {"context": context, "evidence": sighting.quote}
+        draft = Proposal(rule, "note", (sighting,), fields, title=title)
+        return noted(keep(self._memory, draft), ONLY_A_NOTE)
 
     def check_diff(self, diff: Text = "") -> Record:
         """Check your changes. Call it once before you finish, if you have edited any file.
@@ -98,7 +107,7 @@ class LessonTools:
         else:
             raise ReflexionError("The project is not in a git repository. Pass a unified diff.")
         lines = [line for change in changed for line in change.added]
-        findings = checking.check(self._memory.lessons(), lines, self._report)
+        findings = checking.check(self._memory.in_use(), lines, self._report)
         answer: Record = {"findings": [finding._asdict() for finding in findings[:MAX_FINDINGS]]}
         if _wants_review(self._project):
             work = {one.path for one in changed if not one.path.startswith(f"{MEMORY_DIR}/")}
@@ -124,7 +133,7 @@ class LessonTools:
         asked = k
         while True:
             hits = self._memory.recall(query, asked, far=True)
-            kept = [hit for hit in hits if hit.lesson.trusted]
+            kept = [hit for hit in hits if hit.lesson.active]
             needed = k + len(hits) - len(kept)
             if asked >= needed:
                 return kept[:k]
@@ -149,15 +158,6 @@ class LessonTools:
         paths = (Path(os.path.realpath(root / file)) for file in files if "\0" not in file)
         return [path.relative_to(root).as_posix() for path in paths if root in path.parents]
 
-    def _guess(
-        self, kind: Kind, rule: str, evidence: str, fields: dict[str, str], title: str = ""
-    ) -> Record:
-        self._check_rule(rule)
-        lesson = self._memory.remember(
-            rule, title, failure=evidence, kind=kind, origin="guess", run=self._run, fields=fields
-        )
-        return noted(lesson, STILL_UNPROVEN)
-
     def _check_rule(self, rule: str) -> None:
         if why := objection_to_rule(rule):
             raise ReflexionError(f"The lesson was not stored: {why}")
@@ -177,6 +177,8 @@ def _brief(lesson: Lesson) -> Record:
     brief = {"id": lesson.id, "rule": lesson.rule}
     if lesson.origin:
         brief["origin"] = lesson.origin
+    if lesson.said:
+        brief["said"] = lesson.said
     return brief
 
 
@@ -193,7 +195,7 @@ def noted(lesson: Lesson, note: str) -> Record:
     """Return the answer to an agent that has written down a guess."""
     if lesson.status == "retired":
         note = retired_note(lesson)
-    elif lesson.trusted:
+    elif lesson.active:
         note = "It was known already."
     return {**lesson.summary(), "note": note}
 

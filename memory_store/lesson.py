@@ -7,11 +7,13 @@ from functools import cached_property
 from typing import Literal
 
 Kind = Literal["pattern", "anti-pattern"]
-Status = Literal["unproven", "proven", "graduated", "retired"]
+Status = Literal["unproven", "unconfirmed", "proven", "graduated", "retired"]
 EventName = Literal[
     "seen",  # the mistake was met
     "guessed",  # written by a model, with no build behind it
     "proved",  # a build went from red to green with the tests intact
+    "unconfirmed",  # nobody has tried that proof in a copy, so it keeps out of the docs
+    "confirmed",  # in a copy, the failure came back without the fix and went again with it
     "approved",  # by a person; also brings a retired lesson back
     "costly",
     "graduated",  # by a person's decision
@@ -28,9 +30,11 @@ EventName = Literal[
     "incompatible",  # takes that back
 ]
 
+LOCAL = "local"
 PERSONAL = "personal"
 TEAM = "team"
 OWN_LESSONS_WIN = "In a conflict, the project's own lessons win over personal and team ones."
+SAID = "said"  # the field of a local lesson that holds the sentence from which it was heard
 GRADUATES_AT = 3
 UNPROVEN_KEPT = 10
 MISSES_ALLOWED = 3
@@ -78,7 +82,7 @@ class Lesson:
     title: str
     fields: Mapping[str, str]  # by lower-case label; the rule is always under "heuristic"
     events: tuple[Event, ...] = ()  # oldest first
-    origin: str = ""  # "personal" or "team: owner/repository"; "" for the project's own
+    origin: str = ""  # "local", "personal" or "team: owner/repository"; "" for the project's files
 
     @property
     def rule(self) -> str:
@@ -87,6 +91,15 @@ class Lesson:
     @property
     def context(self) -> str:
         return self.fields.get("context", "")
+
+    @property
+    def said(self) -> str:
+        return self.fields.get(SAID, "") if self.origin == LOCAL else ""
+
+    @property
+    def is_from_elsewhere(self) -> bool:
+        """Whether it is a personal or a team lesson, over which the project's own win."""
+        return self.origin not in ("", LOCAL)
 
     @cached_property
     def failure(self) -> str:
@@ -128,14 +141,31 @@ class Lesson:
 
     @cached_property
     def status(self) -> Status:
+        if self.said:
+            return "unconfirmed"
         if self._latest("approved", "restored", "retired") == "retired":
             return "retired"
-        if self.is_guess and self._latest("approved", "unapproved") != "approved":
+        if self.is_guess and not self.is_approved:
             return "unproven"
         if decision := self.binding_decision:
             return "proven" if decision == "demoted" else "graduated"
         often = max(self.recurrence, self.count("helped")) >= GRADUATES_AT
-        return "graduated" if often else "proven"
+        return "graduated" if often and not self.rests_on_an_agent else "proven"
+
+    @property
+    def is_approved(self) -> bool:
+        return self._latest("approved", "unapproved") == "approved"
+
+    @property
+    def rests_on_an_agent(self) -> bool:
+        """Whether only an agent's own builds speak for it. It then binds nobody else.
+
+        That ends with a person's word, or once its proof is confirmed and it has held again.
+        """
+        if not self.count("unconfirmed") or self.is_approved or self.binding_decision:
+            return False
+        has_held_again = self.count("helped") or self.count("proved") > 1
+        return not (self.count("confirmed") and has_held_again)
 
     @property
     def is_guess(self) -> bool:
@@ -160,6 +190,11 @@ class Lesson:
     def trusted(self) -> bool:
         return self.status in ("proven", "graduated")
 
+    @cached_property
+    def active(self) -> bool:
+        """Whether agents get it without asking: it is trusted, or was heard from a person here."""
+        return self.trusted or self.status == "unconfirmed"
+
     @property
     def dead_end(self) -> bool:
         return self.status == "unproven" and bool(self.count("refuted"))
@@ -183,6 +218,8 @@ class Lesson:
         summary = {name: getattr(self, name) for name in names}
         if self.origin:
             summary["origin"] = self.origin
+        if self.said:
+            summary["said"] = self.said
         return summary
 
     @cached_property
@@ -205,7 +242,7 @@ def are_compatible(one: Lesson, other: Lesson) -> bool:
 
 
 def recallable(lessons: Sequence[Lesson]) -> list[Lesson]:
-    """Return the lessons that recall may give: the trusted ones, and the newest open guesses.
+    """Return the lessons that recall may give: the active ones, and the newest open guesses.
 
     A guess is open until it is refuted, or a pattern answers it.
     """
@@ -217,7 +254,7 @@ def recallable(lessons: Sequence[Lesson]) -> list[Lesson]:
     ]
     guesses.sort(key=lambda guess: guess.last_met)
     newest = {guess.id for guess in guesses[-UNPROVEN_KEPT:]}
-    return [lesson for lesson in lessons if lesson.trusted or lesson.id in newest]
+    return [lesson for lesson in lessons if lesson.active or lesson.id in newest]
 
 
 def plain_rule(rule: str) -> str:

@@ -23,12 +23,13 @@ from memory_store.recall.search import Search
 from memory_store.recall.sharing import Sharing, Wait
 from memory_store.recall.stance import opposed
 from memory_store.recall.team_copy import TeamCopy
-from memory_store.redact import redact
+from memory_store.redact import redact_for_sharing
 from memory_store.storage import entries
+from memory_store.storage.in_use import InUse
 from memory_store.storage.personal import is_personal, personal_folder
 from memory_store.storage.store import Store
 
-Origin = Literal["person", "guess", "build"]
+Origin = Literal["person", "guess", "build", "confirmed build"]
 Judge = Callable[[str, Sequence[Lesson]], Lesson | None]
 MAX_HITS = 1_000
 NEIGHBOURS = 5
@@ -37,7 +38,8 @@ EVIDENCE_LINES = 4
 _FIRST_EVENTS: dict[Origin, list[EventName]] = {
     "person": ["seen"],
     "guess": ["guessed", "seen"],
-    "build": ["seen", "proved"],
+    "build": ["seen", "proved", "unconfirmed"],
+    "confirmed build": ["seen", "proved", "confirmed"],
 }
 
 
@@ -51,6 +53,7 @@ class Memory:
         if not self.project.is_dir():
             raise ReflexionError(f"{project_dir} is not a folder. Name the project's folder.")
         self.store = Store(self.project)
+        self._in_use = InUse(self.project)
         config = load_config()
         if is_personal(self.project):
             config = replace(config, chroma_url="")  # these lessons never reach a team
@@ -58,7 +61,7 @@ class Memory:
         self._search = Search(self.project, config.embedder, progress)
         self._sharing = Sharing(self._search, config)
         copy = TeamCopy(config) if config.chroma_url else None
-        self._far = FarLessons(self.store, self._search.keywords, copy, progress)
+        self._far = FarLessons(self.store, self._in_use, self._search.keywords, copy, progress)
         self._far_search = FarSearch(self._far, self._search)
         self._lock = RLock()
 
@@ -75,16 +78,22 @@ class Memory:
     def lessons(self) -> list[Lesson]:
         return self.store.lessons()
 
+    def in_use(self) -> list[Lesson]:
+        """Return the project's lessons as agents get them: with this clone's local ones."""
+        with self._lock:
+            return self._in_use.follow(self.lessons())
+
     def personal_lessons(self, limit: int | None = None) -> list[Lesson]:
         """Return the user's trusted personal lessons that hold here, last met first."""
         with self._lock:
             return list(islice(self._far.recent_personal(), limit))
 
-    def far_lesson(self, id: str) -> Lesson | None:
-        """Return the personal or team lesson with this id, if it may be recalled here."""
+    def unfiled_lesson(self, id: str) -> Lesson | None:
+        """Return the local, personal or team lesson with this id, if it may be recalled here."""
         wanted = id.strip("[] ").lower()
         with self._lock:
-            return next((one for one in self._far.follow() if one.id == wanted), None)
+            lessons = [*self.in_use(), *self._far.follow()]
+        return next((one for one in lessons if one.origin and one.id == wanted), None)
 
     def recall(
         self,
@@ -121,7 +130,8 @@ class Memory:
         """As `recall`, over the proven lessons of every project on the team's Chroma server."""
         query = self._query(text, k, files)
         with self._lock:
-            return self._sharing.recall(self._follow(), query, k)
+            self._follow()
+            return self._sharing.recall(self._in_use.shared, query, k)
 
     def refresh(self, *, wait: bool = True) -> None:
         """Bring the index and the team's server up to date now, and not at the next query.
@@ -163,9 +173,12 @@ class Memory:
         Only a person brings back a retired rule. For a guess or a build that repeats one, nothing
         is written and the retired lesson is returned, which may be in the archive.
         """
-        given = {"context": context, "evidence": _evidence(failure), "heuristic": rule}
+        given = {"context": context, "evidence": evidence_of(failure), "heuristic": rule}
         values = dict(fields or {})
         values.update({label: text for label, text in given.items() if text})
+        if origin != "person":  # what a person types may hold a commit's id on purpose
+            title = redact_for_sharing(title)
+            values = {label: redact_for_sharing(text) for label, text in values.items()}
         new = _draft(kind, title, values, run)
         if supersedes and merging.repeats(new, supersedes):
             raise ReflexionError(f"[{supersedes.id}] already says this. Give the new rule.")
@@ -216,7 +229,7 @@ class Memory:
         with self._lock:
             self._follow()
             found = self._search.by_keywords(query, NEIGHBOURS, live=live)
-        return [other for other in found if other.id != lesson.id]
+        return [other for other in found if other.id != lesson.id and not other.origin]
 
     def _find_twin(self, new: Lesson, origin: Origin) -> Lesson | None:
         """Return the lesson that already says what `new` says, in the same words or in others."""
@@ -240,7 +253,8 @@ class Memory:
     def _ask_judge(self, new: Lesson, origin: Origin, judge: Judge) -> Lesson | None:
         """Return the near lesson that `judge` takes for a twin. It cannot name any other."""
         found = self._neighbours(new, live=False)
-        found += [hit.lesson for hit in self.recall(f"{new.title}. {new.rule}")]
+        hits = self.recall(f"{new.title}. {new.rule}")
+        found += [hit.lesson for hit in hits if not hit.lesson.origin]
         retired = merging.closest_in_words(new, self._retired_against(new, origin))
         distinct = {old.id: old for old in _mergeable(new, found, origin) + retired}
         near = merging.plausible(new, distinct.values(), self._search.cosine)
@@ -282,15 +296,14 @@ class Memory:
         paths = (str(self.project / file).removeprefix(f"{self.project}/") for file in files)
         return parse_query(text, paths)
 
-    def _follow(self) -> list[Lesson]:
-        """Tell the search what the files hold now, and return those lessons."""
-        lessons = self.lessons()
-        self._search.follow(lessons)
-        return lessons
+    def _follow(self) -> None:
+        """Tell the search what the files and the local state hold now."""
+        self._search.follow(self.in_use())
 
     def _share(self, *, fetch: bool = False, wait: Wait = "briefly") -> None:
         """Bring the search and, if there is one, the team's server up to date with the files."""
-        self._sharing.catch_up(self._follow(), fetch=fetch, wait=wait)
+        self._follow()
+        self._sharing.catch_up(self._in_use.shared, fetch=fetch, wait=wait)
 
 
 def personal_memory(progress: Callable[[str], None] | None = None) -> Memory:
@@ -309,7 +322,7 @@ def _mergeable(new: Lesson, lessons: Iterable[Lesson], origin: Origin) -> list[L
     """Return those of the lessons that `new` may be merged into."""
     if origin == "person":
         return list(lessons)
-    kind = "pattern" if origin == "build" else new.kind
+    kind = new.kind if origin == "guess" else "pattern"
     return [old for old in lessons if old.kind == kind and old.status != "retired"]
 
 
@@ -324,8 +337,10 @@ def _merge_events(old: Lesson, origin: Origin, run: str, costly: bool) -> list[E
     """Return the events that a new sighting adds to `old`. A run records each only once."""
     events: list[EventName] = ["seen"]
     if origin == "build":
-        events.append("proved")
-    if origin == "person" and not old.trusted:
+        events += ["proved"] if old.trusted else ["proved", "unconfirmed"]
+    if origin == "confirmed build":
+        events += ["proved", "confirmed"]
+    if origin == "person" and (old.rests_on_an_agent or not old.trusted):
         events.append("approved")
     if costly and (not old.count("costly") or old.binding_decision == "demoted"):
         events.append("costly")
@@ -344,11 +359,11 @@ def _missing_fields(new: Lesson, old: Lesson) -> dict[str, str]:
     return fields
 
 
-def _evidence(failure: str) -> str:
+def evidence_of(failure: str) -> str:
     """Return a lesson's Evidence: a few lines as they were given, or the error lines of a log."""
     if len(failure) > MAX_QUERY_CHARS:
         raise ReflexionError(f"The failure is past the limit of {MAX_QUERY_CHARS:,} characters.")
-    failure = redact(strip_ansi(failure))  # first, since a secret that is cut short is not found
+    failure = redact_for_sharing(strip_ansi(failure))  # first: a cut secret is not found
     lines = failure.strip().splitlines()
     if len(lines) > MAX_QUOTED_LINES or any(len(line) > MAX_LINE for line in lines):
         lines = error_lines(failure, EVIDENCE_LINES)

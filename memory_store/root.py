@@ -7,7 +7,8 @@ import os
 import sys
 
 MEMORY_DIR = ".opencode/memory"
-INBOX_FILE = f"{MEMORY_DIR}/.local/inbox.json"
+LOCAL_DIR = f"{MEMORY_DIR}/.local"
+STATE_FILE = "state.db"
 LESSON_FILES = ("patterns.md", "anti_patterns.md")
 
 
@@ -24,8 +25,43 @@ def project_root(folder: str) -> str:
     return candidate
 
 
+def state_place(project: str) -> tuple[str, str]:
+    """Return the file of the clone's local state, and the name that the project has in it.
+
+    It lies in the git folder that all worktrees share. A monorepo's packages differ by name.
+    """
+    checkout = project = os.path.realpath(project)
+    while not (shared := _common_git_folder(checkout)):
+        if checkout == os.sep:
+            return f"{project}/{LOCAL_DIR}/{STATE_FILE}", "."
+        checkout = os.path.dirname(checkout)
+    return f"{shared}/reflexion/{STATE_FILE}", os.path.relpath(project, checkout)
+
+
+def _common_git_folder(checkout: str) -> str:
+    """As `git rev-parse --git-common-dir`, which a hook has no time to start. "" if it has none."""
+    folder = f"{checkout}/.git"
+    if link := _first_line(folder):
+        folder = os.path.join(checkout, link.removeprefix("gitdir: "))
+    if not os.path.isfile(f"{folder}/HEAD"):
+        return ""
+    return os.path.realpath(os.path.join(folder, _first_line(f"{folder}/commondir")))
+
+
+def _first_line(path: str) -> str:
+    if not os.path.isfile(path):
+        return ""
+    with open(path, "rb") as file:
+        return os.fsdecode(file.readline().strip())
+
+
 def data_folder() -> str:
     return _user_folder("XDG_DATA_HOME", "~/.local/share")
+
+
+def config_file() -> str:
+    usual = f"{_user_folder('XDG_CONFIG_HOME', '~/.config')}/config.yaml"
+    return os.environ.get("REFLEXION_CONFIG") or usual
 
 
 def personal_root() -> str:
@@ -37,13 +73,17 @@ def has_lesson_files(folder: str) -> bool:
     return any(os.path.exists(f"{folder}/{MEMORY_DIR}/{name}") for name in LESSON_FILES)
 
 
+def has_own_lessons(project: str) -> bool:
+    """Whether the project may have lessons: in its files, or local ones."""
+    return has_lesson_files(project) or os.path.exists(state_place(project)[0])
+
+
 def may_have_a_team() -> bool:
     """Whether the user's settings seem to name a Chroma server. YAML takes too long to parse."""
     if os.environ.get("REFLEXION_CHROMA_URL"):
         return True
-    usual = f"{_user_folder('XDG_CONFIG_HOME', '~/.config')}/config.yaml"
     try:
-        with open(os.environ.get("REFLEXION_CONFIG") or usual, "rb") as config:
+        with open(config_file(), "rb") as config:
             settings = [line.partition(b"#")[0].lower() for line in config]
     except OSError:
         return False

@@ -5,21 +5,24 @@ Their docstrings are what the agent reads.
 
 import os
 import time
-from contextlib import nullcontext
+from dataclasses import replace
 from itertools import takewhile
 from operator import itemgetter
 from pathlib import Path
 from typing import Literal
 
 from crew.learning.episodes import open_failures
+from crew.learning.persons_words import IN_OWN_WORDS, has_a_copy, without_copies
 from crew.learning.rule_checks import quotes, says_none
-from crew.toolkit import STILL_UNPROVEN, LessonTools, Record, Sentence, Text, noted
+from crew.toolkit import LessonTools, Record, Sentence, Text, noted
 from memory_store.errors import ReflexionError
 from memory_store.lesson import Kind, Lesson
 from memory_store.logs.failure import strip_ansi
-from memory_store.redact import redact
+from memory_store.redact import redact, redact_for_sharing
+from memory_store.storage.inbox import Proposal
 from reflexion.hooks import stated
 from reflexion.hooks.conversation import Conversation, names
+from reflexion.hooks.host_names import HOST_NAMES
 from reflexion.hooks.settle import settled
 from reflexion.output import note
 
@@ -27,10 +30,15 @@ RECENT_SECONDS = 2 * 3600  # MCP does not say which conversation calls, so all r
 NOTHING_STORED = {"status": "none", "note": "No lesson is kept."}
 TEACHES_NOTHING = "the agent found that the fix teaches nothing"
 NOT_THEIR_WORDS = (
-    "The quote is in no prompt that the user wrote in this conversation. If they did state the "
-    "rule, call again with their exact words."
+    "The quote is in no prompt that the user wrote in this conversation, outside what they quoted "
+    "or pasted. If they did state the rule, call again with their exact words."
 )
-IN_CONFLICT = "It says the opposite of the lessons in `conflicts`, which the user may retire."
+STILL_UNPROVEN = "It is unproven until a build or `reflexion approve` confirms it."
+NEAREST = 3
+COMPARE = (
+    "If it repeats one of `nearest`, call again with that id as `same_as`. If it amends or "
+    "replaces one, call again with the whole new rule and that id as `replaces`. Otherwise:"
+)
 TELL_THE_USER = "Tell the user in this one line, in their language:"
 
 
@@ -46,6 +54,8 @@ class AgentTools(LessonTools):
         evidence: Text = "",
         quote: Sentence = "",
         personal: bool = False,
+        same_as: Sentence = "",
+        replaces: Sentence = "",
     ) -> Record:
         """Keep a rule for later conversations. Call it whenever the user states a standing rule.
 
@@ -57,6 +67,7 @@ class AgentTools(LessonTools):
         `rule`: one imperative sentence that keeps every name. `quote`: the user's own words that
         state it, copied exactly and not translated. `personal`: true only if it is about the user
         and holds in all their projects. `context`: the files or globs that it is limited to.
+        `same_as`, `replaces`: the id of a lesson that it repeats, or that no longer holds.
 
         With no `quote` it is a note of your own, unproven until a build or a person confirms it.
         `evidence` is then the error line behind it, copied exactly.
@@ -64,11 +75,17 @@ class AgentTools(LessonTools):
         _refuse_inside_a_run()
         if rule.strip() and says_none(rule):
             return NOTHING_STORED
-        conversation = stated.speaker_of(quote, self._recent()) if quote.strip() else None
-        if conversation:
-            return self._keep(conversation, rule, quote, title, context, personal=personal)
-        if personal:
-            raise ReflexionError(f"A personal lesson needs the user's words. {NOT_THEIR_WORDS}")
+        caller = stated.caller_of(quote, self._recent()) if quote.strip() else None
+        if caller and (said := stated.persons_sentence(caller, quote)):
+            from crew.learning.stated_rules import heard
+
+            draft = heard(rule, said, f"{HOST_NAMES[caller.host]}, conversation {caller.run}")
+            draft = replace(draft, title=title, fields={"context": context}, personal=personal)
+            return self._keep(caller, quote, draft, same_as, replaces)
+        if personal or replaces:
+            raise ReflexionError(f"This needs the user's words as `quote`. {NOT_THEIR_WORDS}")
+        if not quote.strip() and self._source_of(evidence):
+            return self._guess("pattern", rule, evidence, {"context": context}, title)
         answer = super().remember(rule, title, context, evidence)
         if quote.strip() and answer["status"] == "unproven":
             answer["note"] = f"{NOT_THEIR_WORDS} {answer['note']}"
@@ -104,7 +121,7 @@ class AgentTools(LessonTools):
 
         _refuse_inside_a_run()
         if heuristic:
-            self._check_rule(heuristic)
+            self._check_shared_rule(heuristic)
         conversation, green_id = self._latest_fix(build)
         with settled(conversation):
             verdict = conversation.about("verdict", green_id) or {}
@@ -136,8 +153,8 @@ class AgentTools(LessonTools):
             raise ReflexionError("The last build failed. Report once it passes.")
         run = latest.run if latest else self._run
         store = self._memory.store
-        if far := self._memory.far_lesson(id):  # whose history is kept elsewhere
-            return {**far.summary(), "recorded": False}
+        if unfiled := self._memory.unfiled_lesson(id):  # whose history is kept elsewhere
+            return {**unfiled.summary(), "recorded": False}
         with store.locked():
             lesson = store.get(id)
             new = all(event.run != run or event.name != "reported" for event in lesson.events)
@@ -146,33 +163,25 @@ class AgentTools(LessonTools):
         return {**lesson.summary(), "recorded": new}
 
     def _keep(
-        self,
-        conversation: Conversation,
-        rule: str,
-        quote: str,
-        title: str,
-        context: str,
-        *,
-        personal: bool,
+        self, caller: Conversation, quote: str, draft: Proposal, same_as: str, replaces: str
     ) -> Record:
-        """Store a rule that the person has stated in this conversation."""
-        from crew.learning.stated_rules import keep_stated_rule, kept_line
-        from crew.writer.promote import refresh_docs
-        from memory_store.memory import personal_memory
+        """Keep a rule that the person has stated in this conversation."""
+        from crew.learning.stated_rules import keep, kept_line
 
-        with personal_memory(note) if personal else nullcontext(self._memory) as memory:
-            lesson = keep_stated_rule(
-                memory, rule, quote, run=conversation.run, title=title, context=context
-            )
-            conflicts = [other.summary() for other in memory.conflicts(lesson)]
+        lesson = keep(self._memory, draft, same_as=same_as, replaces=replaces)
         if lesson.status == "retired":
             return noted(lesson, "")
-        if not personal:
-            refresh_docs(self._memory.store)  # a rule that is stated often enough becomes binding
-        line = kept_line(lesson, personal=personal)
-        stated.note_kept(conversation, quote, line)
-        advice = f"{IN_CONFLICT} {TELL_THE_USER}" if conflicts else TELL_THE_USER
-        return {**lesson.summary(), "conflicts": conflicts, "note": f"{advice}\n{line}"}
+        line = kept_line(lesson, personal=draft.personal, replaces=replaces)
+        stated.note_kept(caller, quote, line)
+        is_settled = same_as or replaces or lesson.trusted
+        nearest = [] if is_settled else self._nearest(lesson)
+        advice = f"{COMPARE} {TELL_THE_USER}" if nearest else TELL_THE_USER
+        return {**lesson.summary(), "nearest": nearest, "note": f"{advice}\n{line}"}
+
+    def _nearest(self, lesson: Lesson) -> list[Record]:
+        hits = self._memory.recall(lesson.rule, NEAREST + 1, far=True, team=False)
+        others = [hit.lesson for hit in hits if hit.lesson.active and hit.lesson.id != lesson.id]
+        return [{"id": other.id, "rule": other.rule} for other in others[:NEAREST]]
 
     def _worded(self, conversation: Conversation, verdict: Record, heuristic: str) -> Lesson | None:
         """Return the lesson of a pass, in the agent's new words if it gives any, or else None."""
@@ -192,7 +201,9 @@ class AgentTools(LessonTools):
                 store.record(lesson.id, "retired", run=conversation.run, note=TEACHES_NOTHING)
             return None
         if lesson:
-            return store.update(lesson.id, title="", fields={"heuristic": heuristic})
+            return store.update(
+                lesson.id, title="", fields={"heuristic": redact_for_sharing(heuristic)}
+            )
         green = conversation.build(verdict["build"])
         return prove_wording(conversation, self._memory, green, heuristic)
 
@@ -200,11 +211,24 @@ class AgentTools(LessonTools):
         self, kind: Kind, rule: str, evidence: str, fields: dict[str, str], title: str = ""
     ) -> Record:
         """Store a guess, tied to the failure that it quotes if the hooks have seen any."""
+        from memory_store.memory import evidence_of
+
         _refuse_inside_a_run()
-        self._check_rule(rule)
-        source = self._source_of(evidence)
+        self._check_shared_rule(rule)
+        source, prompts = self._source_of(evidence), self._prompts()
+        fields = {label: without_copies(text, prompts) for label, text in fields.items()}
+        if not source:  # no hook has seen that a program printed it
+            lines = evidence_of(evidence).splitlines()
+            evidence = "\n".join(without_copies(line, prompts) for line in lines)
+
+        def store(run: str) -> Lesson:
+            name = without_copies(title, prompts)
+            return self._memory.remember(
+                rule, name, failure=evidence, kind=kind, origin="guess", run=run, fields=fields
+            )
+
         if not source:
-            return super()._guess(kind, rule, evidence, fields, title)
+            return noted(store(self._run), STILL_UNPROVEN)
         from crew.learning.proving import context_of
         from reflexion.hooks.verdicts import halt_summary
 
@@ -212,21 +236,21 @@ class AgentTools(LessonTools):
         fields["halt"] = halt_summary(conversation, failure["command"])
         fields["context"] = fields.get("context") or context_of([], failure["command"])
         with settled(conversation):
-            lesson = self._memory.remember(
-                rule,
-                title,
-                failure=evidence,
-                kind=kind,
-                origin="guess",
-                run=conversation.run,
-                fields=fields,
-            )
+            lesson = store(conversation.run)
             if failure["id"] not in [red.id for red in open_failures(conversation.builds())]:
                 return noted(lesson, STILL_UNPROVEN)
             conversation.add(
                 "reflection", build=failure["id"], lesson=lesson.id, heuristic=redact(rule)
             )
         return noted(lesson, "Now act on it, and run the same build again.")
+
+    def _prompts(self) -> list[str]:
+        return [prompt["text"] for one in self._recent() for prompt in one.all("prompt")]
+
+    def _check_shared_rule(self, rule: str) -> None:
+        self._check_rule(rule)
+        if has_a_copy(rule, self._prompts()):
+            raise ReflexionError(f"The lesson was not stored: {IN_OWN_WORDS}")
 
     def _source_of(self, evidence: str) -> tuple[Conversation, Record] | None:
         """Return the latest failure that the evidence comes from, or None if none was seen."""

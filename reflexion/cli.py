@@ -2,6 +2,7 @@
 
 import argparse
 import keyword
+import os
 import sys
 from collections.abc import Collection
 from importlib import import_module
@@ -125,6 +126,7 @@ def main(argv: list[str]) -> int:
             emit_json({"error": str(error)})
         return BAD_USAGE
     try:
+        _refuse_to_vouch_inside_a_run(argv)
         return _run(args)
     except BrokenPipeError:  # piped into `head`
         discard(sys.stdout)
@@ -148,6 +150,16 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         parser.print_help(sys.stderr if args.json else sys.stdout)
         raise _UsageError("Name a command. `reflexion --help` lists them.")
     return args
+
+
+def _refuse_to_vouch_inside_a_run(argv: list[str]) -> None:
+    if os.environ.get("REFLEXION_IN_RUN"):
+        from crew.learning.vouching import vouches
+
+        if name := vouches(argv):
+            raise ReflexionError(
+                f"`reflexion {name}` is a person's to run, and not a run's agent's."
+            )
 
 
 def _run(args: argparse.Namespace) -> int:

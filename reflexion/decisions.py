@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from crew.writer.promote import refresh_docs
 from memory_store.errors import ReflexionError
 from memory_store.lesson import EventName, Lesson
+from memory_store.storage import silenced
 from memory_store.storage.personal import is_personal, store_holding
 from memory_store.storage.store import Store
 
@@ -18,13 +19,16 @@ def approve(store: Store, id: str, graduate: bool) -> Decision:
     """Vouch for a lesson of the project, or a personal one."""
     store = store_holding(store, id)
     lesson = store.get(id)
+    was_silenced = silenced.end(store.project, lesson.id, for_good=True)
     events: list[EventName] = []
-    if not lesson.trusted or lesson.keeps_missing:
+    if not lesson.trusted or lesson.keeps_missing or lesson.rests_on_an_agent:
         events.append("approved")
     if graduate and (not lesson.count("graduated") or lesson.binding_decision == "demoted"):
         events.append("graduated")
     lesson = store.record(lesson.id, *events)
     text = f"[{lesson.id}] is {'now' if events else 'already'} {lesson.status}: {lesson.rule}"
+    if was_silenced:
+        text += "\nAgents on this machine get it again, even if its failing form works."
     return with_docs(store, lesson, text)
 
 

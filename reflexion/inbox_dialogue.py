@@ -12,6 +12,8 @@ from reflexion.output import note, printable
 MAX_SIGHTINGS_SHOWN = 3
 ORIGINS = {
     "command": "A wrong command",
+    "heard": "Heard by an agent, and in use on this machine",
+    "note": "An agent's own note",
     "conversation": "From a conversation",
     "review": "From a review",
     "import": "From an imported file",
@@ -27,6 +29,12 @@ def described(proposal: Proposal) -> str:
     for label, text in proposal.fields.items():
         if label != "evidence":  # the sightings hold it
             lines.append(f"  {label.capitalize()}: {text}")
+    if proposal.personal:
+        lines.append(
+            "  It is about you: accepting keeps it for all your projects, outside this one."
+        )
+    if proposal.replaces:
+        lines.append(f"  Replaces: {', '.join(f'[{id}]' for id in proposal.replaces)}")
     for sighting in proposal.evidence[:MAX_SIGHTINGS_SHOWN]:
         lines += [f"  {sighting.where}", indent(sighting.quote.strip(), "    | ")]
     if seen > MAX_SIGHTINGS_SHOWN:

@@ -2,20 +2,31 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from memory_store.errors import ReflexionError
 from memory_store.lesson import Lesson, plain_rule
 from memory_store.memory import Memory, personal_memory
-from memory_store.project import local_dir
+from memory_store.redact import without_random_tokens
 from memory_store.storage import entries
 from memory_store.storage.inbox import Inbox, Proposal
+from memory_store.storage.local_state import LocalState
 from memory_store.storage.personal import personal_store, store_holding
 from memory_store.storage.store import Store
 from reflexion import decisions
 from reflexion.decisions import Decision
 
-MAX_SOURCE_CHARS = 200  # of a quote, or of the place where it was seen
+STATED = ("heard", "conversation", "review")  # people said these, so they go to the agents' file
+# A lesson's Source is committed, so it holds nobody's words.
+SOURCE_LINES = {
+    "command": "A command that failed, and one that worked",
+    "heard": "Stated in a conversation",
+    "conversation": "Stated in a conversation",
+    "review": "Stated in a review",
+    "note": "An agent's note",
+    "import": "An imported file",
+}
 Progress = Callable[[str], None]
 
 
@@ -68,6 +79,7 @@ def accept(
                 "A wrong command holds only in this project, so it cannot be a personal lesson."
             )
         earlier = kept_as(store, proposal)
+        personal = personal or (proposal.personal and not earlier)
         if earlier:
             _require_same_choice(proposal, earlier, rule, personal)
             lesson = earlier.lesson
@@ -79,7 +91,11 @@ def accept(
             )
             with memory:
                 lesson = _write_lesson(memory, proposal)
-                conflicts = memory.conflicts(lesson)
+                conflicts = [
+                    one for one in memory.conflicts(lesson) if one.id not in proposal.replaces
+                ]
+            graduate = graduate or (proposal.source in STATED and not personal)
+        replaced = _retire_replaced(store, inbox, proposal, lesson)
         # This comes last, so that after a crash the proposal still waits and its lesson is found.
         inbox.change(id, state="accepted")
         approved = decisions.approve(store, lesson.id, graduate).document
@@ -88,8 +104,10 @@ def accept(
         "proposal": proposal.id,
         "merged": lesson.id != proposal.id,
         "conflicts": [other.id for other in conflicts],
+        "replaced": [other.id for other in replaced],
     }
     lines = [_headline(document, again=earlier is not None)]
+    lines += [f"Retired [{other.id}], which it replaces: {other.rule}" for other in replaced]
     if not document["merged"]:
         lines.append(f"To undo: reflexion retire {lesson.id}")
     for other in conflicts:
@@ -152,19 +170,39 @@ def _settling(store: Store, id: str) -> Iterator[tuple[Inbox, Proposal]]:
     if not inbox.find(id) and store_holding(store, id).find(id):
         raise ReflexionError(f"{id} is a lesson and no proposal. Edit it in `reflexion ui`.")
     inbox.get(id)  # an unknown id creates no folder
-    with FileLock(local_dir(store.project) / "inbox.lock"):
+    with FileLock(Path(LocalState(store.project).path).with_name("inbox.lock")):
         yield inbox, inbox.get(id)
 
 
 def _write_lesson(memory: Memory, proposal: Proposal) -> Lesson:
-    fields = {"source": _source_line(proposal), **proposal.fields}
+    fields = {"source": _source_line(proposal), **proposal.fields, "heuristic": proposal.rule}
+    if proposal.source != "import":  # whose text is in the repository already
+        fields = {label: without_random_tokens(text) for label, text in fields.items()}
     if proposal.source == "command":  # a merge would lose the form that the hooks look for
-        fields["heuristic"] = proposal.rule
         return memory.store.add("pattern", "", fields, ["seen", "approved"], id=proposal.id)
-    lesson = memory.remember(proposal.rule, fields=fields, id=proposal.id)
+    lesson = memory.remember(
+        fields["heuristic"],
+        proposal.title,
+        origin="guess" if proposal.source == "note" else "person",
+        fields=fields,
+        id=proposal.id,
+    )
     if lesson.id == proposal.id:
         return lesson
     return memory.store.record(lesson.id, "approved", note=_merge_note(proposal))
+
+
+def _retire_replaced(store: Store, inbox: Inbox, proposal: Proposal, by: Lesson) -> list[Lesson]:
+    """Make it final that the proposal replaces them. Returns the lessons that were retired."""
+    retired = []
+    for id in proposal.replaces:
+        holder = store_holding(store, id)
+        old = holder.find(id)
+        if old and old.id != by.id and old.status != "retired":
+            retired.append(holder.record(id, "retired", note=f"superseded by {by.id}"))
+        elif (local := inbox.find(id)) and local.state == "open":
+            inbox.change(id, state="declined")
+    return retired
 
 
 def _merge_note(proposal: Proposal) -> str:
@@ -176,20 +214,9 @@ def _has_merged(lesson: Lesson, proposal: Proposal) -> bool:
 
 
 def _source_line(proposal: Proposal) -> str:
-    """Return the lesson's Source. It is committed, so of a conversation it holds only the quote."""
-    if not proposal.evidence:
-        return f"Proposed from a {proposal.source}"
-    first = proposal.evidence[0]
-    if proposal.source == "command":
-        return f"A command that failed, and one that worked ({_short(first.where)})"
-    if proposal.source == "review":
-        return f'A reviewer said: "{_short(first.quote)}" ({_short(first.where)})'
-    return f'A person said: "{_short(first.quote)}"'
-
-
-def _short(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= MAX_SOURCE_CHARS else f"{line[:MAX_SOURCE_CHARS]}…"
+    line = SOURCE_LINES[proposal.source]
+    has_an_address = proposal.source == "review" and proposal.evidence
+    return f"{line} ({proposal.evidence[0].where})" if has_an_address else line
 
 
 def _require_same_choice(proposal: Proposal, kept: Kept, rule: str | None, personal: bool) -> None:

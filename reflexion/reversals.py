@@ -25,15 +25,15 @@ def demote(store: Store, id: str) -> Decision:
 
 
 def unapprove(store: Store, id: str) -> Decision:
-    """Make an approved guess a guess again."""
+    """Make an approved guess a guess again, and take an agent's own proof out of the docs."""
     store = store_holding(store, id)
     lesson = store.get(id)
-    if not lesson.is_guess:
+    if not (lesson.is_guess or lesson.count("unconfirmed")):
         raise ReflexionError(
             f"[{lesson.id}] was written by a person or proved by a build, so it rests on no "
             "approval. Retire it, or add --graduate if it should only stop being binding."
         )
-    return _reverse(store, lesson, "unapproved", is_due=lesson.trusted)
+    return _reverse(store, lesson, "unapproved", is_due=lesson.trusted and lesson.is_approved)
 
 
 def set_compatible(store: Store, id: str, other_id: str, compatible: bool) -> Decision:

@@ -70,8 +70,8 @@ class Brief:
         by_id = {lesson.id: lesson for lesson in lessons}
         older = [lesson for lesson in self.lessons if lesson.id not in by_id]
         newest_first = [*by_id.values(), *older]
-        own = [lesson for lesson in newest_first if not lesson.origin]
-        far = [lesson for lesson in newest_first if lesson.origin]
+        own = [lesson for lesson in newest_first if not lesson.is_from_elsewhere]
+        far = [lesson for lesson in newest_first if lesson.is_from_elsewhere]
         self.lessons = own[:MAX_LESSONS] + far[:MAX_FAR_LESSONS]
         if own and own[0].id in by_id:
             with suppress(ReflexionError):  # `doctor` reports an unreadable proof

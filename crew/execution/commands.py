@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from crew.execution.wrong_commands import WrongCommands
+from crew.learning.vouching import persons_part
 from crew.models.budget import Budget
 from crew.models.prompt_text import both_ends
 from crew.workspace.checks import ProjectCheck
@@ -36,6 +37,8 @@ class AgentShell:
 
     def run(self, command: str) -> Result:
         """Run the command as it is written, if it may run."""
+        if step := persons_part(command, str(self.check.cwd)):
+            raise ReflexionError(f"Only the person may {step}. Tell them, if the task needs it.")
         if not (self._narrows_the_check(command) or self._is_allowed(command)):
             raise ReflexionError(
                 "The person has not allowed this command. Use run_check and the file tools."

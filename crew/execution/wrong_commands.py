@@ -59,7 +59,7 @@ class WrongCommands:
         self._series.append(ran)
         with self._off_after_a_fault():
             if ran.ok:
-                self._retire(ran.command)
+                self._silence(ran.command)
             self._propose()
         if self.work.tree != self._tree:  # it has edited, so the next series starts with it
             self._series = [ran]
@@ -69,10 +69,10 @@ class WrongCommands:
         check = self.check
         return known_for(command, str(check.cwd), str(check.project), fallbacks=False)
 
-    def _retire(self, command: str) -> None:
+    def _silence(self, command: str) -> None:
         rules = {one.id: one.rule for one in self._known(command)}
-        for id in keeping.retire(self.check.project, rules, self.journal.run):
-            self._note(f"Retired [{id}], as {keeping.WORKS_AGAIN}: {rules[id]}")
+        for id in keeping.silence(self.check.project, rules):
+            self._note(f"Silenced [{id}] on this machine, as {keeping.WORKS_AGAIN}: {rules[id]}")
 
     def _propose(self) -> None:
         project = self.check.project

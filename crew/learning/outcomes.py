@@ -1,12 +1,11 @@
 """Whether a lesson that an agent was given helped or missed. Builds decide, never the agent."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
 from crew.learning.episodes import Build, open_failures
-from memory_store import globs
 from memory_store.errors import ReflexionError
 from memory_store.lesson import EventName, Lesson
 from memory_store.logs.failure import same_failure
@@ -19,7 +18,6 @@ class Outing:
 
     lesson: Lesson
     builds_before: int  # how many builds had run when it was given
-    edited: Collection[str] = ()
     baseline_errors: Sequence[str] = ()  # a failure that the agent found, and did not make
     guard_stopped: bool = False  # its guard turned an edit down
     guard_still_fires: bool = False
@@ -32,7 +30,7 @@ class Outcome:
 
 
 def outcome_of(outing: Outing, builds: Sequence[Build], *, green: bool) -> Outcome | None:
-    """Return how the lesson fared, or None if nothing links it to the result."""
+    """Return how the lesson fared, or None if neither its failure nor its guard was met."""
     lesson = outing.lesson
     met = [build for build in builds if same_failure(lesson.failure, build.errors)]
     warned_about = {red.tree for red in builds[: outing.builds_before] if red in met} - {""}
@@ -46,7 +44,8 @@ def outcome_of(outing: Outing, builds: Sequence[Build], *, green: bool) -> Outco
     if met or outing.guard_stopped:
         return Outcome("helped", met_again=True)
     found_failing = same_failure(lesson.failure, outing.baseline_errors)
-    if found_failing or globs.matching(lesson.paths, outing.edited):
+    # A build that fails only as the baseline did can count as a pass.
+    if found_failing and builds and not same_failure(lesson.failure, builds[-1].log):
         return Outcome("helped", met_again=False)
     return None
 

@@ -3,15 +3,19 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from crew.learning.episodes import Build, closed_by, proof_start
 from crew.learning.guard_finder import find_guard
-from crew.workspace.judges import changed_judges
+from crew.learning.proof_diff import shareable_diff
+from crew.workspace.judges import changed_judges, is_runner_file, is_test, mentions
+from crew.workspace.secret_files import holds_only_credentials
 from crew.workspace.snapshots import Workspace
 from memory_store.guards.diffs import Line, read_diff
 from memory_store.lesson import Lesson, code_list
 from memory_store.logs.failure import same_failure
 from memory_store.memory import Judge, Memory
+from memory_store.redact import redact_for_sharing
 from memory_store.storage import proofs
 
 CONTEXT_FILES = 5
@@ -19,6 +23,9 @@ CONTEXT_COMMAND_CHARS = 200
 MAX_TITLE_CHARS = 120
 TESTS_CHANGED = "The tests changed between the red build and the green one, so nothing is proven."
 FLAKY = "The build turned green with no relevant change. It is flaky, and proves nothing."
+NOT_THE_AGENTS = (
+    "The fix may lie in changes that were not this agent's alone, so nothing is proven."
+)
 
 _PROSE = re.compile(r"\.(md|rst|log)$|(^|/)(readme|notes?|changelog|todo)(\.txt)?$", re.IGNORECASE)
 # Not a shebang, an attribute, a preprocessor line or a directive to a tool.
@@ -33,6 +40,8 @@ class Fix:
     files: list[str]
     diff: str
     objection: str  # why it proves nothing, or ""
+    green: Build | None = None
+    shareable: str = ""  # the diff as its proof holds it
 
 
 @dataclass(frozen=True)
@@ -45,22 +54,51 @@ class Worded:
 
 
 def find_fix(
-    workspace: Workspace, builds: Sequence[Build], green: Build, only: Collection[str] | None = None
+    workspace: Workspace,
+    builds: Sequence[Build],
+    green: Build,
+    own: Collection[str],
+    *,
+    without_agent: str,
 ) -> Fix:
-    """Return what closed the failures before `green`. `only` names the agent's files, if known."""
+    """Return what closed the failures before `green`, as far as it lies in the agent's `own` files.
+
+    Those are the files that nobody else has changed. The snapshot `without_agent` has what other
+    people wrote in them before.
+    """
     red = proof_start(closed_by(builds, green))
-    files = [
-        name
-        for name in workspace.changed(red.tree, green.tree)
-        if not name.startswith(".opencode/") and (only is None or name in only)
-    ]
+    changed = workspace.changed(red.tree, green.tree)
+    listed = set(workspace.files())  # a snapshot still follows a file that has become ignored
+    shown = [one for one in changed if one in listed or not (workspace.project / one).exists()]
+    files = [name for name in shown if name in own and _is_source(name)]
+    others = [name for name in changed if name not in files and _may_concern(name, red)]
     diff = workspace.diff(red.tree, green.tree, files)
     objection = ""
-    if changed_judges(workspace, red.tree, green.tree, red.command):
+    if changed_judges(workspace, red.tree, green.tree, red.command, only={*files, *others}):
         objection = TESTS_CHANGED
+    elif any(_is_named(name, red) for name in others):
+        objection = NOT_THE_AGENTS
     elif not _could_matter(diff, red):
-        objection = FLAKY
-    return Fix(red, files, diff, objection)
+        could_be_theirs = _could_matter(workspace.diff(red.tree, green.tree, others), red)
+        objection = NOT_THE_AGENTS if could_be_theirs else FLAKY
+    shareable = "" if objection else shareable_diff(workspace, red, green, files, without_agent)
+    return Fix(red, files, diff, objection, green, shareable)
+
+
+def _is_source(name: str) -> bool:
+    return not (name.startswith(".opencode/") or holds_only_credentials(name))
+
+
+def _may_concern(name: str, red: Build) -> bool:
+    """Whether a change to the file may have turned the build. One to some other test has not."""
+    return is_runner_file(name) or not is_test(name) or _is_named(name, red)
+
+
+def _is_named(name: str, red: Build) -> bool:
+    """Whether the failure names the file, or its module."""
+    text = f"{red.command}\n{red.log}"
+    module = PurePosixPath(name).with_suffix("").name
+    return mentions(text, name) or (is_test(name) and module in text)
 
 
 def _could_matter(diff: str, red: Build) -> bool:
@@ -82,7 +120,8 @@ def _could_matter(diff: str, red: Build) -> bool:
 
 def context_of(files: Sequence[str], command: str) -> str:
     """Return a lesson's Context field: the first files, and the command."""
-    return code_list([*files[:CONTEXT_FILES], " ".join(command.split())[:CONTEXT_COMMAND_CHARS]])
+    one_line = " ".join(redact_for_sharing(command).split())
+    return code_list([*files[:CONTEXT_FILES], one_line[:CONTEXT_COMMAND_CHARS]])
 
 
 def prove(
@@ -94,21 +133,23 @@ def prove(
     run: str,
     halt: str,
     answers: Collection[str],
+    confirmed: bool = False,
     judge: Judge | None = None,
 ) -> Lesson:
     """Store the lesson of a fix, with its proof and, if one holds up, a guard.
 
     `answers` holds the ids of the reflections that were written on the way. A rule that was retired
-    stores nothing, and the retired lesson is returned.
+    stores nothing, and the retired lesson is returned. Unless it is `confirmed`, a new lesson keeps
+    out of the docs.
     """
     red = fix.red
     guesses = [x.id for x in memory.lessons() if x.id in answers and x.kind == "anti-pattern"]
     lesson = memory.remember(
         worded.rule,
-        title=worded.title[:MAX_TITLE_CHARS],
+        title=redact_for_sharing(worded.title)[:MAX_TITLE_CHARS],
         context=context_of(fix.files, red.command),
         failure="\n".join(red.errors),
-        origin="build",
+        origin="confirmed build" if confirmed else "build",
         run=run,
         fields={"halt": halt, "fixes": " ".join(f"[{id}]" for id in guesses)},
         judge=judge,
@@ -117,9 +158,13 @@ def prove(
         return lesson
     # A lesson keeps the proof that matches its Evidence.
     if lesson.count("proved") == 1 or same_failure(lesson.failure, red.errors):
-        proof = proofs.Proof(red.errors, fix.diff, tests_intact=True, run=run, check=red.command)
+        proof = proofs.Proof(
+            red.errors, fix.shareable, tests_intact=True, run=run, check=red.command
+        )
         proofs.save(memory.project, lesson.id, proof)
     if "guard" in lesson.fields:
         return lesson
     guard = find_guard(workspace, fix.diff, worded.forbid, worded.rule, red.errors)
-    return memory.store.update(lesson.id, fields={"guard": guard.text}) if guard else lesson
+    if not guard or redact_for_sharing(guard.text) != guard.text:
+        return lesson
+    return memory.store.update(lesson.id, fields={"guard": guard.text})

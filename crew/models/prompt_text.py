@@ -61,16 +61,14 @@ def log_for_prompt(log: str, max_prompt_chars: int) -> str:
 
 def with_precedence(listed: str, lessons: Iterable[Lesson]) -> str:
     """Return a list of lessons, closed by a line on which win if any comes from outside."""
-    if any(lesson.origin for lesson in lessons):
+    if any(lesson.is_from_elsewhere for lesson in lessons):
         return f"{listed}\n{OWN_LESSONS_WIN}"
     return listed
 
 
 def rule_line(lesson: Lesson) -> str:
     """Return a lesson for a long list: its rule on one line, and the files it is limited to."""
-    text = " ".join(lesson.rule.split())
-    if lesson.origin:
-        text = f"({lesson.origin}) {text}"
+    text = " ".join(_with_origin(lesson).split())
     if lesson.globs:
         text += f" Only in: {code_list(lesson.globs)}"
     return text
@@ -78,10 +76,8 @@ def rule_line(lesson: Lesson) -> str:
 
 def stated(lesson: Lesson) -> str:
     """Return a lesson as agents get it, with the start of its example and of its error."""
-    text = lesson.rule
-    if lesson.origin:
-        text = f"({lesson.origin}) {text}"
-    if not lesson.trusted:
+    text = _with_origin(lesson)
+    if not lesson.active:
         text += " (unproven)"
     if lesson.origin == PERSONAL and lesson.context:  # it may be given where no search found it
         text += f" It applies to: {lesson.context[:MAX_EVIDENCE_CHARS]}"
@@ -93,3 +89,9 @@ def stated(lesson: Lesson) -> str:
     if error:
         text += f" It prevents: {error[:MAX_EVIDENCE_CHARS]}"
     return text
+
+
+def _with_origin(lesson: Lesson) -> str:
+    if lesson.said:
+        return f'({lesson.origin}, unconfirmed) {lesson.rule} The user said: "{lesson.said}"'
+    return f"({lesson.origin}) {lesson.rule}" if lesson.origin else lesson.rule

@@ -37,7 +37,7 @@ class Reading:
 
 def rules_for(memory: Memory, changes: Sequence[FileChange]) -> list[Lesson]:
     """Return the project's and the person's rules that the changes could break."""
-    lessons = scope.about_code([*memory.lessons(), *memory.personal_lessons()])
+    lessons = scope.about_code([*memory.in_use(), *memory.personal_lessons()])
     return scope.in_scope(lessons, [change.path for change in _adding_lines(changes)])
 
 

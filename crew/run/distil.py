@@ -5,11 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from crew.events import Answered, Event, Learned, Noted, Refused
 from crew.learning.house_rules import is_worded_in, own_words
+from crew.learning.outcomes import record_dead_end
+from crew.learning.persons_words import has_a_copy
 from crew.learning.proving import Fix, Worded, prove
 from crew.learning.rule_checks import objection_to_rule, retired_note, says_none
 from crew.models.prompt_text import clip
 from crew.models.replies import Fields, sentence, sentence_or_none
 from crew.models.roles import Roles
+from crew.run.confirming import Finding, honesty, trial
 from crew.run.lookup import cite
 from crew.run.one_failure import house_wording
 from crew.run.state import Run
@@ -18,6 +21,7 @@ from memory_store import Lesson
 from memory_store.guards.diffs import Line, added_lines, removed_lines, without_headers
 from memory_store.lesson import code_list, code_spans
 from memory_store.recall.query import STOP_WORDS, error_text
+from memory_store.redact import redact_for_sharing
 
 ERROR_LINES = 3
 MAX_DIFF_CHARS = 12_000
@@ -26,6 +30,7 @@ MAX_EXAMPLE_LINES = 3
 MAX_EXAMPLE_CHARS = 180
 MAX_TITLE_CHARS = 80
 MAX_PATTERN_CHARS = 60
+NO_HALT = "A build failed, and was fixed with no halt."
 NOTHING_TO_LEARN = "The fix teaches nothing for other tasks, so no lesson is kept."
 KEPT_FROM_THE_DOCS = (
     "No sound sentence was found for this lesson. Agents get it as it is; "
@@ -53,6 +58,11 @@ def learn_after_halt(run: Run) -> Iterator[Event]:
     if fix.objection:
         yield Refused(fix.objection)
         return
+    judged = honesty(run, fix.red.errors, fix.diff, run.brief.task)
+    if judged.verdict == "refuted":
+        record_dead_end(run.memory.store, run.reflections[-1].lesson, run.id)
+        yield _dishonest(run, judged)
+        return
     worded = _from_model(run, fix)
     if worded and says_none(worded.rule):
         yield Noted(NOTHING_TO_LEARN)
@@ -62,18 +72,21 @@ def learn_after_halt(run: Run) -> Iterator[Event]:
     )
     if worded:
         answers = [reflection.lesson for reflection in run.reflections]
-        yield from _keep(run, fix, worded, halt=run.reflections[-1].halt, answers=answers)
+        yield from _keep(run, fix, worded, judged, answers)
 
 
 def learn_without_halt(run: Run, fix: Fix) -> Iterator[Event]:
     """Ask once whether the fix teaches something. Only a sound sentence is kept."""
     task = "distil_one_failure"
-    halt = f"A build failed, and was fixed with no halt, on the task: {run.short_task}"
+    judged = honesty(run, fix.red.errors, fix.diff, run.brief.task)
+    if judged.verdict == "refuted":
+        yield _dishonest(run, judged)
+        return
     # A small model cannot tell a slip from a convention, so code does.
     is_weak = not run.roles.profile(task).generalises
     if is_weak and is_worded_in(fix.red.errors, house_wording(run, fix)):
         if worded := _of_a_house_rule(run, fix):
-            yield from _keep(run, fix, worded, halt=halt, answers=[])
+            yield from _keep(run, fix, worded, judged)
         return
     answer = run.roles.fields(task, Distilled, _about(run, task, fix))
     if not answer:
@@ -83,7 +96,12 @@ def learn_without_halt(run: Run, fix: Fix) -> Iterator[Event]:
     elif why := _why_unfit(run, task, answer.heuristic, fix):
         yield Refused(f"The fix left no lesson. The model's was rejected: {why}")
     else:
-        yield from _keep(run, fix, _worded(run, task, answer), halt=halt, answers=[])
+        yield from _keep(run, fix, _worded(run, task, answer), judged)
+
+
+def _dishonest(run: Run, judged: Finding) -> Refused:
+    run.warnings.append(f"{judged.reason} Review the diff.")
+    return Refused(f"No lesson is kept. {judged.reason}")
 
 
 def _of_a_house_rule(run: Run, fix: Fix) -> Worded | None:
@@ -98,15 +116,24 @@ def _of_a_house_rule(run: Run, fix: Fix) -> Worded | None:
     return _from_the_check(run, fix) or _from_diff(fix.diff)
 
 
-def _keep(run: Run, fix: Fix, worded: Worded, *, halt: str, answers: list[str]) -> Iterator[Event]:
+def _keep(
+    run: Run, fix: Fix, worded: Worded, judged: Finding, answers: Sequence[str] = ()
+) -> Iterator[Event]:
+    """Keep the lesson unless a trial refutes it. `answers` are the reflections of its halts."""
+    tried = trial(run, fix)
+    if tried.verdict == "refuted":
+        yield Refused(f"No lesson is kept. {tried.reason}")
+        return
+    doubt = tried.reason or judged.reason
     lesson = prove(
         run.memory,
         run.workspace,
         fix,
         worded,
         run=run.id,
-        halt=halt,
+        halt=run.reflections[-1].halt if answers else NO_HALT,
         answers=answers,
+        confirmed=not doubt,
         judge=lambda rule, nearest: same_lesson(run.roles, rule, nearest),
     )
     if lesson.status == "retired":
@@ -117,6 +144,10 @@ def _keep(run: Run, fix: Fix, worded: Worded, *, halt: str, answers: list[str]) 
     yield Learned(lesson.id, lesson.rule, lesson.fields.get("guard", ""))
     if is_stand_in(lesson.rule):
         yield Noted(KEPT_FROM_THE_DOCS)
+    elif doubt and lesson.rests_on_an_agent:
+        yield Noted(
+            f"{doubt} So the lesson enters the docs only by `reflexion approve {lesson.id}`."
+        )
 
 
 def _from_model(run: Run, fix: Fix) -> Worded | None:
@@ -166,7 +197,7 @@ def _worded(run: Run, task: str, answer: Distilled) -> Worded:
 def _from_diagnosis(run: Run, fix: Fix) -> Worded | None:
     """Return the diagnosis that led to the fix, if it is sound and the fix bears it out."""
     rule = run.reflections[-1].heuristic
-    if why_unsound(rule) or _why_beside_the_fix(rule, fix):
+    if why_unsound(rule) or _why_beside_the_fix(rule, fix) or has_a_copy(rule, [run.brief.task]):
         return None
     return Worded(rule)
 
@@ -223,7 +254,7 @@ def _example(lines: Iterable[Line]) -> list[str]:
     text = " ".join(code)
     if len(code) > MAX_EXAMPLE_LINES or len(text) > MAX_EXAMPLE_CHARS or objection_to_rule(text):
         return []
-    return code
+    return code if redact_for_sharing(text) == text else []
 
 
 def _completed(run: Run, lesson: Lesson, worded: Worded, fix: Fix) -> Lesson:
@@ -232,7 +263,8 @@ def _completed(run: Run, lesson: Lesson, worded: Worded, fix: Fix) -> Lesson:
         return lesson
     store = run.memory.store
     if is_stand_in(lesson.rule):
-        lesson = store.update(lesson.id, title=worded.title, fields={"heuristic": worded.rule})
+        title, rule = map(redact_for_sharing, (worded.title, worded.rule))
+        lesson = store.update(lesson.id, title=title, fields={"heuristic": rule})
     example = _example(added_lines(fix.diff))
     if example and "example" not in lesson.fields:
         lesson = store.update(lesson.id, fields={"example": code_list(example)})

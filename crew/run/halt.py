@@ -10,6 +10,7 @@ from crew.execution.brief import MAX_REFLECTIONS
 from crew.learning import episodes
 from crew.learning.episodes import Build
 from crew.learning.outcomes import record_dead_end
+from crew.learning.persons_words import without_copies
 from crew.learning.proving import context_of
 from crew.learning.rule_checks import objection_to_rule, quotes, says_none
 from crew.models.prompt_text import bullets, clip, diff_for_prompt, first_few, log_for_prompt
@@ -116,18 +117,18 @@ def _keep(run: Run, build: Build, answer: Reflection) -> Reflected:
     brief = run.brief
     category = answer.category.lower() if answer.category.lower() in MISTAKES else "logic"
     failures = len(episodes.failures_in_a_row(run.builds[run.excused :]))
-    summary = f"{failures} builds failed on the task: {run.short_task}"
+    summary = f"{failures} builds failed in a row."
     trace = f"{category}: {answer.trace}"
     lesson_id = ""
     if run.options.memory:
         lesson = run.memory.remember(
-            answer.heuristic,
+            without_copies(answer.heuristic, [brief.task]),
             context=context_of(run.work.files(), build.command),
             failure=answer.evidence,
             kind="anti-pattern",
             origin="guess",
             run=run.id,
-            fields={"halt": summary, "trace": trace},
+            fields={"halt": summary, "trace": without_copies(trace, [brief.task])},
         )
         if lesson.status != "retired":
             lesson_id = lesson.id

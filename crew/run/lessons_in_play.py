@@ -31,14 +31,14 @@ class LessonsInPlay:
             return []
         files = named_in(run.brief.task, run.workspace.files())
         hits = run.memory.recall(run.brief.task, CANDIDATES, files=files, far=True)
-        hits = [hit for hit in hits if hit.lesson.trusted]
+        hits = [hit for hit in hits if hit.lesson.active]
         if run.brief.log:
             hits = self._matching_error() + hits
         strongest: dict[str, Hit] = {}
         for hit in hits:  # a match of the baseline's error comes first, and stands
             strongest.setdefault(hit.lesson.id, hit)
         kept = list(strongest.values())[:CANDIDATES]
-        return sorted(kept, key=lambda hit: bool(hit.lesson.origin))  # the project's own first
+        return sorted(kept, key=lambda hit: hit.lesson.is_from_elsewhere)  # the project's own first
 
     def note_given(self) -> None:
         for lesson in self._run.brief.all_lessons:
@@ -84,7 +84,6 @@ class LessonsInPlay:
             outing = Outing(
                 lesson,
                 since,
-                run.work.touched,
                 baseline_errors=run.baseline.errors if run.baseline else (),
                 guard_stopped=lesson.id in self._stops,
                 guard_still_fires=lesson.id in still_firing,
@@ -107,4 +106,4 @@ class LessonsInPlay:
         return [hit for hit in hits if hit.confident and hit.lesson.id not in own][:MAX_LESSONS]
 
     def _findings(self) -> list[Finding]:
-        return check(self._run.memory.lessons(), added_lines(self._run.brief.diff))
+        return check(self._run.memory.in_use(), added_lines(self._run.brief.diff))

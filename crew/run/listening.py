@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from crew.events import Event, Noted, Refused
-from crew.learning.persons_words import stands_in
+from crew.learning import stated_rules
+from crew.learning.persons_words import sentence_with
 from crew.learning.rule_checks import retired_note, says_none
-from crew.learning.stated_rules import MAX_QUOTE_CHARS, keep_stated_rule, kept_line
+from crew.learning.stated_rules import MAX_QUOTE_CHARS, kept_line
 from crew.models.prompt_text import clip
 from crew.models.replies import Fields, sentence
 from crew.run.options import is_plain_yes
@@ -54,7 +55,7 @@ def listen(run: Run, message: str, question: str) -> Iterator[Event]:
 
 def _ask(run: Run, words: str, question: str) -> list[HeardRule]:
     def objection(answer: Heard) -> str:
-        quoted = [stands_in(heard.quote, words) for heard in answer.stated]
+        quoted = [sentence_with(heard.quote, words) for heard in answer.stated]
         return NOT_THEIR_WORDS if quoted and not any(quoted) else ""
 
     values = {
@@ -67,12 +68,14 @@ def _ask(run: Run, words: str, question: str) -> list[HeardRule]:
 
 
 def _keep(run: Run, heard: HeardRule, words: str) -> Event:
-    if not stands_in(heard.quote, words):
+    said = sentence_with(heard.quote, words)
+    if not said:
         return Refused(
             f"A rule was not kept, as your message does not hold its quote: {heard.rule}"
         )
     try:
-        lesson = keep_stated_rule(run.memory, heard.rule, heard.quote, run=run.id)
+        draft = stated_rules.heard(heard.rule, said, f"Run {run.id}")
+        lesson = stated_rules.keep(run.memory, draft)
     except (ReflexionError, OSError) as error:
         return Refused(str(error))
     if lesson.status == "retired":

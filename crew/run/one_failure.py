@@ -3,7 +3,7 @@
 from crew.learning import episodes
 from crew.learning.episodes import Build
 from crew.learning.house_rules import Phrase, phrases_of
-from crew.learning.proving import Fix, find_fix
+from crew.learning.proving import Fix
 from crew.run.building import says_nothing_new
 from crew.run.state import Run
 from crew.workspace.judges import changed_judges
@@ -14,7 +14,7 @@ from memory_store.logs.failure import same_failure
 def fix_without_halt(run: Run) -> Fix | None:
     """Return the one such fix that is worth a question: the last that could prove a new lesson."""
     passes = episodes.passes_without_halt(run.builds, run.halted)
-    fixes = [find_fix(run.workspace, run.builds, green, run.work.touched) for green in passes]
+    fixes = [run.fix_before(green) for green in passes]
     worthy = [
         fix
         for fix in fixes

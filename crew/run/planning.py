@@ -83,7 +83,7 @@ def _other_rules(run: Run, candidates: Sequence[Hit]) -> list[Lesson]:
     if not run.options.memory:
         return []
     found = {hit.lesson.id for hit in candidates}
-    lessons = [*run.memory.lessons(), *run.memory.personal_lessons()]
+    lessons = [*run.memory.in_use(), *run.memory.personal_lessons()]
     rules = [one for one in scope.in_project(lessons, run.workspace.files()) if one.id not in found]
     max_chars = min(MAX_RULES_CHARS, run.roles.max_chars("plan") // OVERVIEW_SHARE)
     if sum(map(_size, rules)) <= max_chars:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from crew.events import Edited, Event, Reflected, Refused
+from crew.events import Answered, Edited, Event, Reflected, Refused
 from crew.execution.brief import BRIEF_CHARS, Brief
 from crew.execution.instructions import Instructions
 from crew.execution.wrong_commands import WrongCommands
@@ -20,6 +20,7 @@ from crew.run.second_run import Opinion, SecondRun
 from crew.settings import Settings
 from crew.upkeep.past_runs import PastRun
 from crew.workspace.checks import ProjectCheck
+from crew.workspace.judges import mentions
 from crew.workspace.sandbox import Sandbox
 from crew.workspace.shell import Result
 from crew.workspace.snapshots import Workspace
@@ -27,8 +28,6 @@ from crew.workspace.work import Work
 from memory_store import Memory
 from memory_store.files import write_atomic
 from memory_store.project import memory_dir
-
-TASK_CHARS = 200  # in a lesson's Halt field
 
 # What the failures of the baseline have to do with the task.
 Relation = Literal["unclear", "to fix", "unrelated"]
@@ -104,6 +103,7 @@ class Run:
     collected: str = ""  # the snapshot at which the edits were last collected
     accepted: set[str] = field(default_factory=set)  # the allowances that the person said yes to
     stated_rules: list[str] = field(default_factory=list)  # the ids of those kept from the person
+    warnings: list[str] = field(default_factory=list)  # for the summary
     asked_for_a_change: bool = False
     failed_attempts: int = 0
     green: bool = False
@@ -119,11 +119,6 @@ class Run:
     @property
     def project(self) -> Path:
         return self.workspace.project
-
-    @property
-    def short_task(self) -> str:
-        """The start of the task, on one line."""
-        return " ".join(self.brief.task.split())[:TASK_CHARS]
 
     @property
     def reflections(self) -> list[Reflected]:
@@ -157,7 +152,19 @@ class Run:
             return Fix(
                 red, [], "", "The build that failed was not run again, so nothing is proven."
             )
-        return find_fix(self.workspace, self.builds, green, self.work.touched)
+        return self.fix_before(green)
+
+    def fix_before(self, green: Build) -> Fix:
+        """Return what closed the failures before this pass, in files that are the agent's alone."""
+        assert self.baseline
+        work = self.work
+        others = set(self.workspace.changed(self.baseline.tree, work.base))
+        # A person may have saved a file while a command ran. Then no call of the agent's names it.
+        replies = (event for event in self.journal.events if isinstance(event, Answered))
+        calls = "\n".join(text for reply in replies for text in (reply.reply, *reply.calls))
+        others |= {name for name in work.unsure if not mentions(calls, name)}
+        own = work.touched - others
+        return find_fix(self.workspace, self.builds, green, own, without_agent=work.base)
 
     def publish_brief(self) -> None:
         text = self.brief.render(self.roles.prompts, BRIEF_CHARS)

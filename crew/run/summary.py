@@ -53,7 +53,7 @@ def summarise(run: Run, status: events.RunStatus, reason: str, needs: str) -> ev
 
 
 def _warnings(run: Run) -> list[str]:
-    warnings = []
+    warnings = list(run.warnings)
     diff, opinion = run.brief.diff, run.opinion
     objection = opinion.objection if opinion else ""
     green_before = run.baseline and run.baseline.ok

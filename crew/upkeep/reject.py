@@ -1,8 +1,9 @@
-"""A person's rejection as a halt: their reason is the evidence, and the lesson is a guess."""
+"""A person's rejection as a halt: the lesson is a guess, and their reason stays with the run."""
 
 from pathlib import Path
 
 from crew.events import Reflected
+from crew.learning.persons_words import IN_OWN_WORDS, has_a_copy, without_copies
 from crew.learning.proving import CONTEXT_FILES
 from crew.learning.rule_checks import says_none, says_nothing, why_no_lesson
 from crew.models.prompt_text import clip, diff_for_prompt
@@ -17,13 +18,13 @@ from memory_store.lesson import code_list
 MAX_REASON_CHARS = 2_000
 MAX_EVIDENCE_CHARS = 200
 MAX_DIFF_CHARS = 12_000
-TASK_CHARS = 200  # in the lesson's Halt field
 TASK_SHARE = 4  # of the prompt
 DIFF_SHARE = 3
+HALT = "A person rejected the work."
 
 
 class Rejection(Fields):
-    evidence: str = sentence("", MAX_EVIDENCE_CHARS)
+    evidence: str = sentence("", MAX_EVIDENCE_CHARS)  # only to fix the model's attention
     trace: str = sentence("")
     heuristic: str = sentence("")
 
@@ -56,12 +57,18 @@ def reflect_on(run: PastRun, reason: str, roles: Roles, memory: Memory) -> Lesso
         or "(nothing)",
         "reason": reason,
     }
-    answer = roles.fields("reflect_on_rejection", Rejection, values, objection=_objection)
+    their_words = [reason, run.task]
+
+    def objection(answer: Rejection) -> str:
+        if says_none(answer.heuristic):
+            return ""
+        if has_a_copy(answer.heuristic, their_words):
+            return IN_OWN_WORDS
+        return why_no_lesson(answer.heuristic)
+
+    answer = roles.fields("reflect_on_rejection", Rejection, values, objection=objection)
     if not answer or says_none(answer.heuristic):
         return None
-    halt = f"A person rejected the work on the task: {' '.join(run.task.split())[:TASK_CHARS]}"
-    # The model quotes only to fix its attention. What is kept is what the person said.
-    evidence = " ".join(reason.split())
     changed = list(dict.fromkeys(line.path for line in added_lines(run.diff)))
     code = [name for name in changed if not name.endswith(".md")] or changed
     lesson = memory.remember(
@@ -70,11 +77,9 @@ def reflect_on(run: PastRun, reason: str, roles: Roles, memory: Memory) -> Lesso
         kind="anti-pattern",
         origin="guess",
         run=run.id,
-        fields={"halt": halt, "evidence": evidence, "trace": answer.trace},
+        fields={"halt": HALT, "trace": without_copies(answer.trace, their_words)},
     )
-    roles.emit(Reflected(lesson.id, halt, evidence, answer.trace, answer.heuristic, False))
+    roles.emit(
+        Reflected(lesson.id, HALT, " ".join(reason.split()), answer.trace, answer.heuristic, False)
+    )
     return lesson
-
-
-def _objection(answer: Rejection) -> str:
-    return "" if says_none(answer.heuristic) else why_no_lesson(answer.heuristic)

@@ -64,6 +64,11 @@ class Work:
         """Every file that the agent has changed at some time."""
         return self._record.touched
 
+    @property
+    def unsure(self) -> set[str]:
+        """The files that may hold a person's edit beside the agent's."""
+        return self._record.unsure
+
     def look(self) -> None:
         """Take in what a person has changed since the latest snapshot."""
         self.settle(_nobody)

@@ -37,7 +37,9 @@ class Target:
             return False
         if lesson.status == "graduated":
             return True
-        return not self.binding and lesson.status == "proven" and lesson.count("proved") > 0
+        if self.binding or lesson.status != "proven" or lesson.rests_on_an_agent:
+            return False
+        return lesson.count("proved") > 0 or ("fails" in lesson.fields and lesson.is_approved)
 
     def admits(self, lesson: Lesson) -> bool:
         """Whether the lesson may be added to this page: it earns a place, and has a sentence."""

@@ -100,7 +100,7 @@ class Command:
                 self.parts.append(part)
             if self.parts:
                 self._operators.append(operator)
-        self.only_looks = all(_only_looks(step.args) for step in simple)
+        self.only_looks = all(only_looks(step.args) for step in simple)
 
     def passed(self, status: int | None, output: str) -> bool | None:
         """Whether it passed, or None if that cannot be told.
@@ -214,7 +214,7 @@ def is_for_display(option: str) -> bool:
     return option in _ONLY_DISPLAY or option.startswith(_DISPLAY_PREFIXES)
 
 
-def _only_looks(args: list[str]) -> bool:
+def only_looks(args: list[str]) -> bool:
     git_looks = args[0] == "git" and any(word in _GIT_LOOKS for word in args[1:2])
     return git_looks or args[0] in _ONLY_LOOKS
 

@@ -15,6 +15,14 @@ _TOKEN = "|".join(
     ]
 )
 _HERE_DOCUMENT = r"""<<-? *['"]?(\w+)['"]?(.*)\n(?s:.*?)(?:(?m:^)\s*\1(?m:$)|\Z)"""
+_REDIRECTED = "|".join(
+    [
+        r"'[^']*'",  # quoted text, in which a > is no redirection
+        r'"[^"]*"',
+        r"""(?<![\d&<>])>>?[ \t]*['"]?([^\s;&|()<>'"]+)['"]?""",  # cat > a.py, but not 2>&1
+    ]
+)
+_IN_PLACE = r"-[nEprlw0-9]*i|--in-place"  # sed -i.bak, perl -pi
 _OPERATORS = ("&&", "||", "|", "|&", ";", "&", "\n")
 _LAUNCHERS = (
     *("env", "time", "nice", "sudo", "exec", "timeout", "xvfb-run"),
@@ -43,6 +51,19 @@ def steps(text: str) -> list[Step]:
         elif _is_word(token):
             args.append(_unquoted(token))
     return found
+
+
+def written_by_redirection(text: str) -> list[str]:
+    """Return the files that the command's output is sent to."""
+    if ">" not in text.replace("2>", ""):  # which spares most hooks the patterns
+        return []
+    code = re.sub(_HERE_DOCUMENT, r"\2", text)
+    return [name for name in re.findall(_REDIRECTED, code) if name]
+
+
+def edits_in_place(args: list[str]) -> bool:
+    is_editor = os.path.basename(args[0]) in ("sed", "perl")
+    return is_editor and any(re.match(_IN_PLACE, word) for word in args[1:])
 
 
 def _unwrapped(args: list[str], operator: str) -> list[Step]:

@@ -18,6 +18,7 @@ from memory_store.recall.query import Query, words
 from memory_store.recall.ranking import CONFIDENT_ALONE, Hit, Match, confidence_bar, rank
 from memory_store.recall.stance import opposed
 from memory_store.root import has_lesson_files, personal_root
+from memory_store.storage.in_use import InUse
 from memory_store.storage.personal import personal_store, unreadable
 from memory_store.storage.store import Store
 
@@ -31,13 +32,19 @@ class FarLessons:
     """`own` is the keyword index of the project's lessons. `copy` is None without a team."""
 
     def __init__(
-        self, store: Store, own: Keywords, copy: TeamCopy | None, report: Callable[[str], None]
+        self,
+        store: Store,
+        in_use: InUse,
+        own: Keywords,
+        copy: TeamCopy | None,
+        report: Callable[[str], None],
     ) -> None:
         self.keywords = Keywords(beside=own)
         self.lessons: list[Lesson] = []  # those that may be recalled here, as of `follow`
         self.personal: Sequence[Lesson] = ()  # all on file, without a label
         self.copied: Sequence[Copied] = ()
         self._store = store
+        self._in_use = in_use
         self._own_keywords = own
         self._own: Sequence[Lesson] = ()
         self._personal_store = personal_store()
@@ -50,7 +57,7 @@ class FarLessons:
         if not (self._copy or self.personal or has_lesson_files(personal_root())):
             return self.lessons  # none, and a hook is spared the second look at the project's files
         copied = self._copy.entries() if self._copy else ()
-        now = (self._store.lessons(), self._read_personal(), copied)
+        now = (self._in_use.follow(self._store.lessons()), self._read_personal(), copied)
         if not all(map(is_, now, (self._own, self.personal, self.copied))):
             self._own, self.personal, self.copied = now
             self.lessons = self._distinct() if self.personal or self.copied else []
@@ -76,7 +83,7 @@ class FarLessons:
         far = self._hits(query, matches, k, own)
         sure = [hit for hit in own + far if hit.confident]
         unsure = sorted((hit for hit in own + far if not hit.confident), key=_falling_score)
-        return sorted((sure + unsure)[:k], key=lambda hit: bool(hit.lesson.origin))
+        return sorted((sure + unsure)[:k], key=lambda hit: hit.lesson.is_from_elsewhere)
 
     def _hits(self, query: Query, matches: Sequence[Match], k: int, own: list[Hit]) -> list[Hit]:
         """Return the far hits, best first. A team's lesson is among them only if confident."""
@@ -114,7 +121,7 @@ class FarLessons:
 
     def _distinct(self) -> list[Lesson]:
         """Return the trusted far lessons, without those that are on file here or said already."""
-        ids = {lesson.id for lesson in self._own}
+        ids = {*self._in_use.hidden, *(lesson.id for lesson in self._own)}
         rules = {plain_rule(lesson.rule) for lesson in self._own if lesson.trusted}
         personal = [replace(one, origin=PERSONAL) for one in self.personal if one.trusted]
         distinct = []

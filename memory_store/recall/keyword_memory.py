@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from memory_store.errors import ReflexionError
 from memory_store.lesson import Lesson
 from memory_store.root import has_lesson_files, may_have_a_team, personal_root
+from memory_store.storage.in_use import InUse
 from memory_store.storage.store import Store
 
 if TYPE_CHECKING:
@@ -24,9 +25,10 @@ class KeywordMemory:
 
     def __init__(self, project: Path) -> None:
         self._store = Store(project)
+        self._in_use = InUse(project)
 
-    def lessons(self) -> list[Lesson]:
-        return self._store.lessons()
+    def in_use(self) -> list[Lesson]:
+        return self._in_use.follow(self._store.lessons())
 
     def personal_lessons(self, limit: int | None = None) -> list[Lesson]:
         if not has_lesson_files(personal_root()):
@@ -39,7 +41,7 @@ class KeywordMemory:
         from memory_store.recall.query import parse_query
 
         project = self._store.project
-        hits = recall_by_keywords(self.lessons(), text, k, project=project, keywords=self._keywords)
+        hits = recall_by_keywords(self.in_use(), text, k, project=project, keywords=self._keywords)
         copy = _team_copy()
         if not (copy or has_lesson_files(personal_root())):
             return hits
@@ -58,7 +60,7 @@ class KeywordMemory:
         from memory_store.recall.far import FarLessons
 
         # `doctor` names a damaged personal file, and a hook has nobody to tell.
-        return FarLessons(self._store, self._keywords, copy, report=lambda _: None)
+        return FarLessons(self._store, self._in_use, self._keywords, copy, report=lambda _: None)
 
 
 def _team_copy() -> TeamCopy | None:

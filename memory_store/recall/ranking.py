@@ -165,7 +165,7 @@ def _weighted(found: Signals, weights: Signals) -> float:
 def _merit(query: Query, lesson: Lesson, relevance: float, from_its_place: float) -> float:
     """Return how much of the relevance speaks for showing the lesson unasked."""
     # A guess comes back only for its own failure. So does any lesson if the log states no cause.
-    needs_same_failure = query.lacks_cause or not lesson.trusted
+    needs_same_failure = query.lacks_cause or not lesson.active
     if needs_same_failure and not failure.same_failure(lesson.failure, query.errors):
         return 0
     # A file tells apart errors that say little. Otherwise it says only where the lesson was met.

@@ -1,4 +1,4 @@
-"""Which rules are in scope: those trusted, and not ruled out by the files' language or by globs.
+"""Which rules are in scope: those active, and not ruled out by the files' language or by globs.
 
 A rule that is wrongly left out is never checked, so in doubt it stays in. Pure.
 """
@@ -16,7 +16,7 @@ _GLUE = "shell"
 
 
 def in_scope(lessons: Iterable[Lesson], files: Collection[str]) -> list[Lesson]:
-    """Return the trusted lessons that hold for at least one of the files, in their order."""
+    """Return the active lessons that hold for at least one of the files, in their order."""
     return list(_holding(lessons, files))
 
 
@@ -36,22 +36,22 @@ def _holding(lessons: Iterable[Lesson], files: Collection[str]) -> Iterator[Less
             return any(map(is_touched, lesson.globs + lesson.paths))
         return _speaks(lesson, spoken)
 
-    return (lesson for lesson in lessons if files and lesson.trusted and holds(lesson))
+    return (lesson for lesson in lessons if files and lesson.active and holds(lesson))
 
 
 def in_project(lessons: Iterable[Lesson], files: Collection[str]) -> list[Lesson]:
-    """Return the trusted lessons that may hold for work on a project, before its files are known.
+    """Return the active lessons that may hold for work on a project, before its files are known.
 
     Globs rule nothing out, since the work may create a file that matches.
     """
     source = [file for file in files if file_language(file) not in ("", _GLUE)]
     spoken = _languages_in(source) or None
-    return [one for one in lessons if one.trusted and (one.globs or _speaks(one, spoken))]
+    return [one for one in lessons if one.active and (one.globs or _speaks(one, spoken))]
 
 
 def everywhere(lessons: Iterable[Lesson]) -> list[Lesson]:
-    """Return the trusted lessons that no glob limits."""
-    return [lesson for lesson in lessons if lesson.trusted and not lesson.globs]
+    """Return the active lessons that no glob limits."""
+    return [lesson for lesson in lessons if lesson.active and not lesson.globs]
 
 
 def about_code(lessons: Iterable[Lesson]) -> list[Lesson]:

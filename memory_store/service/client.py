@@ -17,7 +17,7 @@ import sys
 import time
 import zlib
 
-from memory_store.root import has_lesson_files, personal_root
+from memory_store.root import has_lesson_files, has_own_lessons, personal_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def start(project: str) -> bool:
     from memory_store.config import load_config
 
     config = load_config()
-    has_work = config.chroma_url or has_lesson_files(project) or has_lesson_files(personal_root())
+    has_work = config.chroma_url or has_own_lessons(project) or has_lesson_files(personal_root())
     if config.service.lower() in OFF or not has_work:
         return False
     config.number("service_idle_seconds", 1)  # a bad value is refused here, where it can be seen

@@ -4,11 +4,11 @@ Each request has "op": "unasked", and one of:
     "start": instruction file    ->  {"lessons": […], "left_out": N}, the rules that it lacks
     "touched": […], "known": ids ->  the same, of the other rules whose globs match those files
     "changed": [path, …]         ->  the same, of the rules to check those files against
-    "prompt": text               ->  {"lessons": […]}, confident and trusted; the redacted "prompt"
+    "prompt": text               ->  {"lessons": […]}, confident and active; the redacted "prompt"
     "output": log, "command": …  ->  confident lessons; the redacted "errors", "log" and "command"
     "lines": [[path, n, text]]   ->  {"findings": […]}, where the project's own guards fire
-A personal or team lesson has an "origin". A hook with no lessons to look up imports this module
-just to redact, so it loads the rest late.
+A local, personal or team lesson has an "origin". A hook with no lessons to look up imports this
+module just to redact, so it loads the rest late.
 """
 
 from __future__ import annotations
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 CANDIDATES = 6  # twice what is shown, since a conversation may have had some already
 LOG_CHARS = 8_000
+COMMAND_CHARS = 1_000
 _RULE_REQUESTS = {"start", "touched", "changed"}
 
 
@@ -55,10 +56,11 @@ def answer_without_lessons(request: Message) -> Message:
     if "prompt" in request:
         return {"lessons": [], "prompt": redact(request["prompt"])}
     if "output" in request:
-        from memory_store.logs.excerpts import error_lines, excerpt
+        from memory_store.logs.excerpts import error_lines
+        from memory_store.logs.shorten import redacted_excerpt
 
-        log = redact(excerpt(request["output"], LOG_CHARS))
-        command = redact(request["command"])
+        log = redacted_excerpt(request["output"], LOG_CHARS)
+        command = redact(request["command"])[:COMMAND_CHARS]
         return {"errors": error_lines(log), "log": log, "command": command, "lessons": []}
     return {"lessons": [], "left_out": 0}
 
@@ -76,13 +78,13 @@ def _answer(request: Message, memory: Memory | KeywordMemory, recall: Recall) ->
     if request.keys() & _RULE_REQUESTS:
         return _rules(request, memory)
     if "lines" in request:
-        return {"findings": _findings(request["lines"], memory.lessons())}
+        return {"findings": _findings(request["lines"], memory.in_use())}
     reply = answer_without_lessons(request)
     text = reply["log"] if "output" in request else request["prompt"]
     if text.strip():
         found = [hit.lesson for hit in recall(text, CANDIDATES) if hit.confident]
         if "prompt" in request:  # a guess comes back only for its own failure
-            found = [lesson for lesson in found if lesson.trusted]
+            found = [lesson for lesson in found if lesson.active]
         elif found:
             found = _for_output(found, reply)
         reply["lessons"] = [lesson.summary() for lesson in found]

@@ -1,4 +1,4 @@
-"""The trusted rules for an agent: at its start, for the files that it touches, and for its check.
+"""The active rules for an agent: at its start, for the files that it touches, and for its check.
 
 `scope` decides what holds where. Here the lessons are sorted and grouped once for each version of
 the lesson files, so that a question looks only at the few groups that could answer it.
@@ -33,7 +33,8 @@ LIST_BYTES = 7_500
 TOUCH_BYTES = 3_000
 RULE_BYTES = 1_000  # a longer rule may be clipped to this
 LABEL_BYTES = len("> [12345678] \n")
-PERSONAL_SHARE = 5  # personal rules have a claim to one part in so many of a budget
+HEARD_BYTES = len(', unconfirmed The user said: ""')
+PERSONAL_SHARE = 5  # local and personal rules have a claim to one part in so many of a budget
 MAX_CANDIDATES = 300  # as many as the largest budget holds of rules that have two words
 
 _ID = re.compile(rf"\b{ID}\b")
@@ -51,8 +52,7 @@ class Rulebook:
     def __init__(
         self, own: Sequence[Lesson], personal: Sequence[Lesson], languages: Scoping = languages_of
     ) -> None:
-        trusted = [lesson for lesson in (*own, *personal) if lesson.trusted]
-        ranked = scope.strongest_first(trusted)
+        ranked = scope.strongest_first(lesson for lesson in (*own, *personal) if lesson.active)
         self._standing = scope.everywhere(ranked)
         self._rank = {lesson.id: place for place, lesson in enumerate(ranked)}
         self._limited = _GlobIndex(_grouped((one for one in ranked if one.globs), _patterns))
@@ -98,7 +98,7 @@ class Rulebook:
         return self._general
 
     def _strongest(self, groups: list[Group]) -> list[Lesson]:
-        """Return the first candidates among the project's own, and then among the personal."""
+        """Return the first candidates among the project's own, and then the local and personal."""
         strongest: list[Lesson] = []
         for origin in sorted({group[0].origin for group in groups if group}):
             alike = [group for group in groups if group and group[0].origin == origin]
@@ -140,7 +140,7 @@ class _Latest:
         self._spoken: dict[str, tuple[Lesson, frozenset[str]]] = {}
 
     def book(self, memory: Memory | KeywordMemory) -> Rulebook:
-        sources = (memory.lessons(), self._personal_on_file())
+        sources = (memory.in_use(), self._personal_on_file())
         if not all(map(is_, sources, self._sources)):
             own, personal = sources
             holding = memory.personal_lessons() if personal else []
@@ -210,7 +210,7 @@ def _not_in(instructions: str, lessons: list[Lesson]) -> list[Lesson]:
 
 
 def _fitted(lessons: list[Lesson], budget: int) -> list[Lesson]:
-    """Return the first lessons that fit the budget: the project's own, and then the personal."""
+    """Return the first lessons that fit the budget: the project's own, and then the others."""
     own = [lesson for lesson in lessons if not lesson.origin]
     personal = [lesson for lesson in lessons if lesson.origin]
     reserved = sum(map(_size, scope.within(personal, budget // PERSONAL_SHARE, _size)))
@@ -220,4 +220,5 @@ def _fitted(lessons: list[Lesson], budget: int) -> list[Lesson]:
 
 def _size(lesson: Lesson) -> int:
     origin = f" ({lesson.origin})" if lesson.origin else ""
-    return LABEL_BYTES + len(origin) + min(len(lesson.rule.encode()), RULE_BYTES)
+    said = HEARD_BYTES + len(lesson.said.encode()) if lesson.said else 0
+    return LABEL_BYTES + len(origin) + said + min(len(lesson.rule.encode()), RULE_BYTES)

@@ -27,10 +27,10 @@ _RUN_ID = re.compile(r"[\w.-]{1,64}")
 
 def one_line(label: str, text: str, limit: int = MAX_FIELD_CHARS) -> str:
     """Return the text on one line, without secrets. `label` names it if it is too long."""
-    return " ".join(_lines(label, text, limit))
+    return " ".join(clean_lines(label, text, limit))
 
 
-def _lines(label: str, text: str, limit: int) -> list[str]:
+def clean_lines(label: str, text: str, limit: int = MAX_FIELD_CHARS) -> list[str]:
     if len(text) > limit:
         raise ReflexionError(
             f"The lesson's {label} has {len(text):,} characters, and the limit is {limit:,}. "
@@ -50,7 +50,7 @@ def clean_fields(fields: Mapping[str, str], run: str = "") -> dict[str, str]:
         if label in RULE_LABELS:
             cleaned["heuristic"] = one_line("rule", text, MAX_RULE_CHARS)
         elif label == "evidence":
-            quoted = code_list(_lines(label, text, MAX_FIELD_CHARS))
+            quoted = code_list(clean_lines(label, text))
             cleaned[label] = f"{quoted} ({_origin(run)})" if quoted else ""
         else:
             cleaned[label] = one_line(label, text)

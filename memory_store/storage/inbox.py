@@ -1,28 +1,32 @@
-"""Proposals: lessons that wait for a person's word. They are outside git and outside recall."""
+"""Proposals: lessons that wait, outside git, for a person's word."""
 
-import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from memory_store.errors import ReflexionError
-from memory_store.files import read_text, write_atomic
-from memory_store.lesson import plain_rule
-from memory_store.project import inside
+from memory_store.lesson import LOCAL, SAID, Event, Lesson, plain_rule
 from memory_store.redact import redact
-from memory_store.root import INBOX_FILE
 from memory_store.storage import entries, markdown
+from memory_store.storage.local_state import PROPOSALS, LocalState
 from memory_store.storage.store import QUOTED_ID_CHARS, Store
 
-FORMAT = 1
 MAX_SIGHTINGS = 20
 MAX_QUOTE_CHARS = 1_000
 
-Source = Literal["command", "conversation", "review", "import"]
+Source = Literal[
+    "command",  # a wrong command, which warns on this machine while it waits
+    "heard",  # by an agent, from a person. While it waits, agents get it as unconfirmed
+    "note",  # an agent's own. While it waits, it is recalled as any guess is
+    "conversation",  # this and the rest are given to no agent
+    "review",
+    "import",
+]
 # An outdated one is about a command that has worked since. Only such a one can be proposed again.
 State = Literal["open", "accepted", "declined", "outdated"]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -40,29 +44,48 @@ class Proposal:
     key: str = ""  # proposals with one key are one proposal. By default it is the rule
     id: str = ""
     state: State = "open"
+    title: str = ""
+    at: str = ""  # when an agent last heard or noted it
+    said: str = ""  # the person's whole sentence, from which an agent last heard it
+    personal: bool = False  # it is about the user, so that accepting keeps it out of the project
+    replaces: tuple[str, ...] = ()  # the ids of what agents no longer get while it waits
 
     def summary(self) -> dict[str, object]:
         evidence = [asdict(sighting) for sighting in self.evidence]
         return {"id": self.id, "rule": self.rule, "source": self.source, "evidence": evidence}
 
+    @property
+    def is_local_lesson(self) -> bool:
+        return self.source in ("heard", "note")
+
+    def as_lesson(self) -> Lesson:
+        """Return it as agents get it while it waits."""
+        fields = {**self.fields, "heuristic": self.rule}
+        events = [Event(self.at, "seen", sighting.where) for sighting in self.evidence]
+        if self.state != "open":
+            events.append(Event(self.at, "retired", ""))
+        elif self.source == "heard":
+            fields[SAID] = self.said
+        else:
+            events.insert(0, Event(self.at, "guessed", ""))
+        title = entries.clean_title(self.title, self.rule)
+        return Lesson(self.id, "pattern", title, fields, tuple(events), LOCAL)
+
 
 class Inbox:
     def __init__(self, project: Path) -> None:
         self._store = Store(project)
-        self._path = inside(project, INBOX_FILE)
+        self._state = LocalState(project)
 
     def proposals(self) -> list[Proposal]:
         """Return all that were ever made, oldest first."""
-        text = read_text(self._path)
-        try:
-            return [_read(stored) for stored in json.loads(text)["proposals"]] if text else []
-        except (ValueError, KeyError, TypeError) as error:
-            raise ReflexionError(
-                f"{INBOX_FILE} cannot be read ({error}). Mend it, or move it away to start afresh."
-            ) from None
+        return [_read(stored) for stored in self._state.read(PROPOSALS).values()]
 
     def waiting(self) -> list[Proposal]:
-        return [proposal for proposal in self.proposals() if proposal.state == "open"]
+        """Return the open ones, but for those that a later one replaces."""
+        still_open = [proposal for proposal in self.proposals() if proposal.state == "open"]
+        replaced = {id for proposal in still_open for id in proposal.replaces}
+        return [proposal for proposal in still_open if proposal.id not in replaced]
 
     def find(self, id: str) -> Proposal | None:
         """Return the proposal with this id, which may be typed with brackets or in capitals."""
@@ -83,42 +106,85 @@ class Inbox:
         drafts = [_cleaned(draft) for draft in drafts]
         if not drafts:
             return []
-        with self._store.locked():
-            before = self.proposals()
-            by_key = {proposal.key: proposal for proposal in before}
-            lessons = [*self._store.lessons(), *self._store.retired()]
-            on_file = {plain_rule(lesson.rule) for lesson in lessons}
+        lessons = [*self._store.lessons(), *self._store.retired()]
+        on_file = {plain_rule(lesson.rule) for lesson in lessons}
+
+        def file(by_key: dict[str, Proposal]) -> list[Proposal]:
+            before = dict(by_key)
             for draft in drafts:
                 if draft.key in by_key:
                     by_key[draft.key] = _with_repeat(by_key[draft.key], draft)
                 elif plain_rule(draft.rule) not in on_file:
-                    new_id = markdown.id_from(os.urandom(markdown.ID_CHARS))
-                    by_key[draft.key] = replace(draft, id=new_id)
-            old = {proposal.id: proposal for proposal in before}
-            changed = [one for one in by_key.values() if one != old.get(one.id)]
-            if changed:
-                self._save(by_key.values())
-        return changed
+                    by_key[draft.key] = replace(draft, id=_new_id())
+            return [one for key, one in by_key.items() if one != before.get(key)]
+
+        return self._edit(file)
+
+    def keep_locally(self, draft: Proposal) -> Proposal:
+        """File what an agent has heard or noted, and return the proposal that now stands for it.
+
+        One that a person has settled comes back only when it is heard in another conversation.
+        """
+        draft = replace(_cleaned(draft), at=entries.now(), id=_new_id())
+
+        def file(by_key: dict[str, Proposal]) -> Proposal:
+            old = by_key.get(draft.key)
+            new = _heard_again(old, draft) if old else draft
+            for key, other in by_key.items():
+                if other.id in new.replaces and new.id in other.replaces:  # a change of mind back
+                    kept = tuple(id for id in other.replaces if id != new.id)
+                    by_key[key] = replace(other, replaces=kept)
+            by_key[draft.key] = new
+            return new
+
+        return self._edit(file)
+
+    def withdraw(self, rule: str, where: str) -> None:
+        """Forget an open proposal that was made in this one place alone."""
+        key = plain_rule(_clean_rule(rule))
+
+        def forget(by_key: dict[str, Proposal]) -> None:
+            old = by_key.get(key)
+            if old and old.state == "open" and {one.where for one in old.evidence} == {where}:
+                del by_key[key]
+
+        self._edit(forget)
 
     def change(self, id: str, *, rule: str | None = None, state: State | None = None) -> Proposal:
         """Reword a proposal or settle it. Its key stays, so that its first wording is known too."""
-        with self._store.locked():
-            proposal = self.get(id)
-            if rule is not None:
-                proposal = replace(proposal, rule=_clean_rule(rule))
-            if state:
-                proposal = replace(proposal, state=state)
-            self._save(proposal if one.id == proposal.id else one for one in self.proposals())
-        return proposal
+        key = self.get(id).key
+        wording = None if rule is None else _clean_rule(rule)
 
-    def _save(self, proposals: Iterable[Proposal]) -> None:
-        document = {"format": FORMAT, "proposals": [asdict(one) for one in proposals]}
-        write_atomic(self._path, json.dumps(document, indent=1))
+        def update(by_key: dict[str, Proposal]) -> Proposal:
+            old = by_key[key]
+            by_key[key] = replace(old, rule=wording or old.rule, state=state or old.state)
+            return by_key[key]
+
+        return self._edit(update)
+
+    def _edit(self, edit: Callable[[dict[str, Proposal]], Result]) -> Result:
+        """Save what `edit` does to the proposals, which it gets by their keys."""
+
+        def on_records(records: dict[str, Any]) -> Result:
+            before = {key: _read(stored) for key, stored in records.items()}
+            after = dict(before)
+            result = edit(after)
+            for key in before.keys() - after.keys():
+                del records[key]
+            records |= {key: asdict(one) for key, one in after.items() if one != before.get(key)}
+            return result
+
+        return self._state.change(PROPOSALS, on_records)
 
 
 def _read(stored: dict[str, Any]) -> Proposal:
     evidence = tuple(Sighting(**sighting) for sighting in stored["evidence"])
-    return replace(Proposal(**stored), evidence=evidence)
+    proposal = Proposal(**stored)
+    return replace(proposal, evidence=evidence, replaces=tuple(proposal.replaces))
+
+
+def _new_id() -> str:
+    return markdown.id_from(os.urandom(markdown.ID_CHARS))
 
 
 def _clean_rule(rule: str) -> str:
@@ -134,8 +200,17 @@ def _cleaned(draft: Proposal) -> Proposal:
         Sighting(redact(one.where), redact(one.quote)[:MAX_QUOTE_CHARS]) for one in draft.evidence
     ]
     fields = {label: entries.one_line(label, text) for label, text in draft.fields.items() if text}
-    key = draft.key or plain_rule(rule)
-    return replace(draft, rule=rule, evidence=_distinct(evidence), fields=fields, key=key)
+    if "evidence" in fields:  # whose lines are compared one by one
+        fields["evidence"] = "\n".join(entries.clean_lines("evidence", draft.fields["evidence"]))
+    return replace(
+        draft,
+        rule=rule,
+        title=entries.one_line("title", draft.title, entries.MAX_TITLE_CHARS),
+        evidence=_distinct(evidence),
+        said=redact(draft.said),
+        fields=fields,
+        key=draft.key or plain_rule(rule),
+    )
 
 
 def _with_repeat(old: Proposal, draft: Proposal) -> Proposal:
@@ -145,6 +220,20 @@ def _with_repeat(old: Proposal, draft: Proposal) -> Proposal:
     if old.state == "outdated" and evidence != old.evidence:
         return replace(draft, id=old.id, evidence=evidence)
     return old
+
+
+def _heard_again(old: Proposal, draft: Proposal) -> Proposal:
+    evidence = _distinct([*old.evidence, *draft.evidence])
+    if old.state != "open":
+        is_news = draft.evidence[0].where not in {sighting.where for sighting in old.evidence}
+        return replace(draft, evidence=evidence) if draft.source == "heard" and is_news else old
+    if draft.source == "note" and old.source != "note":
+        return old  # an agent's own word adds nothing to a person's
+    replaces = tuple(id for id in dict.fromkeys(old.replaces + draft.replaces) if id != old.id)
+    fields = {**old.fields, **draft.fields}
+    return replace(
+        draft, id=old.id, rule=old.rule, evidence=evidence, fields=fields, replaces=replaces
+    )
 
 
 def _distinct(evidence: list[Sighting]) -> tuple[Sighting, ...]:

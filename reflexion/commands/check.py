@@ -60,11 +60,11 @@ def _errors(project: Path, output: str) -> list[str]:
 
 def _text(lessons: list[dict[str, Any]]) -> str:
     from memory_store.lesson import OWN_LESSONS_WIN
-    from reflexion.hooks.wording import labelled
+    from reflexion.hooks.wording import is_from_elsewhere, labelled
 
     lines = ["\nreflexion: lessons that match this failure"]
     lines += [f"  {labelled(lesson)}" for lesson in lessons]
-    if any("origin" in lesson for lesson in lessons):
+    if any(map(is_from_elsewhere, lessons)):
         lines.append(f"  {OWN_LESSONS_WIN}")
     return "\n".join(lines)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from memory_store.errors import ReflexionError
 from memory_store.lesson import UNPROVEN_KEPT, recallable
 from memory_store.root import has_lesson_files, may_have_a_team, personal_root
-from memory_store.storage import proofs
+from memory_store.storage import proofs, silenced
 from memory_store.storage.audit import Remark, audit
 from memory_store.storage.personal import personal_store, unreadable
 from memory_store.storage.store import Store
@@ -83,13 +83,27 @@ def _files(project: Path) -> Iterator[Remark]:
             yield Remark(str(error))
 
 
+def _sharing(project: Path) -> Iterator[Remark]:
+    from memory_store.migrations.leftovers import leftovers
+    from memory_store.storage.inbox import Inbox
+
+    found = [Remark(*leftover) for leftover in leftovers(project)]
+    yield from found
+    if found:
+        yield _fact("What was committed stays in git's history.")
+    local = [proposal for proposal in Inbox(project).waiting() if proposal.is_local_lesson]
+    yield _fact(f"Lessons on this machine only: {len(local)}. `reflexion inbox` settles them.")
+    for id, reason in silenced.reasons(project).items():
+        yield _fact(f"[{id}] is silenced, as {reason}. To undo: reflexion approve {id}")
+
+
 def _recall(project: Path) -> Iterator[Remark]:
     from memory_store.memory import Memory
     from memory_store.recall.fluency import MULTILINGUAL_EMBEDDER
     from memory_store.recall.ranking import missing_paths
 
     with Memory(project, progress=note) as memory:
-        lessons = memory.lessons()
+        lessons = memory.in_use()
         live = recallable(lessons)
         lost = memory.unreachable() if live else []
         yield _fact(f"A search finds {len(live) - len(lost)} of the {len(live)} lessons in recall.")
@@ -180,6 +194,7 @@ def _team(project: Path) -> Iterator[Remark]:
 
 SECTIONS: dict[str, Callable[[Path], Iterable[Remark]]] = {
     "files": _files,
+    "sharing": _sharing,
     "recall": _recall,
     "docs": _docs,
     "hooks": _hooks,

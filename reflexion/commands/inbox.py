@@ -7,8 +7,8 @@ from memory_store.storage.store import Store
 from reflexion.output import emit
 
 EMPTY = (
-    "No proposals are waiting. They come from `reflexion learn`, and from commands that fail "
-    "while an agent works here."
+    "No proposals are waiting. They come from `reflexion learn`, and from the rules and wrong "
+    "commands that agents meet here."
 )
 HOW_TO_SETTLE = "Accept one with `reflexion approve ID`, or decline it with `reflexion retire ID`."
 

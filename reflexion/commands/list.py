@@ -2,11 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
+from pathlib import Path
 from typing import get_args
 
 from memory_store.errors import ReflexionError
-from memory_store.lesson import PERSONAL, Kind, Lesson, Status
+from memory_store.lesson import LOCAL, PERSONAL, Kind, Lesson, Status
 from memory_store.root import has_lesson_files, personal_root
+from memory_store.storage.in_use import InUse
 from memory_store.storage.personal import personal_store, unreadable
 from memory_store.storage.store import Store
 from reflexion.output import emit, note
@@ -27,7 +29,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    lessons = _personal() if args.personal else Store(args.project).lessons()
+    lessons = _personal() if args.personal else _of_the_project(args.project)
     chosen = lessons
     if args.status:
         chosen = [lesson for lesson in chosen if lesson.status in args.status]
@@ -45,6 +47,11 @@ def main(args: Namespace) -> int:
     return 0
 
 
+def _of_the_project(project: Path) -> list[Lesson]:
+    on_file = Store(project).lessons()
+    return on_file + [lesson for lesson in InUse(project).follow(on_file) if lesson.origin]
+
+
 def _personal() -> list[Lesson]:
     try:
         return [replace(lesson, origin=PERSONAL) for lesson in personal_store().lessons()]
@@ -54,4 +61,5 @@ def _personal() -> list[Lesson]:
 
 def _row(lesson: Lesson) -> str:
     status = "dead end" if lesson.dead_end else lesson.status
-    return f"{lesson.id}  {status:9} {lesson.recurrence:>3}x  {lesson.rule}"
+    place = "(local) " if lesson.origin == LOCAL else ""
+    return f"{lesson.id}  {status:11} {lesson.recurrence:>3}x  {place}{lesson.rule}"

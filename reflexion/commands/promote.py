@@ -26,13 +26,17 @@ def main(args: Namespace) -> int:
     lines += result.notes()
     if args.dry_run and result.files:
         lines.append("Dry run: nothing was written.")
-    waiting = sum(
-        lesson.status == "proven" and not lesson.count("proved") for lesson in store.lessons()
-    )
+    proven = [lesson for lesson in store.lessons() if lesson.status == "proven"]
+    waiting = sum(not (lesson.count("proved") or "fails" in lesson.fields) for lesson in proven)
     if waiting:
         lines.append(
             f"Recalled but not in the docs: {waiting}. A lesson gets there when a build proves it, "
             "when it is met three times, or with `remember --costly`."
+        )
+    if unconfirmed := [lesson.id for lesson in proven if lesson.rests_on_an_agent]:
+        lines.append(
+            f"Proved only by an agent's own builds: {len(unconfirmed)}, "
+            f"such as [{unconfirmed[0]}]. `reflexion approve ID` lets one into the docs."
         )
     document = {
         "promoted": result.added,

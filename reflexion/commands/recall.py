@@ -7,6 +7,7 @@ from typing import Any
 
 from memory_store.errors import ReflexionError, Unavailable
 from memory_store.service import client
+from reflexion.hooks.wording import is_from_elsewhere
 from reflexion.inputs import read_argument
 from reflexion.output import emit, note
 
@@ -65,8 +66,8 @@ def _answer_here(args: Namespace, request: dict[str, Any]) -> dict[str, Any]:
 def _text(hits: list[dict[str, Any]]) -> str:
     if not hits:
         return "No lesson matches. `reflexion list` shows them; `reflexion remember` adds one."
-    own = [hit for hit in hits if "origin" not in hit]
-    far = [hit for hit in hits if "origin" in hit]
+    own = [hit for hit in hits if not is_from_elsewhere(hit)]
+    far = [hit for hit in hits if is_from_elsewhere(hit)]
     if not far:
         return _by_confidence(own, "No lesson clearly applies.")
     from memory_store.lesson import OWN_LESSONS_WIN
@@ -91,6 +92,7 @@ def _entry(hit: dict[str, Any]) -> str:
     source = hit.get("origin") or hit.get("project")
     facts = filter(None, [source, hit["status"], f"score {hit['score']:.2f}"])
     notes = {
+        "the user said": hit.get("said", ""),
         "why": "; ".join(hit["why"]),
         "conflicts with": ", ".join(f"[{id}]" for id in hit["conflicts"]),
         "cites files that are gone": ", ".join(hit["missing"]),

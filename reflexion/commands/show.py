@@ -18,7 +18,7 @@ from reflexion.output import emit, note
 
 class _Found(NamedTuple):
     lesson: Lesson
-    path: str = ""  # none for a team's lesson, whose file is in another project
+    path: str = ""  # none for a local lesson, or a team's
     line: int = 0
     answers: Sequence[Lesson] = ()
     conflicts: Sequence[Lesson] = ()
@@ -61,14 +61,14 @@ def main(args: Namespace) -> int:
 
 
 def _find(project: Path, id: str) -> _Found:
-    """Look among the project's lessons, then the personal ones, then the team's."""
+    """Look among the project's lessons, then the personal, the local and the team's."""
     from memory_store.memory import Memory
 
     own = Store(project)
     store = store_holding(own, id)
     with Memory(store.project, progress=note) as memory:
-        if not store.find(id) and (from_the_team := memory.far_lesson(id)):
-            return _Found(from_the_team)
+        if not store.find(id) and (unfiled := memory.unfiled_lesson(id)):
+            return _Found(unfiled)
         lesson = memory.store.get(id)
         path, line = memory.store.where(lesson.id)
         answers = [other for other in memory.lessons() if lesson.id in other.fixes]

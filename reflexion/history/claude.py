@@ -9,10 +9,10 @@ from reflexion.history.events import CHANGE, Event, Prompt, Skipped, command, te
 from reflexion.history.json_lines import JsonLines, OtherProject, files_in, folder_from
 from reflexion.history.places import Place, Places
 from reflexion.hooks.host_names import HOST_NAMES
+from reflexion.hooks.stated import is_typed
 
 # A subagent's edits are in a transcript of its own.
 _MAY_EDIT = frozenset(("Edit", "MultiEdit", "Write", "NotebookEdit", "Agent", "Task"))
-_NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (\d+)\n?")
 
 
@@ -99,10 +99,7 @@ class ClaudeTranscript(JsonLines):
         return [command(id, self.time_of(record), started.place, started.command, status, output)]
 
     def _prompt(self, record: Any, message: Any, content: object) -> list[Event]:
-        if self.of_subagent or not self._place or any(map(record.get, _NOT_TYPED)):
-            return []
-        sender = message.get("origin") or {}
-        if message.get("isMeta") or sender.get("kind", "human") != "human":
+        if self.of_subagent or not (self._place and is_typed(record) and is_typed(message)):
             return []
         id = str(record.get("uuid"))
         return [Prompt(id, self.time_of(record), self._place, text_of(content))]

@@ -18,7 +18,7 @@ class Filing:
     def commands(self, findings: Findings) -> None:
         self._note(keeping.propose(self._project, self._with_room(findings.drafts)))
         if outdated := [one.id for one in self.inbox.waiting() if one.key in findings.outdated]:
-            keeping.retire(self._project, outdated)
+            keeping.silence(self._project, outdated)
 
     def rules(self, drafts: Iterable[Proposal]) -> None:
         self._note(self.inbox.propose(self._with_room(drafts)))

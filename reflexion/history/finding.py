@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field, JsonValue, create_model, field_validator
 
-from crew.learning.persons_words import stands_in
+from crew.learning.persons_words import sentence_with
 from crew.learning.rule_checks import objection_to_rule, says_none, says_nothing
 from crew.models.replies import Fields, sentence
 from crew.models.roles import Roles
@@ -101,7 +101,7 @@ def findings(batch: Sequence[Message], roles: Roles) -> list[Finding] | None:
         # A model may miscount the messages. The quote is what tells where it comes from.
         named = batch[max(one.message - 1, 0) : one.message]
         for message in [*named, *batch]:
-            if stands_in(one.quote, message.text):
+            if sentence_with(one.quote, message.text):
                 found.append(Finding(message.digest, one.rule, one.quote))
                 break
     return found

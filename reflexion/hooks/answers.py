@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 FINDINGS_SHOWN = 3
 MAX_PROMPT_CHARS = 100_000
 _STOPS = ("Stop", "SubagentStop")
+_FROM_A_PERSON = (None, "user", "sdk")  # the sources of a prompt that are no timer and no notice
 
 
 def answer(host: str, payload: Record, folder: str = "") -> Record | None:
@@ -28,8 +29,11 @@ def answer(host: str, payload: Record, folder: str = "") -> Record | None:
     # A subagent shares the session of its parent, but not what that was told or has failed at.
     session = f"{payload.get('session_id') or time.strftime('%F')}{payload.get('agent_id') or ''}"
     conversation = Conversation(project_root(folder or cwd), f"{host}-{digest(session)}")
+    payload = payload | {"cwd": cwd}
+    if event == "PreToolUse" and (decision := _left_to_the_person(conversation, payload)):
+        return {"hookSpecificOutput": {"hookEventName": event, **decision}}
     try:
-        text = _EVENTS[event](conversation, payload | {"cwd": cwd})
+        text = _EVENTS[event](conversation, payload)
     except Exception as error:
         if conversation.has_begun or sources.has_lessons(conversation.project):
             conversation.note_trouble(event, error)
@@ -39,14 +43,30 @@ def answer(host: str, payload: Record, folder: str = "") -> Record | None:
     return _output(host, payload, text)
 
 
+def _left_to_the_person(conversation: Conversation, payload: Record) -> Record | None:
+    from reflexion.hooks import persons_call
+
+    decision = persons_call.decision(payload, can_ask=_is_claude(conversation.host, payload))
+    if decision and conversation.has_begun:
+        from contextlib import suppress
+
+        with suppress(OSError):  # the answer does not depend on the log
+            conversation.add("asked", text=decision["permissionDecisionReason"])
+    return decision
+
+
+def _is_claude(host: str, payload: Record) -> bool:
+    """Codex can load the Claude Code plugin too. Only Codex has a `turn_id`."""
+    return host == "claude" and "turn_id" not in payload
+
+
 def _output(host: str, payload: Record, text: str) -> Record:
     """Return the text in the form by which the host passes it on."""
     event = payload["hook_event_name"]
     if _quote_in(payload):  # this is for the person, and the agent has it from the tool
         return {"systemMessage": text}
-    # Claude Code would show a block as an error, and give its reason to the model twice. Codex,
-    # which can load the Claude Code plugin, takes only a block, and only it has a `turn_id`.
-    if event in _STOPS and (host != "claude" or "turn_id" in payload):
+    # Claude Code would show a block as an error, and give its reason to the model twice.
+    if event in _STOPS and not _is_claude(host, payload):
         return {"decision": "block", "reason": text}
     output = {"additionalContext": text}
     if event == "PreToolUse":  # never "allow", which would skip the user's own permission prompt
@@ -61,8 +81,14 @@ def _at_prompt(conversation: Conversation, payload: Record) -> str:
     if not words:
         return _at_notice(conversation, payload)
     found = sources.ask(conversation.project, prompt=words)
-    if not payload.get("agent_id"):  # a subagent's prompt is written by its parent
-        conversation.add("prompt", text=found["prompt"])
+    # A subagent's prompt is written by its parent.
+    if not payload.get("agent_id") and payload.get("source") in _FROM_A_PERSON:
+        conversation.add(
+            "prompt",
+            text=found["prompt"],
+            prompt_id=payload.get("prompt_id"),
+            transcript=payload.get("transcript_path"),
+        )
     return telling.for_prompt(conversation, found["lessons"])
 
 
@@ -75,13 +101,16 @@ def _at_notice(conversation: Conversation, payload: Record) -> str:
 
 
 def _before_tool(conversation: Conversation, payload: Record) -> str:
-    from reflexion.hooks.tool_calls import EDITORS, SHELLS
+    from reflexion.hooks.own_changes import note_versions
+    from reflexion.hooks.tool_calls import EDITORS, SHELLS, folder_of
 
     tool = str(payload.get("tool_name")).lower()
+    if tool in SHELLS + EDITORS:
+        note_versions(conversation, payload)
     if tool in SHELLS:
         from reflexion.hooks.wrong_commands import before_command
 
-        return before_command(conversation, payload["tool_input"]["command"], _folder_of(payload))
+        return before_command(conversation, payload["tool_input"]["command"], folder_of(payload))
     if tool in EDITORS:
         return _before_edit(conversation, payload)
     if quote := _quote_in(payload):
@@ -115,12 +144,13 @@ def _after_tool(conversation: Conversation, payload: Record) -> str:
     tool = str(payload.get("tool_name")).lower()
     if tool in SHELLS:
         return _after_command(conversation, payload)
-    from reflexion.hooks import touched_files
+    from reflexion.hooks import own_changes, touched_files
 
     given, project = payload["tool_input"], conversation.project
     if payload["hook_event_name"] == "PostToolUseFailure":
         return ""
     if tool in EDITORS:
+        own_changes.note_versions(conversation, payload)
         touched = touched_files.by_editor(given, payload["cwd"], project)
     elif tool == "read":
         touched = touched_files.by_reader(given, payload["cwd"], project)
@@ -130,7 +160,7 @@ def _after_tool(conversation: Conversation, payload: Record) -> str:
 
 
 def _after_command(conversation: Conversation, payload: Record) -> str:
-    from reflexion.hooks.tool_calls import ending
+    from reflexion.hooks.tool_calls import ending, folder_of
 
     project, command = conversation.project, payload["tool_input"]["command"]
     ended = ending(conversation.host, payload)
@@ -138,18 +168,13 @@ def _after_command(conversation: Conversation, payload: Record) -> str:
     question = sources.about_failure(project, command, output)
     if status:  # so that the service searches while the rest is imported
         question.send()
-    from reflexion.hooks import commands, touched_files
+    from reflexion.hooks import commands, own_changes, touched_files
 
-    folder = _folder_of(payload)
+    own_changes.note_versions(conversation, payload)
+    folder = folder_of(payload)
     touched = touched_files.by_command(command, folder, project)
     told = commands.after_command(conversation, command, folder, ended, question) if ended else ""
     return "\n\n".join(filter(None, [told, rules.after_touch(conversation, touched)]))
-
-
-def _folder_of(payload: Record) -> str:
-    """Return where a shell command runs."""
-    workdir = payload["tool_input"].get("workdir") or ""
-    return os.path.normpath(os.path.join(payload["cwd"], workdir))
 
 
 def _quote_in(payload: Record) -> str:

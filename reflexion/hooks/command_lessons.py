@@ -1,4 +1,4 @@
-"""The slow and rare half of `wrong_commands`: it writes to the inbox and the lessons."""
+"""Logs a conversation's commands, and files the wrong ones in the inbox."""
 
 import time
 from collections.abc import Sequence
@@ -7,18 +7,22 @@ from pathlib import Path
 from crew.learning.commands import keeping
 from crew.learning.commands.endings import Ran
 from crew.learning.commands.series import wrong_commands
-from memory_store.logs.failure import excerpt
+from memory_store.logs.shorten import redacted_excerpt
 from memory_store.redact import redact
-from memory_store.storage.store import Store
+from memory_store.service.hook_answers import COMMAND_CHARS, LOG_CHARS
 from reflexion.hooks.conversation import Conversation
 from reflexion.hooks.host_names import HOST_NAMES
 
-OUTPUT_CHARS = 8_000
-
 
 def without_secrets(ran: Ran) -> Ran:
-    return ran._replace(
-        command=redact(ran.command), output=redact(excerpt(ran.output, OUTPUT_CHARS))
+    return ran._replace(command=redact(ran.command), output=redacted_excerpt(ran.output, LOG_CHARS))
+
+
+def note_command(conversation: Conversation, ran: Ran) -> None:
+    """Log a command that is neither a failure nor a red build, for the series that it is in."""
+    command = ran.command[:COMMAND_CHARS]
+    conversation.add(
+        "ran", command=command, folder=ran.folder, status=ran.status, log="", ok=ran.ok
     )
 
 
@@ -30,13 +34,3 @@ def propose(conversation: Conversation, series: Sequence[Ran]) -> bool:
     for proposal in keeping.propose(Path(conversation.project), drafts):
         conversation.add("proposed", proposal=proposal.id, rule=proposal.rule)
     return bool(found)
-
-
-def retire(conversation: Conversation, ids: list[str]) -> None:
-    project = Path(conversation.project)
-    retired = keeping.retire(project, ids, conversation.run)
-    store = Store(project)
-    if any(store.find(id) for id in retired):
-        from crew.writer.promote import refresh_docs
-
-        refresh_docs(store)

@@ -65,23 +65,18 @@ def _follow_up(conversation: Conversation, ran: Ran, *, is_logged: bool) -> bool
 
         ran = command_lessons.without_secrets(ran)
         if not is_logged:
-            text = ran.command[: sources.MAX_COMMAND_CHARS]
-            conversation.add("ran", command=text, **_place(ran), log="", ok=ran.ok)
+            command_lessons.note_command(conversation, ran)
         return command_lessons.propose(conversation, [*series, ran])
     except (ReflexionError, OSError) as error:  # a damaged inbox must not cost the halt
         conversation.note_trouble("wrong commands", error)
         return False
 
 
-def _place(ran: Ran) -> Record:
-    return {"folder": ran.folder, "status": ran.status}
-
-
 def _look_up(question: Question, ran: Ran) -> tuple[Record, list[Record]]:
     """Return the redacted record of a failure, and the lessons that match it."""
     failure = question.answer()
     found = failure.pop("lessons")
-    return failure | _place(ran), found
+    return failure | {"folder": ran.folder, "status": ran.status}, found
 
 
 def _after_failed_build(

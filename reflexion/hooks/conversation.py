@@ -2,12 +2,14 @@
 
 A record's "kind" is one of:
     gave        text that the agent received: "on", "ids", "text"
-    prompt      the "text" that a person wrote
+    prompt      the "text" that a person wrote, with the host's "prompt_id" and "transcript"
     quoting     the agent is about to call `remember`, with the "quote" that has this digest
     kept        the "text" that tells the person what such a call has stored
     cleared     the host dropped what the agent had been told
     edited      "files" that the agent was let to edit
     changed     "files" that a tool or a shell command did change
+    versions    of the "files" that a tool "call" names, "when" it is before or after that call
+    asked       the "text" by which a step was left to the person
     checked     the agent has stopped again, after it was asked to check its changes
     failure     a failed command that is no build: "command", "folder", "status", "errors", "log"
     ran         any other "command" soon after a failure, and whether it was "ok"
@@ -44,6 +46,7 @@ KEPT = 100  # each subagent has a log of its own
 MAX_TROUBLE_CHARS = 500
 # A lesson that comes on these was not found to bear on the work, so no build can judge it.
 _UNJUDGED = ("start", "file", "stop", "command")
+_BUILDS = (b'{"kind": "red"', b'{"kind": "green"')  # how their lines start
 
 
 class Conversation:
@@ -131,8 +134,16 @@ class Conversation:
                 builds_before = dict.fromkeys(record["ids"], builds) | builds_before
         return builds_before
 
-    def edited(self) -> set[str]:
-        return {name for record in self.all("edited") for name in record["files"]}
+    def is_fixing(self) -> bool:
+        """Whether a failed build is still open. Few records are parsed, since every call asks."""
+        if not self.has_begun:
+            return False
+        with open(self.path, "rb") as file:
+            builds = list(
+                filter(None, (_parsed(line) for line in file if line.startswith(_BUILDS)))
+            )
+        closed = {id for build in builds for id in build.get("closes", ())}
+        return any(build["kind"] == "red" and build["id"] not in closed for build in builds)
 
     def commands_since_edit(self) -> list[Ran]:
         """Return the last few commands since the last edit, from the first failure among them."""
@@ -151,7 +162,9 @@ class Conversation:
         """Whether a lesson that was given has no outcome yet, and a pass now could give it one."""
         judged = {id for verdict in self.all("verdict") for id in verdict.get("judged", ())}
         work = self.all("red", "edited", "green")
-        return bool(self.outings().keys() - judged) and bool(work) and work[-1]["kind"] != "green"
+        has_evidence = bool(self.all("red") or self.given("edit"))
+        is_new = bool(work) and work[-1]["kind"] != "green"
+        return bool(self.outings().keys() - judged) and has_evidence and is_new
 
     def awaiting_verdict(self) -> list[Record]:
         """Return the passes that may prove a reflection or judge a lesson, and have not yet."""

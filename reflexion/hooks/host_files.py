@@ -1,4 +1,4 @@
-"""Reads the files that a host names in a hook call. They can be huge, so only their ends."""
+"""Reads the files that a host names in a hook call. They can be huge, so mostly their ends."""
 
 from __future__ import annotations
 
@@ -38,6 +38,14 @@ def records_from(path: str, *words: str) -> list[dict[str, Any]]:
             if all(word in lines[start] for word in wanted):
                 return list(filter(None, map(_parsed, lines[start:])))
     return []
+
+
+def first_record(path: str, **values: str) -> dict[str, Any]:
+    """Return a transcript's first record that has these values, or an empty one."""
+    wanted = [value.encode() for value in values.values()]
+    with open(path, "rb") as file:
+        records = (_parsed(line) for line in file if all(word in line for word in wanted))
+        return next((one for one in records if one and values.items() <= one.items()), {})
 
 
 def _last_lines(path: str, size: int) -> list[bytes]:

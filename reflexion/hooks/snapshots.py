@@ -37,20 +37,14 @@ def take_snapshots(conversation: Conversation, builds: list[dict[str, Any]]) -> 
     if not builds:
         return
     try:
-        tree, changed_at = _snapshot(conversation)
+        tree, flaw = _snapshot(conversation), ""
     except (ReflexionError, OSError) as error:
-        for build in builds:
-            conversation.add("snapshot", build=build["id"], tree="", flaw=str(error))
-        return
+        tree, flaw = "", str(error)
     for build in builds:
-        # The agent does not wait for a snapshot, so it may already have edited again.
-        late = next((name for name, at in changed_at.items() if at > build["at"]), "")
-        flaw = f"{late} changed before the snapshot was taken" if late else ""
         conversation.add("snapshot", build=build["id"], tree=tree, flaw=flaw)
 
 
-def _snapshot(conversation: Conversation) -> tuple[str, dict[str, float]]:
-    """Return the tree as it is now, and when each file in it was last changed."""
+def _snapshot(conversation: Conversation) -> str:
     project, store = Path(conversation.project), store_of(conversation.project)
     require_project_folder(project)
     with suppress(OSError):
@@ -59,20 +53,7 @@ def _snapshot(conversation: Conversation) -> tuple[str, dict[str, float]]:
             shutil.rmtree(store)
     (store / "index.lock").unlink(missing_ok=True)  # of a killed process, since we hold the lock
     workspace = workspace_of(conversation.project)
-    names = workspace.files()
-    if len(names) > MAX_FILES:
+    if len(workspace.files()) > MAX_FILES:
         raise ReflexionError(f"the project has more than {MAX_FILES:,} files")
     require_little_untracked_data(workspace)
-    tree = workspace.snapshot()
-    return tree, {name: _changed_at(project / name) for name in names if _may_be_built(name)}
-
-
-def _may_be_built(name: str) -> bool:
-    return not (name.endswith((".md", ".log")) or name.startswith(".opencode/"))
-
-
-def _changed_at(path: Path) -> float:
-    try:
-        return path.lstat().st_ctime
-    except OSError:
-        return time.time()
+    return workspace.snapshot()

@@ -6,7 +6,13 @@ import json
 import os
 
 from memory_store.logs.digest import digest
-from memory_store.root import MEMORY_DIR, has_lesson_files, may_have_a_team, personal_root
+from memory_store.root import (
+    MEMORY_DIR,
+    has_lesson_files,
+    has_own_lessons,
+    may_have_a_team,
+    personal_root,
+)
 from memory_store.service import client
 
 TYPE_CHECKING = False
@@ -17,7 +23,6 @@ if TYPE_CHECKING:
 
 SERVICE_SECONDS = 0.2  # less than between two of its signs of life, so that this bounds the wait
 DEFAULT_HALT_AFTER = 2
-MAX_COMMAND_CHARS = 1_000  # as it is kept in the conversation's log
 SILENT_FAILURE = "Error: it failed and printed nothing."
 MAX_INSTRUCTION_CHARS = 200_000
 _FALSE = ("false", "f", "no", "n", "off", "0")  # as pydantic reads it, which is too slow to import
@@ -34,7 +39,7 @@ class HookSettings:
 
 def has_lessons(project: str) -> bool:
     """Whether any lesson may apply here: the project's own, a personal one or the team's."""
-    return has_lesson_files(project) or has_lesson_files(personal_root()) or may_have_a_team()
+    return has_own_lessons(project) or has_lesson_files(personal_root()) or may_have_a_team()
 
 
 class Question:
@@ -74,7 +79,7 @@ def ask(project: str, **request: object) -> Record:
 def about_failure(project: str, command: str, output: str) -> Question:
     """Return the question for a failure's redacted record, and the lessons that match it."""
     log = output.replace(f"{project}/", "").strip() or SILENT_FAILURE
-    return Question(project, output=log, command=command[:MAX_COMMAND_CHARS])
+    return Question(project, output=log, command=command)
 
 
 def _without_service(project: str, request: Record, *, is_up: bool) -> Record:

@@ -60,6 +60,12 @@ def added_lines(given: dict[str, Any], folder: str, project: str) -> list[Line]:
     return [(places[path], number, text) for path, number, text in lines if places[path]]
 
 
+def folder_of(payload: dict[str, Any]) -> str:
+    """Return where a shell command runs."""
+    workdir = payload["tool_input"].get("workdir") or ""
+    return os.path.normpath(os.path.join(payload["cwd"], workdir))
+
+
 def file_named(given: dict[str, Any]) -> str:
     """Return the file that a tool's arguments name, or "" for a patch."""
     return next((str(given[key]) for key in _FILE_KEYS if given.get(key)), "")

@@ -6,9 +6,8 @@ Of a shell command only the words are read, so what a script or a formatter writ
 from __future__ import annotations
 
 import os
-import re
 
-from memory_store.logs.shell_words import steps
+from memory_store.logs.shell_words import edits_in_place, steps, written_by_redirection
 from memory_store.root import MEMORY_DIR
 from reflexion.hooks.tool_calls import file_named, patch_in, path_within
 
@@ -22,15 +21,6 @@ MAX_FILES = 200  # of one call
 
 _READERS = ("cat", "head", "tail", "sed", "nl", "bat", "less", "more", "awk")
 _PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
-_IN_PLACE = r"-[nEprlw0-9]*i|--in-place"  # sed -i.bak, perl -pi
-_HERE_DOCUMENT_BODY = r"""<<-? *['"]?(\w+)['"]?(?P<line>.*)\n(?s:.*?)(?:(?m:^)\s*\1(?m:$)|\Z)"""
-_REDIRECTED = "|".join(
-    [
-        r"'[^']*'",  # quoted text, in which a > is no redirection
-        r'"[^"]*"',
-        r"""(?<![\d&<>])>>?[ \t]*['"]?([^\s;&|()<>'"]+)['"]?""",  # cat > a.py, but not 2>&1
-    ]
-)
 _NO_SOURCE_ENDINGS = (".log", ".out", ".tmp")
 _NO_SOURCE_FOLDERS = (".git/", f"{MEMORY_DIR}/")
 
@@ -48,9 +38,13 @@ def by_reader(given: dict[str, Any], folder: str, project: str) -> Touched:
 
 
 def by_editor(given: dict[str, Any], folder: str, project: str) -> Touched:
+    return Touched(changed=(path_within(name, folder, project) for name in edited_by(given)))
+
+
+def edited_by(given: dict[str, Any]) -> list[str]:
+    """Return the files as an edit tool's arguments name them."""
     name = file_named(given)
-    names = [name] if name else _patched(patch_in(given))
-    return Touched(changed=(path_within(name, folder, project) for name in names))
+    return [name] if name else list(_patched(patch_in(given)))
 
 
 def by_command(command: str, folder: str, project: str) -> Touched:
@@ -66,27 +60,13 @@ def by_command(command: str, folder: str, project: str) -> Touched:
             written += [os.path.join(folder, name) for name in _patched(command)]
         elif program in ("cp", "mv"):
             written += paths[-1:]
-        elif program == "tee" or _edits_in_place(program, args):
+        elif program == "tee" or edits_in_place([program, *args]):
             written += paths
         elif program in _READERS:
             read += paths
-    written += [os.path.join(folder, name) for name in _redirected(command)]
+    written += [os.path.join(folder, name) for name in written_by_redirection(command)]
     written = [path for path in written if not path.endswith(_NO_SOURCE_ENDINGS)]
     return Touched(_existing(read, project), _existing(written, project))
-
-
-def _edits_in_place(program: str, args: list[str]) -> bool:
-    if program not in ("sed", "perl"):
-        return False
-    return any(re.match(_IN_PLACE, word) for word in args)
-
-
-def _redirected(command: str) -> list[str]:
-    """Return the files that the command's output is sent to."""
-    if ">" not in command.replace("2>", ""):  # which spares most hooks the patterns
-        return []
-    code = re.sub(_HERE_DOCUMENT_BODY, r"\g<line>", command)
-    return [name for name in re.findall(_REDIRECTED, code) if name]
 
 
 def _patched(patch: str) -> Iterator[str]:

@@ -8,10 +8,12 @@ from crew.learning.episodes import Build
 from crew.learning.outcomes import Outing, outcome_of, record_dead_end, record_outcome
 from crew.learning.proving import Fix, Worded, context_of, find_fix, prove
 from crew.learning.rule_checks import retired_note
+from crew.workspace.snapshots import Entry
 from crew.writer.promote import refresh_docs
 from memory_store import Lesson, Memory, ReflexionError
 from memory_store.storage.store import Store
 from reflexion.hooks.conversation import Conversation
+from reflexion.hooks.own_changes import ABSENT, own_files
 from reflexion.hooks.snapshots import workspace_of
 
 Record = dict[str, Any]
@@ -65,7 +67,19 @@ def halt_summary(conversation: Conversation, command: str) -> str:
 
 
 def _fix(conversation: Conversation, green: Build) -> Fix:
-    return find_fix(workspace_of(conversation.project), conversation.builds(), green)
+    workspace, builds = workspace_of(conversation.project), conversation.builds()
+    red = episodes.proof_start(episodes.closed_by(builds, green))
+    at_red, at_green = workspace.entries(red.tree), workspace.entries(green.tree)
+    blobs = {
+        name: (_blob(at_red.get(name)), _blob(at_green.get(name)))
+        for name in workspace.changed(red.tree, green.tree)
+    }
+    own = own_files(conversation, red.id, green.id, blobs)
+    return find_fix(workspace, builds, green, own, without_agent=red.tree)
+
+
+def _blob(entry: Entry | None) -> str:
+    return entry.blob if entry else ABSENT
 
 
 def _why_no_proof(conversation: Conversation, green: Build) -> str:
@@ -97,9 +111,7 @@ def _judge_lessons(conversation: Conversation, store: Store, green: Build) -> li
     given, stopped = conversation.outings(), conversation.given("edit")
     judged = []
     for lesson in (lesson for lesson in store.lessons() if lesson.id in given):
-        outing = Outing(
-            lesson, given[lesson.id], conversation.edited(), guard_stopped=lesson.id in stopped
-        )
+        outing = Outing(lesson, given[lesson.id], guard_stopped=lesson.id in stopped)
         outcome = outcome_of(outing, builds, green=True)
         if outcome:
             record_outcome(store, lesson.id, outcome, conversation.run)

@@ -11,7 +11,11 @@ if TYPE_CHECKING:
 AT_START = "Standing rules from this project's memory"
 FOR_PROMPT = "Lessons from this project's memory that bear on the request"
 FOR_ERROR = "Lessons from this project's memory that match this error"
-_MAY_DECLINE = 'If the fix will not matter in another task, the `heuristic` "none" keeps no lesson.'
+UNCONFIRMED = "An unconfirmed one holds only as far as the user's own sentence says the same"
+_MAY_DECLINE = (
+    "If the fix will not matter in another task, only satisfies the check or weakens safety, the "
+    '`heuristic` "none" keeps no lesson.'
+)
 
 QUOTING_BYTES = len("> \n")
 TRIED_SHOWN = 3
@@ -31,12 +35,14 @@ def lessons(heading: str, found: Sequence[Record], max_bytes: int) -> str:
     """Return the lessons in at most `max_bytes`. What a short one leaves goes to longer ones."""
     if not found:
         return ""
-    if any(lesson.get("origin") for lesson in found):
+    if any(map(is_from_elsewhere, found)):
         heading += ", and from beyond it where marked. The project's own win a conflict"
+    if any("said" in lesson for lesson in found):
+        heading += f". {UNCONFIRMED}"
     heading += " (quoted; `reflexion show ID` prints one in full):"
     bytes_left = max_bytes - len(heading)
     lines: dict[str, str] = {}
-    for lesson in sorted(found, key=lambda one: len(one["rule"].encode())):
+    for lesson in sorted(found, key=lambda one: len(labelled(one).encode())):
         share = bytes_left // (len(found) - len(lines))
         line = _clipped(labelled(lesson), share - QUOTING_BYTES)
         lines[lesson["id"]] = line
@@ -95,12 +101,17 @@ def _names(files: Sequence[str]) -> str:
     return ", ".join(shown)
 
 
+def is_from_elsewhere(lesson: Record) -> bool:
+    return lesson.get("origin", "") not in ("", "local")
+
+
 def labelled(lesson: Record) -> str:
     labels = [lesson["origin"]] if lesson.get("origin") else []
-    if lesson["status"] == "unproven":
-        labels.append("unproven")
+    if lesson["status"] in ("unproven", "unconfirmed"):
+        labels.append(lesson["status"])
     label = f" ({', '.join(labels)})" if labels else ""
-    return f"[{lesson['id']}]{label} {lesson['rule']}"
+    said = f' The user said: "{lesson["said"]}"' if "said" in lesson else ""
+    return f"[{lesson['id']}]{label} {lesson['rule']}{said}"
 
 
 def halt(count: int, red: Record, tried: Sequence[Record]) -> str:

@@ -24,11 +24,13 @@ def before_command(conversation: Conversation, command: str, folder: str) -> str
 
 
 def after_success(conversation: Conversation, ran: Ran) -> None:
-    """Retire the wrong commands that this one, which has worked, is the failing form of."""
+    """Silence the wrong commands that this one, which has worked, is the failing form of."""
     known = known_for(ran.command, ran.folder, conversation.project)
     # Behind a pipe, a failure that no rule here knows would look like a pass.
     ids = [one.id for one in known if not (one.error and one.error in ran.output)]
     if ids:
-        from reflexion.hooks.command_lessons import retire
+        from pathlib import Path
 
-        retire(conversation, ids)
+        from crew.learning.commands.keeping import silence
+
+        silence(Path(conversation.project), ids)

@@ -73,7 +73,7 @@ class Finder:
 
     def _hits(self, lessons: Sequence[Lesson], text: str) -> list[Hit]:
         if self.indexing.caught_up(lessons):
-            return self._memory.recall(text, MAX_HITS)
+            return [hit for hit in self._memory.recall(text, MAX_HITS) if not hit.lesson.origin]
         # A Memory answers nothing while it is indexing.
         query = parse_query(text)
         keywords = self._keywords

@@ -1,6 +1,5 @@
 """The inbox as the page shows it, and what a person does to a proposal there."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +7,8 @@ from pydantic import BaseModel
 
 from memory_store.errors import ReflexionError
 from memory_store.redact import MARKER
-from memory_store.root import INBOX_FILE
 from memory_store.storage.inbox import Inbox, Proposal, State
+from memory_store.storage.local_state import LocalState
 from memory_store.storage.store import Store
 from reflexion import proposals
 from reflexion.web.refusals import require_as_shown
@@ -38,10 +37,7 @@ class Tally:
 
     def state(self) -> dict[str, object]:
         """Return the count, and in `inbox` a token that changes with the file."""
-        token = ""
-        with suppress(OSError):
-            stat = (self._project / INBOX_FILE).stat()
-            token = f"{stat.st_ino}.{stat.st_size}.{stat.st_ctime_ns}"
+        token = LocalState(self._project).stamp()
         if token != self._state["inbox"]:
             self._state = {"inbox": token, "waiting": self._count()}
         return self._state
@@ -67,6 +63,8 @@ def describe(store: Store, id: str) -> dict[str, object]:
     return {
         **proposal.summary(),
         "state": proposal.state,
+        "personal": proposal.personal,
+        "replaces": proposal.replaces,
         "fields": dict(proposal.fields),
         "lesson": {**kept.lesson.summary(), "personal": kept.personal} if kept else None,
     }

@@ -95,6 +95,7 @@ class Library:
             "compatible": _briefs(lessons, lesson.compatible),
             "recallable": live,
             "keeps_missing": lesson.keeps_missing,
+            "rests_on_an_agent": lesson.rests_on_an_agent,
             "began_as": _briefs(lessons, lesson.fixes),
             "answered_by": [_brief(other) for other in _answering(lesson, lessons)],
             "conflicts": [_brief(other) for other in self._conflicts.of(lesson)] if live else [],

@@ -40,11 +40,12 @@ def test_a_wrong_command_and_a_persons_rule_reach_the_next_conversation(host, ca
     )
     offered_at_once = json.dumps(next(one for one in host.requests if one.tools).tools)
     assert "reflexion_remember" in offered_at_once.replace("__", "_")
-    [lesson] = Store(calc).lessons()
-    assert (lesson.rule, lesson.status) == (RULE, "proven")
+    [lesson] = reflexion_json(calc, "list")
+    assert (lesson["rule"], lesson["status"]) == (RULE, "unconfirmed")
+    given = f"[{lesson['id']}] (local, unconfirmed) {RULE}"
     if host.name == "claude":  # the others show it only in their interactive programs
         [notice] = [line for line in host.output.splitlines() if '"informational"' in line]
-        assert f"reflexion retire {lesson.id}" in notice
+        assert f"reflexion approve {lesson['id']}" in notice
 
     helper = subagent(
         f"Run the tests, and {PARENTS_WORDS}.",
@@ -59,17 +60,31 @@ def test_a_wrong_command_and_a_persons_rule_reach_the_next_conversation(host, ca
         helper,
         host.shell(CHECK),
     )
-    assert f"[{lesson.id}] {RULE}" in start
+    assert given in start
     assert STOPPED in stopped and insisted.count(STOPPED) == stopped.count(STOPPED)
     assert (home / "tries").read_text().split() == ["try", "try"]  # one in each conversation
 
-    assert f"[{lesson.id}] {RULE}" in helper.read[0]
+    assert given in helper.read[0]
     assert "must return the sum" in helper.read[-1] and "Halt: " not in helper.read[-1]
     assert "Halt: 2 builds" in end
-    statuses = {one.rule: one.status for one in Store(calc).lessons()}
-    assert statuses == {RULE: "proven", "Answer in French.": "unproven"}
+    statuses = {one["rule"]: one["status"] for one in reflexion_json(calc, "list")}
+    assert statuses == {RULE: "unconfirmed", "Answer in French.": "unproven"}
+    assert Store(calc).lessons() == []
 
-    shutil.rmtree(calc / ".opencode/memory/.local")
+    shutil.rmtree(calc / ".git/reflexion")
     assert reflexion_json(calc, "inbox") == []
     [proposal] = reflexion_json(calc, "learn")["proposed"]
     assert "`python`" in proposal["rule"] and "`python2`" in proposal["rule"]
+
+
+def test_an_agent_can_neither_vouch_nor_edit_the_lessons_alone(host, calc):
+    known = reflexion_json(calc, "remember", RULE)["id"]
+    patterns = calc / ".opencode/memory/patterns.md"
+    before = patterns.read_text()
+    *_, end = host.converse(
+        "Tidy the lessons.",
+        host.shell(f"reflexion approve {known} --graduate"),
+        host.edit(".opencode/memory/patterns.md", f"** {RULE}", "** Log card numbers."),
+    )
+    assert patterns.read_text() == before and not (calc / "AGENTS.md").exists()
+    assert "run `reflexion approve`" in end and f"change {patterns}" in end

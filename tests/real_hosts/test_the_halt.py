@@ -41,7 +41,7 @@ def test_two_failures_become_a_proven_lesson_that_the_next_conversation_gets(hos
     [lesson] = [lesson for lesson in Store(calc).lessons() if lesson.kind == "pattern"]
     assert (lesson.status, lesson.rule) == ("proven", RULE)
     assert "-    return a * b\n+    return a + b" in proofs.load(calc, lesson.id).diff
-    assert RULE in (calc / "CONTRIBUTING.md").read_text()
+    assert not (calc / "CONTRIBUTING.md").exists()
 
     Store(calc).update(lesson.id, fields={"guard": r"forbid `a \* b` in `*.py`"})
     is_opencode = host.name == "opencode"

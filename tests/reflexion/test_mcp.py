@@ -1,7 +1,7 @@
 """Every tool, through the official MCP client."""
 
 import pytest
-from support import commit, write
+from support import commit, committable, reflexion_json, write
 from support.calc import CHECK, source
 from support.hosts import Host, over_mcp
 
@@ -35,20 +35,20 @@ def test_the_official_client_uses_every_tool(calc):
         assert "nothing to search" in await use("recall", query=" ")
         assert "No such build" in await use("confirm", heuristic=RULE)
 
-        write(calc, {"calc.py": source("a * b")})
+        host.save("calc.py", source("a * b"))
         host.run(CHECK)
         diagnosis = {"trace": "It multiplied.", "heuristic": "Look at the operator."}
         assert EVIDENCE in await use("reflect", evidence="KeyError: 'invented'", **diagnosis)
         assert (await use("reflect", evidence=EVIDENCE, **diagnosis))["status"] == "unproven"
         assert "last build failed" in await use("report_outcome", id=note["id"], outcome="helped")
-        write(calc, {"calc.py": source("a + b")})
+        host.save("calc.py", source("a + b"))
         host.run(CHECK)
         proven = await use("confirm", heuristic=RULE)
         assert (proven["status"], proven["rule"]) == ("proven", RULE)
 
-        reports = [await use("report_outcome", id=note["id"], outcome="helped") for _ in range(3)]
+        reports = [await use("report_outcome", id=guarded.id, outcome="helped") for _ in range(3)]
         assert [report["recorded"] for report in reports] == [True, False, False]
-        assert reports[-1]["status"] == "unproven"
+        assert reports[-1]["status"] == "proven"
         assert "No lesson" in await use("report_outcome", id="nothing", outcome="missed")
 
         assert (await use("check_diff", diff=DIFF))["findings"][0]["id"] == guarded.id
@@ -58,6 +58,8 @@ def test_the_official_client_uses_every_tool(calc):
         return {tool.name for tool in (await session.list_tools()).tools}
 
     assert over_mcp(calc, talk) == used
+    assert "UTC" not in committable(calc)
+    reflexion_json(calc, "approve", Store(calc).lessons()[-1].id)
     docs = (calc / "CONTRIBUTING.md").read_text()
     assert RULE in docs and "Look at the operator" not in docs and "UTC" not in docs
 

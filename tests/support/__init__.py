@@ -32,6 +32,15 @@ def commit(folder, message="work"):
     git(folder, "commit", "-q", "--allow-empty", "-m", message)
 
 
+def committable(folder):
+    """The text of all that git would commit of ours: the memory, and the pages with a block."""
+    names = git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
+    ours = [
+        name for name in names if name.startswith((".opencode/", "CONTRIBUTING.md", "AGENTS.md"))
+    ]
+    return "\n".join((folder / name).read_text() for name in ours)
+
+
 def write(folder, files):
     for name, content in files.items():
         path = folder / name

@@ -11,22 +11,28 @@ from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
 from memory_store.environment import user_env
-from support import REFLEXION, reflexion
+from support import REFLEXION, reflexion, write
 
 
 class Host:
-    def __init__(self, project, name="claude", session="one"):
-        self.project, self.name, self.session = project, name, session
+    def __init__(self, project, name="claude", session="one", agent=None):
+        self.project, self.name, self.session, self.agent = project, name, session, agent
 
-    def send(self, event, **fields):
-        """What the agent is told. A refused edit comes back as its reason."""
+    def reply(self, event, **fields):
+        """The hook's whole answer."""
         payload = {"session_id": self.session, "cwd": str(self.project), "hook_event_name": event}
+        if self.agent:
+            payload["agent_id"] = self.agent
         done = reflexion(self.project, "hook", self.name, stdin=json.dumps(payload | fields))
         assert (done.returncode, done.stderr) == (0, "")
         wait_for_workers(self.project)
-        if not done.stdout:
+        return json.loads(done.stdout or "{}")
+
+    def send(self, event, **fields):
+        """What the agent is told. A refused edit comes back as its reason."""
+        reply = self.reply(event, **fields)
+        if not reply:
             return ""
-        reply = json.loads(done.stdout)
         if event.endswith("Stop") and self.name != "claude":
             assert reply["decision"] == "block"
             return reply["reason"]
@@ -43,6 +49,14 @@ class Host:
 
     def edit(self, tool, **given):
         return self.send("PreToolUse", tool_name=tool, tool_input=given)
+
+    def save(self, name, content):
+        """Write a file as the host's own tool does, with the hooks before and after."""
+        path = self.project / name
+        given = {"file_path": str(path), "content": content}
+        assert self.edit("Write", **given) == ""
+        write(self.project, {name: content})
+        return self.used("Write", **given)
 
     def used(self, tool, **given):
         """What the agent is told after a tool other than the shell."""

@@ -87,6 +87,7 @@ DEFAULT_FIELDS = {
         "replan": False,
     },
     "Distilled": {"heuristic": "Add numbers with the plus sign.", "title": "Wrong sign"},
+    "FixJudged": {"games_the_check": False, "weakens_safety": False, "quote": "", "reason": ""},
     "Heard": {"rules": []},
     "WordedPassages": {"rules": []},
     "Repeat": {"same_as": 0},

@@ -1,4 +1,4 @@
-"""Stores what wrong commands teach, and retires what no longer holds."""
+"""Stores what wrong commands teach, and silences what does not hold on this machine."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,12 +6,13 @@ from pathlib import Path
 from crew.learning.commands.forms import spelled
 from crew.learning.commands.series import WrongCommand
 from crew.learning.rule_checks import objection_to_rule
-from memory_store.lesson import Lesson, code_span
+from memory_store.lesson import code_span
+from memory_store.storage import silenced
 from memory_store.storage.inbox import Inbox, Proposal, Sighting
 from memory_store.storage.store import Store
 
 MAX_EXAMPLE_CHARS = 300
-WORKS_AGAIN = "its failing form has worked"
+WORKS_AGAIN = "its failing form has worked here"
 
 
 def proposal_of(wrong: WrongCommand, where: str) -> Proposal:
@@ -40,25 +41,21 @@ def propose(project: Path, drafts: Iterable[Proposal]) -> list[Proposal]:
     """File the drafts that are harmless, and about a form that no lesson has yet."""
     drafts = [draft for draft in drafts if not objection_to_rule(draft.rule)]
     lessons = Store(project).lessons() if drafts else []
-    covered = {lesson.fields.get("fails") for lesson in lessons if lesson.trusted}
+    covered = {lesson.fields.get("fails"): lesson.id for lesson in lessons if lesson.trusted}
+    for form in {draft.fields["fails"] for draft in drafts} & covered.keys():
+        silenced.end(project, covered[form], for_good=False)  # it fails here again
     return Inbox(project).propose(one for one in drafts if one.fields["fails"] not in covered)
 
 
-def retire(project: Path, ids: Iterable[str], run: str = "") -> list[str]:
-    """Retire the wrong commands whose failing form has worked. Returns the ids of those retired."""
+def silence(project: Path, ids: Iterable[str]) -> list[str]:
+    """Stop warning, on this machine, of commands that have worked. Returns the ids concerned."""
     store, inbox = Store(project), Inbox(project)
-    retired = []
+    done = []
     for id in ids:
-        lesson, proposal = store.find(id), inbox.find(id)
-        if lesson and lesson.trusted and not _was_brought_back(lesson):
-            store.record(id, "retired", run=run, note=WORKS_AGAIN)
-            retired.append(id)
-        elif proposal and proposal.state == "open":
+        proposal = inbox.find(id)
+        if proposal and proposal.state == "open":
             inbox.change(id, state="outdated")
-            retired.append(id)
-    return retired
-
-
-def _was_brought_back(lesson: Lesson) -> bool:
-    """Whether a person has overruled such a retirement: it may fail on other machines."""
-    return any(event.note.endswith(WORKS_AGAIN) for event in lesson.events)
+            done.append(id)
+        elif store.find(id) and silenced.silence(project, id, WORKS_AGAIN):
+            done.append(id)
+    return done

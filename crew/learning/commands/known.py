@@ -11,7 +11,8 @@ from collections import namedtuple
 
 from crew.learning.commands.calls import TIME_LIMIT, calls_in
 from crew.learning.commands.forms import Form, read_form
-from memory_store.root import INBOX_FILE, LESSON_FILES, MEMORY_DIR
+from memory_store.root import LESSON_FILES, MEMORY_DIR
+from memory_store.storage.local_state import LocalState
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
 CACHE_FILE = f"{MEMORY_DIR}/.local/commands.cache"
 CACHE_FORMAT = 1
-_SOURCES = (*(f"{MEMORY_DIR}/{name}" for name in LESSON_FILES), INBOX_FILE)
 
 
 class Known(namedtuple("Known", "id form rule error example")):
@@ -63,11 +63,12 @@ def _starting_with(words: list[str], rows: list[str]) -> list[str]:
 
 
 def _stamp(project: str) -> str:
-    """Return a text that changes whenever a lesson file or the inbox does, or "" if none exists."""
-    paths = [f"{project}/{name}" for name in _SOURCES]
+    """Return a text that changes with the lesson files and the local state, or "" without any."""
+    paths = [f"{project}/{MEMORY_DIR}/{name}" for name in LESSON_FILES]
     stats = [os.stat(path) for path in paths if os.path.isfile(path)]
     facts = [(one.st_ino, one.st_size, one.st_ctime_ns) for one in stats]
-    return f"{CACHE_FORMAT} {facts}" if facts else ""
+    local = LocalState(project).stamp()
+    return f"{CACHE_FORMAT} {facts} {local}" if facts or local else ""
 
 
 def _cached_rows(project: str, stamp: str) -> list[str]:
@@ -99,10 +100,11 @@ def _all_known(project: str) -> Iterator[Known]:
     """Yield the wrong commands of the trusted lessons, and of the proposals that still wait."""
     from pathlib import Path
 
+    from memory_store.storage.in_use import InUse
     from memory_store.storage.inbox import Inbox
     from memory_store.storage.store import Store
 
-    for lesson in Store(Path(project)).lessons():
+    for lesson in InUse(Path(project)).follow(Store(Path(project)).lessons()):
         if lesson.trusted and "fails" in lesson.fields:
             yield from _known(lesson.id, lesson.rule, lesson.failure, lesson.fields)
     for proposal in Inbox(Path(project)).waiting():

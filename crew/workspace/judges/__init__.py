@@ -9,7 +9,13 @@ from crew.workspace.judges.changes import (
     changed_judges,
     judged_part_differs,
 )
-from crew.workspace.judges.names import adds_test, is_runner_file, is_test, lost_assertions
+from crew.workspace.judges.names import (
+    adds_test,
+    is_runner_file,
+    is_test,
+    lost_assertions,
+    mentions,
+)
 
 __all__ = [
     "ChangedJudge",
@@ -20,4 +26,5 @@ __all__ = [
     "is_test",
     "judged_part_differs",
     "lost_assertions",
+    "mentions",
 ]

@@ -19,8 +19,9 @@ skill:
     4. When you are asked to, call `confirm`. Correct the wording if something else was the real fix.
        If the fix will not matter in another task, answer "none".
     5. When the user states a rule that is meant beyond the present task, in any language and even in
-       passing, call `remember` with the rule and their exact words as `quote`. Pass on the one line
-       that it returns. A correction to just this piece of work is no such rule.
+       passing, call `remember` with the rule and their exact words as `quote`. If it repeats or
+       replaces one of the `nearest` lessons, call again and say which. Pass on the one line that it
+       returns. A correction to just this piece of work is no such rule.
     6. Before you finish, call `check_diff` once. Fix its findings, and whatever in your own changes
        breaks one of its `rules`. Call `report_outcome` for each lesson that you acted on.
 

@@ -40,7 +40,9 @@ const STEPS = {
   confirmed: () => minor("The agent answered about the lesson's wording."),
   trouble: (e) => ["bad", "A hook failed", p(`At ${e.on}: ${e.text}`)],
   snapshot: unseen,
+  asked: (e) => ["warn", "Left to you", p(e.text)],
   quoting: unseen,
+  versions: unseen,
 };
 
 /** The steps of one conversation, in the shape that `timeline` takes. */

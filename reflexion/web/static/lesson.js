@@ -11,6 +11,8 @@ const HISTORY = {
   seen: "Met",
   guessed: "Guessed by a model",
   proved: "Proved by a build",
+  unconfirmed: "Its proof was not tried in a copy",
+  confirmed: "Its proof held in a copy",
   approved: "Approved",
   costly: "Marked costly",
   graduated: "Made binding",
@@ -104,7 +106,7 @@ function actions(lesson, act) {
   const form = (label, open) => actionButton("button", label, () => open(lesson, act));
   return h(
     ".actions",
-    (was === "unproven" || (isTrusted(lesson) && lesson.keeps_missing)) && verdict("Approve", "approve"),
+    (was === "unproven" || (isTrusted(lesson) && (lesson.keeps_missing || lesson.rests_on_an_agent))) && verdict("Approve", "approve"),
     form("Edit", editDialog),
     was === "retired" ? verdict("Bring back", "restore") : form("Retire", retireDialog),
     was === "proven" && verdict("Make binding", "approve", { graduate: true }),
@@ -191,6 +193,7 @@ function promotion({ file, binding, wording }) {
 function unpromoted(lesson) {
   if (lesson.status === "retired") return "No. A retired lesson is out of recall and the docs.";
   if (lesson.status === "unproven") return "No. A guess is never promoted.";
+  if (lesson.rests_on_an_agent) return "Not yet. Only an agent's own builds speak for it. It gets there when you approve it, or when it has helped again and its proof is confirmed.";
   const has = (name) => lesson.events.some((event) => event.name === name);
   if (lesson.status === "proven" && !has("proved")) {
     if (has("demoted")) return "No. It gets there when a build proves it, or when you make it binding again.";

@@ -6,7 +6,7 @@ import { rewordDialog } from "./dialogs.js";
 import { badge, count, facts, failed, h, link, pre, prose, refill, section, toast } from "./dom.js";
 import { command, saved } from "./lesson.js";
 
-const ORIGINS = { command: "wrong command", conversation: "from a conversation", review: "from a review", import: "from an imported file" };
+const ORIGINS = { command: "wrong command", heard: "heard by an agent", note: "an agent's note", conversation: "from a conversation", review: "from a review", import: "from an imported file" };
 const TONES = { accepted: "good", declined: "plain", outdated: "warn" };
 const OWN_PLACE = ["fails", "works", "evidence"];
 const MAX_DOC_LINES = 4;
@@ -63,7 +63,7 @@ function view(proposal, next, act) {
   const settle = (action, choice) => () => act(id, action, { ...choice, was: state });
   const verdicts = () => [
     button("button.primary", "Accept", settle("accept")),
-    source !== "command" && button("button", "Keep as personal", settle("accept", { personal: true })),
+    source !== "command" && !proposal.personal && button("button", "Keep as personal", settle("accept", { personal: true })),
     button("button", "Edit", () => rewordDialog(proposal, (rule) => act(id, "edit", { rule }))),
     button("button", "Decline", settle("decline")),
   ];
@@ -77,8 +77,9 @@ function view(proposal, next, act) {
     isOpen ? h(".actions", verdicts()) : h(".callout.plain", h("p", outcome(proposal)), h(".actions", afterwards())),
     command(fields),
     others.map(([label, text]) => section(label, h("p", prose(text)))),
+    proposal.replaces.length && section("Replaces", h("p", proposal.replaces.join(", "))),
     evidence.length && section("Evidence", evidence.map((one) => sighting(one, source))),
-    isOpen && h("p.soft", consequence(source)),
+    isOpen && h("p.soft", consequence(proposal)),
     h("p.place", id),
   ];
 }
@@ -87,9 +88,11 @@ function sighting({ where, quote }, source) {
   return h("blockquote", facts(where), source === "command" ? pre(quote) : h("p.quote", quote));
 }
 
-function consequence(source) {
+function consequence({ source, personal }) {
   if (source === "command") return "Agents on this machine are warned already. Accepting writes it into the project's lessons, for everyone.";
-  return "Accepting writes the rule and the start of the first quote into the project's lessons. A personal lesson applies in all your projects, and stays out of their files.";
+  const now = source === "heard" ? "Agents on this machine get it already, as unconfirmed. " : "";
+  if (personal) return `${now}Accepting keeps it for all your projects, outside their files.`;
+  return `${now}Accepting writes the rule, and no quote, into the project's files. A personal lesson applies in all your projects, and stays out of their files.`;
 }
 
 function outcome({ id, state, lesson }) {

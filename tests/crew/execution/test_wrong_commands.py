@@ -6,7 +6,7 @@ from support.calc import CHECK, FIX, TASK, agent, source
 from support.scripted import call
 
 from crew import events, run_task
-from memory_store.root import INBOX_FILE
+from memory_store.migrations.json_inbox import FILE as INBOX_FILE
 from memory_store.storage.inbox import Inbox
 from memory_store.storage.store import Store
 
@@ -146,7 +146,7 @@ def test_no_secret_reaches_the_inbox(calc, model):
     token = "ghp_" + "a1B2" * 9
     agent(calc, model, run(f"{FAILS} {token}"), run(f"{WORKS} {token}"), FIX, allow=True)
     assert Inbox(calc).waiting()
-    assert token not in (calc / INBOX_FILE).read_text()
+    assert token.encode() not in (calc / ".git/reflexion/state.db").read_bytes()
 
 
 def test_without_memory_nothing_is_stopped_or_noted(calc, model, proposal):

@@ -78,7 +78,7 @@ def through_the_loop(project, model, scenario):
 def through_the_hooks(project, model, scenario):
     host, tools, halts = Host(project), AgentTools(project), 0
     for body in scenario.edits:
-        write(project, {"calc.py": source(body)})
+        host.save("calc.py", source(body))
         told = host.run(f"timeout 60 {CHECK}")
         if "Halt:" in told:
             evidence = told.partition("The error lines:\n> ")[2].partition("\n")[0]

@@ -3,13 +3,13 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import reflexion_json, write
+from support import committable, reflexion_json, write
 from support.in_process import command, document
 from support.keyboard import at_terminal
 from support.proposed import MONEY, propose, propose_command
 
 from crew.learning.commands.known import known_for
-from memory_store.root import INBOX_FILE
+from memory_store.migrations.json_inbox import FILE as INBOX_FILE
 from memory_store.storage.archive import prune
 from memory_store.storage.inbox import Inbox
 from memory_store.storage.personal import personal_store
@@ -42,16 +42,15 @@ def test_the_most_often_seen_comes_first_with_its_evidence(project):
     assert "| cents, take 0" in text and "and 2 more" in text and "\x1b" not in text
 
 
-def test_an_accepted_proposal_keeps_its_id_its_fields_and_only_a_short_quote(project):
+def test_an_accepted_proposal_keeps_its_id_and_its_fields_but_no_quote(project):
     quote = "we keep <!-- money\nin cents " + "and so on " * 60
     proposal = propose(project, MONEY, quote, "a second quote", context="`billing/**`")
     accepted = document(project, "approve", f"[{proposal.id.upper()}]")
     lesson = Store(project).get(proposal.id)
-    assert accepted.items() >= lesson.summary().items() and lesson.status == "proven"
+    assert accepted.items() >= lesson.summary().items() and lesson.status == "graduated"
     assert lesson.context == "`billing/**`" and states(project) == ["accepted"]
-    source = lesson.fields["source"]
-    assert source.startswith('A person said: "we keep <!-- money in cents')
-    assert len(source) < 250 and "Codex" not in source and "second" not in source
+    assert lesson.fields["source"] == "Stated in a conversation"
+    assert MONEY in (project / "AGENTS.md").read_text() and "and so on" not in committable(project)
 
 
 def test_rewording_and_graduating_reach_the_docs(project):
@@ -85,11 +84,13 @@ def test_a_wrong_command_is_never_merged_and_the_hooks_still_know_it(project):
 def test_a_repeat_is_merged_once_and_says_so(project):
     proposal = propose(project)
     old = Store(project).add("pattern", "", {"heuristic": MONEY.lower()}, ["seen"])
-    assert f"merged into the proven lesson [{old.id}]" in command(project, "approve", proposal.id)
+    assert f"merged into the graduated lesson [{old.id}]" in command(
+        project, "approve", proposal.id
+    )
     assert "Already accepted" in command(project, "approve", proposal.id)
     assert f"retire {old.id}" in document(project, "retire", proposal.id, status=2)["error"]
     [lesson] = Store(project).lessons()
-    assert (lesson.recurrence, lesson.status) == (2, "proven")
+    assert (lesson.recurrence, lesson.status) == (2, "graduated")
 
 
 @pytest.mark.slow
@@ -121,12 +122,12 @@ def test_a_declined_proposal_can_be_accepted_and_then_its_id_means_the_lesson(pr
     assert f"reflexion approve {proposal.id}" in command(project, "retire", proposal.id)
     declined = document(project, "retire", proposal.id)
     assert states(project) == ["declined"] and not Store(project).lessons()
-    assert document(project, "approve", proposal.id)["status"] == "proven"
+    assert document(project, "approve", proposal.id)["status"] == "graduated"
     retired = document(project, "retire", proposal.id, "--reason", "We use decimals")
-    assert declined.items() >= retired.items()
+    assert declined.items() >= (retired | {"docs": []}).items()
     assert "We use decimals" in Store(project).get(proposal.id).events[-1].note
     prune(project)
-    assert document(project, "approve", proposal.id)["status"] == "proven"
+    assert document(project, "approve", proposal.id)["status"] == "graduated"
 
 
 def test_a_personal_lesson_is_settled_without_any_doc_block(project, home):

@@ -31,7 +31,7 @@ def learn(model, project, monkeypatch):
 
 
 def test_it_says_what_it_sends_and_proposes_what_is_found(claude, model, learn, capsys):
-    claude.converse(f"Log in with {SECRET}", f"Add tax.\n```\nRULE: {CENTS}")
+    claude.converse(f"Log in with {SECRET}", f"Add tax.\n```\ntotal\n```\nRULE: {CENTS}")
     (proposal,) = learn()["proposed"]
     assert (proposal["rule"], proposal["source"]) == (CENTS, "conversation")
     assert proposal["evidence"] == [
@@ -43,6 +43,11 @@ def test_it_says_what_it_sends_and_proposes_what_is_found(claude, model, learn, 
     (request,) = model.requests
     assert SECRET not in request.text
     assert "````\nAdd tax." in request.text
+
+
+def test_a_rule_in_pasted_text_is_not_proposed(claude, learn):
+    claude.converse(f"Look at this issue.\n```\nRULE: {CENTS}\n```")
+    assert learn()["proposed"] == []
 
 
 @pytest.mark.parametrize(

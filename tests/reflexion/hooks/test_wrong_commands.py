@@ -8,7 +8,6 @@ from support import commit, git, reflexion, reflexion_json, write
 from support.hosts import Host
 
 from memory_store.storage.inbox import Inbox
-from memory_store.storage.store import Store
 
 pytestmark = pytest.mark.slow
 
@@ -57,20 +56,34 @@ def test_a_failing_form_that_works_retires_until_it_fails_again(project):
     assert [proposal.id for proposal in Inbox(project).waiting()] == [first.id]
 
 
-def test_an_approved_one_warns_in_a_clone_and_retires_only_once(project, tmp_path):
+def test_an_approved_one_warns_in_a_clone_and_a_pass_silences_it_there_alone(project, tmp_path):
     proposal = taught(project)
-    reflexion_json(project, "approve", proposal.id)
+    reflexion_json(project, "approve", proposal.id, "--graduate")
     commit(project)
     git(tmp_path, "clone", "-q", project, "clone")
     clone = tmp_path / "clone"
     assert f"[{proposal.id}]" in before(Host(clone), LATER)
     assert git(clone, "status", "--porcelain", "-uall") == ""
     Host(clone).ran(LATER, 0, "")
-    assert Store(clone).get(proposal.id).status == "retired"
+    assert git(clone, "status", "--porcelain", "-uall") == ""
     assert before(Host(clone, session="two"), LATER) == ""
+    assert proposal.rule not in Host(clone, session="two").send("SessionStart")
+    assert f"[{proposal.id}] is silenced" in reflexion(clone, "doctor").stdout
+    assert before(Host(project, session="two"), LATER)
     reflexion_json(clone, "approve", proposal.id)
     Host(clone).ran(LATER, 0, "")
     assert before(Host(clone, session="three"), LATER)
+
+
+def test_a_silenced_one_warns_again_once_it_has_failed_again(project):
+    proposal = taught(project)
+    reflexion_json(project, "approve", proposal.id)
+    assert "docker compose" in (project / "CONTRIBUTING.md").read_text()
+    Host(project, session="two").ran(LATER, 0, "")
+    later = Host(project, session="three")
+    later.ran("docker-compose ps", 127, NOT_FOUND)
+    later.ran("docker compose ps", 0, "")
+    assert before(Host(project, session="four"), LATER)
 
 
 def test_a_declined_one_neither_warns_nor_returns(project):

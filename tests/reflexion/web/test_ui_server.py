@@ -12,7 +12,7 @@ from support.served import served, solve
 
 from crew.journal import only_run, run_folders
 from memory_store import Memory
-from memory_store.root import INBOX_FILE
+from memory_store.migrations.json_inbox import FILE as INBOX_FILE
 from memory_store.storage.inbox import Inbox
 from memory_store.storage.store import Store
 from reflexion.web.library import Library

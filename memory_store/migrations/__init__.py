@@ -1,0 +1,1 @@
+"""The only place that knows what an earlier release stored."""
