@@ -42,7 +42,7 @@ def serve(stack, store, args):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     server = stack.enter_context(subprocess.Popen(command, text=True, **pipes))
     stack.callback(server.terminate)
-    return server.stdout.readline().strip()
+    return server.stdout.readline().strip()  # with the token, which `page.goto` hands over
 
 
 def reads(page, address, title):

@@ -23,6 +23,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
+    import secrets
     import socket
 
     import uvicorn
@@ -41,11 +42,18 @@ def main(args: Namespace) -> int:
         ) from None
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with listener, closing(Library(args.project)) as library:
-        config = uvicorn.Config(create_app(library), log_level="warning", ws="none", lifespan="off")
+        token = secrets.token_urlsafe()
+        config = uvicorn.Config(
+            create_app(library, token),
+            log_level="warning",
+            access_log=False,  # it would show the token
+            ws="none",
+            lifespan="off",
+        )
         _, port = listener.getsockname()
-        address = f"http://{HOST}:{port}/"
+        address = f"http://{HOST}:{port}/?token={token}"
         with suppress(KeyboardInterrupt):
-            emit(args, {"url": address}, address)
+            emit(args, {"url": address, "token": token}, address)
             sys.stdout.flush()
             note(f"Showing the memory of {args.project}. Ctrl-C stops it.")
             uvicorn.Server(config).run([listener])

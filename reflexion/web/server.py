@@ -1,8 +1,10 @@
 """The routes, and who may use them."""
 
 import json
+import secrets
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,7 @@ from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoin
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -28,6 +30,10 @@ from reflexion.web.runs import Runs
 from reflexion.web.trends import trends
 
 MAX_BODY_BYTES = 2_000_000
+NEEDS_TOKEN = (
+    "Open the whole address that `reflexion ui` printed in its terminal. "
+    "It holds a token, which is new each time the server starts."
+)
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
@@ -39,7 +45,7 @@ HEADERS = {
 }
 
 
-def create_app(library: Library) -> Starlette:
+def create_app(library: Library, token: str) -> Starlette:
     store = library.store
     runs = Runs(store)
     tally = inbox.Tally(store.project)
@@ -83,6 +89,7 @@ def create_app(library: Library) -> Starlette:
         middleware=[
             Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"]),
             Middleware(BaseHTTPMiddleware, dispatch=_own_page_only),
+            Middleware(BaseHTTPMiddleware, dispatch=partial(_with_token_only, token)),
             Middleware(BaseHTTPMiddleware, dispatch=counted),
             Middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES),
         ],
@@ -103,6 +110,31 @@ async def _own_page_only(request: Request, respond: RequestResponseEndpoint) -> 
     else:
         response = await respond(request)
     response.headers.update(HEADERS)
+    return response
+
+
+async def _with_token_only(
+    token: str, request: Request, respond: RequestResponseEndpoint
+) -> Response:
+    """Keep out the machine's other users, who can reach loopback too."""
+
+    def is_token(offered: str) -> bool:
+        return secrets.compare_digest(offered.encode(errors="replace"), token.encode())
+
+    # A browser keeps one set of cookies for all the ports of a host.
+    cookie = f"reflexion-{request.headers['host'].partition(':')[2]}"
+    if is_token(request.query_params.get("token", "")):
+        response = await respond(request)
+        response.set_cookie(cookie, token, httponly=True, samesite="strict")
+        return response
+    bearer = request.headers.get("authorization", "").partition(" ")[2]
+    if is_token(bearer) or is_token(request.cookies.get(cookie, "")):
+        return await respond(request)
+    if request.url.path.startswith("/api/"):
+        response = _refusal(NEEDS_TOKEN, HTTPStatus.UNAUTHORIZED)
+    else:
+        response = PlainTextResponse(NEEDS_TOKEN, HTTPStatus.UNAUTHORIZED)
+    response.headers["WWW-Authenticate"] = "Bearer"
     return response
 
 

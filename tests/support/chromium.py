@@ -42,4 +42,5 @@ def visiting(browser, project):
             return page
 
         yield open_page
-    assert not errors and all(url.startswith(address) for url in urls)
+    root = address.partition("?")[0]
+    assert not errors and all(url.startswith(root) for url in urls)

@@ -4,6 +4,8 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import httpx
+
 from memory_store.environment import user_env
 from support import REFLEXION, write
 from support.calc import attempts, crew, source
@@ -24,6 +26,16 @@ def served(project, *words):
             finally:
                 process.kill()
     assert (process.returncode, more) == (0, "") and "Traceback" not in errors, errors
+
+
+@contextmanager
+def script_of(project, path=""):
+    """Yields an HTTP client that sends the token as a script does."""
+    with served(project) as address:
+        root, _, token = address.partition("?token=")
+        headers = {"Authorization": f"Bearer {token}"}
+        with httpx.Client(base_url=root + path, headers=headers, timeout=60) as client:
+            yield client
 
 
 def solve(project, model, /, *expressions, **options):

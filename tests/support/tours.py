@@ -10,14 +10,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-import httpx
-
 from memory_store.environment import user_env
 from support import REFLEXION, reflexion, write
 from support.calc import TASK
 from support.hosts import Host, over_mcp
 from support.scripted import Failure
-from support.served import served
+from support.served import script_of
 from support.stored import (
     QUESTION,
     REASON,
@@ -147,7 +145,7 @@ def runs(project, model):
 
 def routes(project, _):
     proved, dates = lesson_id(project, "Add numbers"), lesson_id(project, "Keep report dates")
-    with served(project) as address, httpx.Client(base_url=address, timeout=60) as client:
+    with script_of(project) as client:
         yield "GET /", [f"status {client.get('/').status_code}"]
         run = client.get("/api/runs").json()[0]["id"]
         edit = {"values": {"title": "Dates"}, "was": {"trace": ""}}

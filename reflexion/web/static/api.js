@@ -3,6 +3,9 @@
 const FIRST_SERVER_FAULT = 500;
 let isOutOfStep = false; // a request was lost, so some part of the page may show its error
 
+// The token is in a cookie by now. In the address it would be copied along with a link.
+if (location.search) history.replaceState(history.state, "", location.pathname + location.hash);
+
 /** A GET, or with a body a POST. A refusal is thrown with the server's own words and `details`. */
 export async function api(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
@@ -17,7 +20,7 @@ export async function api(path, body) {
 
 function lost() {
   isOutOfStep = true;
-  throw new Error("The server does not answer. Start it again with `reflexion ui`.");
+  throw new Error("The server does not answer. Start it again with `reflexion ui`, and open the address that it prints.");
 }
 
 /** Whether a request was lost since the last call. */

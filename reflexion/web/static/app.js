@@ -13,6 +13,7 @@ const byId = (id) => document.getElementById(id);
 const views = { lessons: lessonsView(), inbox: inboxView(), runs: runsView(), trends: trendsView() };
 let view;
 let state;
+let trouble; // the words in the banner, which a screen reader says again each time they are set
 
 function route() {
   const [, typed, id = ""] = location.hash.match(/^#\/(\w+)(?:\/([\w.-]+))?/) ?? [];
@@ -43,7 +44,9 @@ async function poll() {
     view.update(state, isRecovering ? {} : before);
     if (isRecovering) dispatchEvent(new Event(RETRY));
   } catch (error) {
-    if (byId("trouble").hidden) fill(byId("trouble"), prose(error.message)).hidden = false;
+    if (error.message !== trouble) fill(byId("trouble"), prose(error.message));
+    trouble = error.message;
+    byId("trouble").hidden = false;
   } finally {
     setTimeout(poll, POLL_MS);
   }

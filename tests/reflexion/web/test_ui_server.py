@@ -24,7 +24,11 @@ PATTERNS = ".opencode/memory/patterns.md"
 @pytest.fixture
 def client(project):
     library = Library(project)
-    yield TestClient(create_app(library), base_url="http://127.0.0.1:7357")
+    yield TestClient(
+        create_app(library, "made-up"),
+        "http://127.0.0.1:7357",
+        headers={"Authorization": "Bearer made-up"},
+    )
     library.close()
 
 
@@ -37,7 +41,7 @@ def lesson(project):
 def test_the_printed_address_opens_the_page_and_writes_nothing(project):
     with served(project) as address:
         page = httpx.get(address)
-        assert httpx.get(f"{address}api/state").json()["project"] == "project"
+        assert httpx.get(address.replace("?", "api/state?")).json()["project"] == "project"
     assert address.startswith("http://127.0.0.1:") and "<title>Reflexion" in page.text
     assert "default-src 'none'" in page.headers["content-security-policy"]
     assert not (project / ".opencode").exists()
