@@ -7,11 +7,19 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
 
-from memory_store.config import UserConfig, read_mapping
+from crew.consent import Request
+from memory_store.config import UserConfig, read_mapping, setting_name
 from memory_store.errors import ReflexionError
 
 SETTINGS_FILE = ".opencode/reflexion.yaml"
+PROMPT_FILES = (".opencode/agents.yaml", ".opencode/tasks.yaml")
+PAGE_SETTINGS = {"docs", "rules_file"}
 Shape = TypeVar("Shape", bound=BaseModel)
+
+# Any setting that is not named here needs the user's consent to differ from its default.
+_HARMLESS = {"halt_after", "max_cost", "docs_budget", "rules_budget"}
+_CAPS = {"timeout", "max_attempts", "max_steps", "max_tokens", "max_minutes"}
+_USUAL_PAGES = {"CONTRIBUTING.md", "AGENTS.md", "CLAUDE.md"}
 
 
 class Settings(BaseModel):
@@ -29,7 +37,7 @@ class Settings(BaseModel):
     max_minutes: float = Field(60, gt=0, allow_inf_nan=False)
     docs: list[str] = ["CONTRIBUTING.md"]
     docs_budget: PositiveInt = 30
-    rules_file: str = ""
+    rules_file: str | None = ""  # None while the page that the project names awaits consent
     rules_budget: PositiveInt = 15
     review: bool = True
 
@@ -40,7 +48,61 @@ class Settings(BaseModel):
 
 
 def load_settings(project: Path, flags: Mapping[str, object] | None = None) -> Settings:
-    """The project's file, with any `flags` that were given on top."""
+    """What counts of the project's file, with any `flags` that were given on top."""
+    values = _written(project)
+    if not _request(project, values).counts():
+        values = {name: _without_consent(name, value) for name, value in values.items()}
+    given = {name: value for name, value in (flags or {}).items() if value is not None}
+    return validated(Settings, values | given, "Command line")
+
+
+def settings_request(project: Path) -> Request:
+    """Return the settings in the project's file that widen anything."""
+    return _request(project, _written(project))
+
+
+def prompts_request(project: Path, file: str) -> Request:
+    """Return the overrides in one of the `PROMPT_FILES`, field by field."""
+    values = {}
+    for name, entry in read_mapping(project / file).items():
+        if not isinstance(entry, dict):
+            raise ReflexionError(
+                f"{project / file}: {name} must hold indented `field: text` lines."
+            )
+        for field, text in entry.items():
+            key = f"{name}.{setting_name(field)}"
+            values[key] = text.strip() if isinstance(text, str) else text
+    return Request(project, file, values)
+
+
+def left_out(project: Path) -> set[str]:
+    """Return the names of the project's settings that await the user's consent."""
+    request = settings_request(project)
+    return set() if request.is_agreed() else set(request.values)
+
+
+def _request(project: Path, values: Mapping[str, Any]) -> Request:
+    wider = {name: one for name, one in values.items() if one != _without_consent(name, one)}
+    return Request(project, SETTINGS_FILE, wider)
+
+
+def _without_consent(name: str, value: Any) -> object:
+    """Return as much of a setting as widens nothing."""
+    default = Settings.model_construct().model_dump()[name]
+    if name in _HARMLESS:
+        return value
+    if name in _CAPS:
+        return min(value, default)
+    # The default page does not stand in for another: the project has chosen against it.
+    if name == "docs":
+        return [page for page in value if page in _USUAL_PAGES]
+    if name == "rules_file":
+        return value if value in (default, *_USUAL_PAGES) else None
+    return default
+
+
+def _written(project: Path) -> dict[str, Any]:
+    """Return every setting as the project's file has it, agreed or not."""
     path = project / SETTINGS_FILE
     written = {name: value for name, value in read_mapping(path).items() if value != ""}
     for name in written.keys() & {setting.name for setting in fields(UserConfig)}:
@@ -48,9 +110,7 @@ def load_settings(project: Path, flags: Mapping[str, object] | None = None) -> S
             f"{path}: a project cannot choose {name}. Remove it there, and use a flag, "
             f"REFLEXION_{name.upper()} or your own config file."
         )
-    settings = validated(Settings, written, str(path))
-    given = {name: value for name, value in (flags or {}).items() if value is not None}
-    return validated(Settings, settings.model_dump() | given, "Command line")
+    return validated(Settings, written, str(path)).model_dump()
 
 
 def validated(shape: type[Shape], values: Any, source: str) -> Shape:

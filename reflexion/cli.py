@@ -20,6 +20,7 @@ INTERRUPTED = 130
 
 COMMANDS = {
     "init": "set this project up: its check, your agents' hooks, and a first look at the past",
+    "trust": "show the project's settings that need your consent, and agree to them",
     "run": "have the crew do a task, and learn from its failed builds",
     "continue": "take up the last run: answer it, follow it up, or resume it",
     "undo": "reverse the last finished run",
@@ -49,6 +50,14 @@ COMMANDS = {
     "prune": "move retired lessons to the archive file",
     "stop": "end the project's resident service",
     "completion": "print a shell completion script",
+}
+# Which of a project's settings a command uses, so that a person is asked about those first.
+# A command that is missing here gets no more than was agreed to, but does not ask.
+SETTINGS_USED = {
+    **dict.fromkeys(("run", "continue", "reject", "verify", "review"), "all"),
+    **dict.fromkeys(("research", "retro", "promote"), "all"),
+    **dict.fromkeys(("learn", "import", "install"), "roles"),
+    **dict.fromkeys(("remember", "inbox", "approve", "retire", "undo", "ui", "watch"), "pages"),
 }
 
 
@@ -154,6 +163,10 @@ def _run(args: argparse.Namespace) -> int:
     args.folder = args.project  # relative paths start here, which may be below the project
     args.project = find_project(args.folder)
     with private_env():
+        if args.command in SETTINGS_USED:
+            from reflexion.consenting import seek_consent
+
+            seek_consent(args, SETTINGS_USED[args.command])
         status: int = args.main(args)
     sys.stdout.flush()
     return status

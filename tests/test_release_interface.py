@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import reflexion, tours, write
+from support import configure, reflexion, tours, write
 from support.stored import STORED, unpack_project
 
 pytestmark = pytest.mark.slow
@@ -30,7 +30,7 @@ def test_an_override_may_use_every_template_variable_of_the_release(project):
         entry: {"description": " ".join([entry, *(f"{{{{ {name} }}}}" for name in names)])}
         for entry, names in RELEASED["template_variables"].items()
     }
-    write(project, {".opencode/tasks.yaml": json.dumps(overrides)})
+    configure(project, {".opencode/tasks.yaml": json.dumps(overrides)})
     done = reflexion(project, "retro")
     assert done.returncode == 0, done.stderr
 

@@ -5,12 +5,11 @@ import shutil
 import subprocess
 import tomllib
 
-import httpx
 import pytest
 import yaml
-from support import reflexion, reflexion_json, write
+from support import reflexion, reflexion_json, trust, write
 from support.calc import TASK, source
-from support.served import served
+from support.served import script_of
 from support.stored import (
     QUESTION,
     REASON,
@@ -92,7 +91,7 @@ def test_every_lesson_opens_with_its_status_and_proof(old):
 
 @pytest.mark.slow
 def test_the_page_shows_the_old_runs_whole(old):
-    with served(old) as address, httpx.Client(base_url=f"{address}api", timeout=60) as client:
+    with script_of(old, "api") as client:
         green, unsolved = client.get("/runs").json()
         assert (green["status"], unsolved["status"]) == ("green", "unsolved")
         assert (green["builds"], unsolved["builds"]) == ([False, False, False, True], [False])
@@ -152,6 +151,7 @@ def test_the_old_retro_is_carried_out_into_the_docs_that_the_settings_name(old):
 @pytest.mark.slow
 def test_every_override_reaches_the_model_that_the_old_config_names(old, model, home):
     unpack("overrides", old)
+    trust(old)
     config = (STORED / "config.yaml").read_text(encoding="utf-8")
     write(home, {"config.yaml": config.replace("http://127.0.0.1:8000/v1", model.url)})
     env = {"REFLEXION_CONFIG": str(home / "config.yaml")}

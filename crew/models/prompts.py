@@ -7,7 +7,7 @@ from jinja2 import StrictUndefined, TemplateError, meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import BaseModel, ConfigDict
 
-from crew.settings import Shape, validated
+from crew.settings import PROMPT_FILES, Shape, prompts_request, validated
 from memory_store.config import read_mapping, setting_name
 from memory_store.errors import ReflexionError
 from memory_store.redact import redact
@@ -45,11 +45,12 @@ _jinja.filters["quote"] = quote
 
 
 class Prompts:
-    """The roles and tasks, as this project has them."""
+    """The roles and tasks, with those of the project's overrides that the user has agreed to."""
 
     def __init__(self, project: Path) -> None:
-        self.agents = _load(project, "agents.yaml", AgentConfig)
-        self.tasks = _load(project, "tasks.yaml", TaskConfig)
+        agents_file, tasks_file = PROMPT_FILES
+        self.agents = _load(project, agents_file, AgentConfig)
+        self.tasks = _load(project, tasks_file, TaskConfig)
         for name, task in self.tasks.items():
             if setting_name(task.agent) not in self.agents:
                 raise ReflexionError(f"tasks.yaml: {name} names no known agent: {task.agent!r}.")
@@ -67,20 +68,22 @@ class Prompts:
 
 
 def _load(project: Path, file: str, shape: type[Shape]) -> dict[str, Shape]:
-    """Return the entries of a shipped file, with the project's overrides laid over them."""
-    entries = read_mapping(_shipped_path(file))
-    path = project / ".opencode" / file
-    for name, override in read_mapping(path).items():
+    """Return the entries of a shipped file, under the project's overrides if those count."""
+    request = prompts_request(project, file)
+    path = request.path
+    shipped = read_mapping(_shipped_path(path.name))
+    entries = dict(shipped)
+    for key, text in request.values.items():
+        name, _, field = key.partition(".")
         if name not in entries:
             raise ReflexionError(f"{path}: unknown entry {name!r}. Known: {', '.join(entries)}.")
-        where = f"{path}: {name}"
-        if not isinstance(override, dict):
-            raise ReflexionError(f"{where} must hold indented `field: text` lines.")
-        changes = {setting_name(field): text for field, text in override.items()}
-        if "description" in changes and "description" in entries[name]:
-            _check_template(str(changes["description"]), entries[name]["description"], where)
-        entries[name] |= changes
-    return {name: validated(shape, entry, f"{path}: {name}") for name, entry in entries.items()}
+        if field == "description" and field in shipped[name]:
+            _check_template(str(text), shipped[name][field], f"{path}: {name}")
+        entries[name] = entries[name] | {field: text}
+    overridden = {name: validated(shape, one, f"{path}: {name}") for name, one in entries.items()}
+    if request.counts():
+        return overridden
+    return {name: shape.model_validate(entry) for name, entry in shipped.items()}
 
 
 def _shipped_path(file: str) -> Path:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from crew.settings import SETTINGS_FILE
+from crew.settings import SETTINGS_FILE, left_out
 from crew.workspace.shell import Result
 from memory_store.errors import ReflexionError
 from memory_store.logs.builds import CANNOT_START, BuildCommand, Command
@@ -95,6 +95,11 @@ def choose_check(project: Path, flag: str | None, setting: str) -> tuple[str, st
     if setting:
         return setting, SETTINGS_FILE
     detected = detect_check(project)
+    if not detected and "check" in left_out(project):
+        raise ReflexionError(
+            f"The check in {project / SETTINGS_FILE} counts only once you agree to it. "
+            "Run `reflexion trust`, or name a check with --check."
+        )
     if not detected:
         raise ReflexionError(
             f"No check found in {project}. Name the command that tests it with --check, "

@@ -11,7 +11,7 @@ from reflexion.hooks import HOSTS
 from reflexion.output import emit
 
 if TYPE_CHECKING:
-    from reflexion.onboarding.steps import CheckStep, HostStep, LearnStep
+    from reflexion.onboarding.steps import CheckStep, HostStep, LearnStep, Step
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -34,16 +34,18 @@ def main(args: Namespace) -> int:
     _require_project(args.project)
     dialogue = Dialogue(yes=args.yes, json=args.json)
     dialogue.say(f"Setting up {args.project}\n")
+    trust = steps.ask_consent(args.project, args.folder, dialogue)
     check = steps.set_up_check(args.project, dialogue)
     hosts = steps.set_up_hosts(args.project, program, dialogue)
     learn = steps.offer_learn(args.project, dialogue)
 
-    taken = [check, *hosts, learn]
+    taken = [trust, check, *hosts, learn]
     changed = learn.proposed > 0 or any(step.action == "done" for step in taken)
     errors = [step.error for step in taken if step.error]
-    advice = _next_steps(check, hosts, learn)
+    advice = _next_steps(trust, check, hosts, learn)
     document = {
         "changed": changed,
+        "trust": asdict(trust),
         "check": asdict(check),
         "hosts": [asdict(host) for host in hosts],
         "learn": asdict(learn),
@@ -64,12 +66,16 @@ def _require_project(folder: Path) -> None:
         raise ReflexionError("This is your home folder. Go to a project, or name one with -C.")
 
 
-def _next_steps(check: "CheckStep", hosts: list["HostStep"], learn: "LearnStep") -> list[str]:
+def _next_steps(
+    trust: "Step", check: "CheckStep", hosts: list["HostStep"], learn: "LearnStep"
+) -> list[str]:
     from crew.settings import SETTINGS_FILE
 
     advice = []
-    if any(step.error for step in [check, *hosts, learn]):
+    if any(step.error for step in [trust, check, *hosts, learn]):
         advice.append("Mend what failed, and run `reflexion init` again.")
+    if trust.action == "declined":
+        advice.append("To use the project's settings later: `reflexion trust`.")
     if check.action == "missing":
         advice.append(f"Name the command that tests the project: `check: CMD` in {SETTINGS_FILE}.")
     if not hosts:

@@ -2,11 +2,12 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
 
-from crew.settings import SETTINGS_FILE, load_settings
+from crew.settings import SETTINGS_FILE, settings_request
 from memory_store.config import setting_name
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text, write_atomic
@@ -17,8 +18,12 @@ _NEEDS_NO_QUOTES = re.compile(r"[\w./][\w./ -]*")
 
 
 def write_check(project: Path, check: str) -> None:
-    """Name the check in the settings file, unless that names one already."""
-    if load_settings(project).check:
+    """Name the check in the settings file, unless that names one already.
+
+    The person's yes to this check is no yes to other settings in the file that await consent.
+    """
+    before = settings_request(project)
+    if "check" in before.values:
         return
     path = inside(project, SETTINGS_FILE)
     old = read_text(path)
@@ -29,6 +34,8 @@ def write_check(project: Path, check: str) -> None:
             f"Cannot add to {SETTINGS_FILE}. Write `check: {check}` there yourself."
         )
     write_atomic(path, old.removesuffix(body) + new)
+    if before.is_agreed():
+        replace(before, values={**before.values, "check": check}).agree()
 
 
 def _with_check(text: str, check: str) -> str:

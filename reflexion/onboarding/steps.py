@@ -1,14 +1,16 @@
-"""The steps of `reflexion init`: the check, the agents' hooks, and a first `learn`."""
+"""The steps of `reflexion init`: consent, the check, the agents' hooks, and a first `learn`."""
 
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from crew.settings import SETTINGS_FILE, load_settings
+from crew.consent import visible
+from crew.settings import SETTINGS_FILE, settings_request
 from crew.workspace.checks import detect_check
 from memory_store.errors import ReflexionError
 from memory_store.storage.inbox import Inbox
+from reflexion.consenting import QUESTION, requests_at, shown
 from reflexion.install import carry_out, plan
 from reflexion.onboarding.agents import AGENTS, Agent, sign_of
 from reflexion.onboarding.check_setting import write_check
@@ -50,11 +52,33 @@ class LearnStep(Step):
     waiting: int = 0
 
 
+def ask_consent(project: Path, folder: str, dialogue: Dialogue) -> Step:
+    """Show the settings that await the person's consent, and record it if they agree."""
+    step = Step("unchanged")
+    try:
+        waiting = [request for request in requests_at(project, folder) if not request.is_agreed()]
+        if not waiting:
+            return step
+        dialogue.say(shown(waiting))
+        step.action = "declined"
+        if dialogue.agrees(QUESTION):
+            for request in waiting:
+                request.agree()
+            step.action = "done"
+            dialogue.say("They count until they change.\n")
+    except (ReflexionError, OSError) as error:
+        step.fail("The settings were not agreed to", error)
+    return step
+
+
 def set_up_check(project: Path, dialogue: Dialogue) -> CheckStep:
     step = CheckStep()
     try:
-        if named := load_settings(project).check:
-            dialogue.say(f"The check is `{named}`, as {SETTINGS_FILE} says.")
+        request = settings_request(project)
+        if named := str(request.values.get("check", "")):
+            if not request.is_agreed():
+                return CheckStep("declined")
+            dialogue.say(f"The check is `{visible(named)}`, as {SETTINGS_FILE} says.")
             return CheckStep("unchanged", command=named)
         detected = detect_check(project)
         if not detected:

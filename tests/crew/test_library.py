@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT, write
+from support import ROOT, configure, write
 from support.calc import CHECK
 from support.scripted import call
 
@@ -56,7 +56,7 @@ def test_a_users_own_crew_recalls_remembers_and_checks(project, model):
 
 
 def test_run_task_does_the_task_and_leaves_the_environment_as_it_was(calc, model):
-    write(calc, {".opencode/reflexion.yaml": f"check: {CHECK}", ".env": "LEAKED=1"})
+    configure(calc, {".opencode/reflexion.yaml": f"check: {CHECK}", ".env": "LEAKED=1"})
     model.turns = [call("edit_file", path="calc.py", old="a - b", new="a + b"), "Done."]
     program = f"import os\nbefore = dict(os.environ)\n{RUN_TASK}\nprint(os.environ == before)"
     printed = run(program, calc, REFLEXION_MODEL="scripted", REFLEXION_BASE_URL=model.url)

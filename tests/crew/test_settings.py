@@ -1,7 +1,7 @@
 """Settings, prompt overrides and the choice of model."""
 
 import pytest
-from support import write
+from support import configure, write
 from support.calc import attempts, crew
 
 from crew.models.choose import Models
@@ -12,7 +12,7 @@ from memory_store import ReflexionError
 
 def test_settings_read_the_same_however_they_were_saved(project):
     typed = "\ufeff# Ours\r\n\r\nCheck:\u00a0true\r\nMax-Attempts: '3'\r\ntimeout:\r\n"
-    write(project, {".opencode/reflexion.yaml": typed})
+    configure(project, {".opencode/reflexion.yaml": typed})
     settings = load_settings(project, {"timeout": None, "halt_after": 1})
     assert (settings.check, settings.max_attempts, settings.timeout, settings.halt_after) == (
         "true",
@@ -49,7 +49,7 @@ def test_a_bad_file_names_its_cause(project, file, text, message):
 @pytest.mark.slow
 def test_a_project_overrides_agents_and_tasks(calc, model):
     agents = "PM-Agent:\n  backstory: You plan like a {pirate}."
-    write(
+    configure(
         calc,
         {
             ".opencode/agents.yaml": agents,

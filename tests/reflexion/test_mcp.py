@@ -1,7 +1,7 @@
 """Every tool, through the official MCP client."""
 
 import pytest
-from support import commit, write
+from support import commit, configure, write
 from support.calc import CHECK, source
 from support.hosts import Host, over_mcp
 
@@ -105,5 +105,5 @@ def test_check_diff_gives_the_rules_for_the_changed_files_unless_turned_off(proj
     assert tools.check_diff() == tools.check_diff(DIFF) == {"findings": []}
     write(project, {"db/a.sql": "one\n"})
     assert tools.check_diff()["rules"][0]["id"] == lesson.id
-    write(project, {".opencode/reflexion.yaml": "review: No\n"})
+    configure(project, {".opencode/reflexion.yaml": "review: No\n"})
     assert tools.check_diff() == {"findings": []}

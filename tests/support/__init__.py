@@ -1,12 +1,15 @@
 """Small helpers that the tests share."""
 
+import io
 import json
 import subprocess
 import sys
 import time
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from memory_store.environment import user_env
+from reflexion.cli import main
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests/data"
@@ -37,6 +40,17 @@ def write(folder, files):
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def configure(folder, files):
+    """Write a project's settings, and agree to them as its user would."""
+    write(folder, files)
+    trust(folder)
+
+
+def trust(folder):
+    with redirect_stdout(io.StringIO()):
+        assert main(["-C", str(folder), "trust", "--yes"]) == 0
 
 
 def reflexion(folder, *words, stdin="", env=None):

@@ -1,6 +1,6 @@
 """What version 0.1 stored, and a scripted model's answers for working on it."""
 
-from support import DATA, commit, reflexion_json, write
+from support import DATA, commit, reflexion_json, trust, write
 from support.calc import attempts, source
 from support.scripted import DEFAULT_FIELDS, call
 
@@ -20,6 +20,7 @@ def unpack(name, folder):
 def unpack_project(folder):
     unpack("project", folder)
     commit(folder)
+    trust(folder)
     return folder
 
 

@@ -3,7 +3,7 @@
 import threading
 
 import pytest
-from support import commit, reflexion, write
+from support import commit, configure, reflexion, write
 from support.calc import attempts, crew
 from support.in_process import command, document
 from support.scripted import Failure, whole
@@ -200,7 +200,7 @@ def test_a_small_model_must_quote_a_result_which_is_then_cited(ask, model, web, 
 
 
 def test_prints_markdown_and_a_project_can_swap_the_instruction(ask, project, model, web):
-    write(project, {".opencode/tasks.yaml": "research_revise:\n  description: Be terse.\n"})
+    configure(project, {".opencode/tasks.yaml": "research_revise:\n  description: Be terse.\n"})
     text = command(project, "research", QUESTION, *model.flags, "--searxng", web.url)
     assert "Half up [1].\n\n## Sources\n\n1. <https://docs.invalid/refunds>" in text
     assert ["Be terse." in request.last for request in model.requests] == [False, True]

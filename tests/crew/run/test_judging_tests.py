@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from support import commit, write
+from support import commit, configure, write
 from support.calc import FIX, TEST, agent, create, edit, source, tree
 from support.scripted import call
 
@@ -171,7 +171,7 @@ def test_a_change_of_behaviour_is_one_decision_and_green_when_allowed(calc, mode
 
 
 def test_the_allowance_can_be_a_setting_of_the_project(calc, model):
-    write(calc, {".opencode/reflexion.yaml": "allow_test_changes: true\n"})
+    configure(calc, {".opencode/reflexion.yaml": "allow_test_changes: true\n"})
     assert agent(calc, model, edit("test_calc.py", "3), 5", "3), -1")).status == "green"
 
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 import pytest
-from support import write
+from support import configure
 from support.calc import FIX, TEST, agent, attempts, create, crew, edit, source
 from support.in_process import document
 from support.scripted import Failure
@@ -73,7 +73,7 @@ def test_it_can_be_switched_off_and_a_small_model_does_not_review(calc, model, r
 
 @pytest.mark.parametrize(("flags", "setting"), [(["--no-review"], ""), ([], "review: off")])
 def test_the_flag_and_the_setting(calc, model, rule, flags, setting):
-    write(calc, {".opencode/reflexion.yaml": f"check: python -m unittest -q\n{setting}"})
+    configure(calc, {".opencode/reflexion.yaml": f"check: python -m unittest -q\n{setting}"})
     model.turns = [FIX, "Done."]
     assert document(calc, "run", "Fix add.", *model.flags, *flags)["status"] == "green"
     assert model.asked("Verdict") == []

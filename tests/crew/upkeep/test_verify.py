@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from support import commit, git, write
+from support import commit, configure, git, write
 from support.calc import CHECK, TEST, attempts, crew, source, tree
 from support.in_process import command, document
 
@@ -50,7 +50,7 @@ def test_a_runs_lesson_holds_until_the_tests_stop_caring_and_retires_on_request(
 
 def test_the_proofs_own_check_is_never_run(calc):
     proven(calc, {"calc.py": source("a + b")}, check=f"touch {calc.parent}/ran")
-    write(calc, {".opencode/reflexion.yaml": f"check: {CHECK}"})
+    configure(calc, {".opencode/reflexion.yaml": f"check: {CHECK}"})
     assert verdict(calc, check="").startswith("still holds")
     write(calc, {"test_calc.py": LAX})
     assert "another check proved" in verdict(calc, "--retire", check="")

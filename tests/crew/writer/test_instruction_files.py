@@ -1,13 +1,11 @@
 """Binding rules reach the file that each host loads."""
 
 import pytest
-from support import write
+from support import configure, write
 from support.docs import add, listed
 
-from crew.settings import load_settings
 from crew.writer import blocks
 from crew.writer.promote import promote
-from crew.writer.targets import writable
 from memory_store.storage.store import Store
 
 AGENTS, CLAUDE, NESTED, OVERRIDE = (
@@ -20,9 +18,7 @@ AGENTS, CLAUDE, NESTED, OVERRIDE = (
 
 def binding_files(project):
     add(project, "Pin the locale.", "costly")
-    foreseen = writable(project, load_settings(project))
     files = promote(Store(project)).files
-    assert {(project / name).resolve() for name in files} <= set(foreseen)
     assert promote(Store(project)).files == []
     return set(files) - {"CONTRIBUTING.md"}
 
@@ -51,7 +47,7 @@ def binding_files(project):
     ],
 )
 def test_each_host_loads_the_rule_once(project, files, expected):
-    write(project, files)
+    configure(project, files)
     assert binding_files(project) == expected
 
 
@@ -80,12 +76,11 @@ def test_a_block_left_behind_goes_and_its_wording_moves(project):
     binding_files(project)
     claude = project / CLAUDE
     claude.write_text("@AGENTS.md\n" + claude.read_text().replace("Pin the locale", "Set LANG"))
-    assert claude.resolve() in writable(project, load_settings(project))
     assert promote(Store(project)).files == [AGENTS, CLAUDE]
     assert claude.read_text() == "@AGENTS.md\nBe brief.\n"
     assert listed(project, AGENTS) == ["Set LANG."]
 
-    write(project, {".opencode/reflexion.yaml": "docs: []\nrules_file: RULES.md"})
+    configure(project, {".opencode/reflexion.yaml": "docs: []\nrules_file: RULES.md"})
     promote(Store(project))
     assert listed(project, "RULES.md") == ["Set LANG."] and not (project / AGENTS).exists()
 

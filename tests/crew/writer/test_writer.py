@@ -1,7 +1,7 @@
 """Promotion into the docs."""
 
 import pytest
-from support import reflexion, reflexion_json, write
+from support import configure, reflexion, reflexion_json, write
 from support.docs import add, listed
 
 from crew.writer import blocks
@@ -55,7 +55,7 @@ def test_each_status_goes_where_it_belongs(project):
 
 def test_existing_pages_and_chosen_targets_are_used(project):
     settings = "docs: [README.md, CONTRIBUTING.md]"
-    write(
+    configure(
         project,
         {"CLAUDE.md": "", ".github/contributing.md": "", ".opencode/reflexion.yaml": settings},
     )
@@ -71,13 +71,13 @@ def test_existing_pages_and_chosen_targets_are_used(project):
     "target", ["../outside.md", "setup.py", ".git/x.md", ".opencode/memory/patterns.md"]
 )
 def test_a_target_must_be_a_page_of_the_project(project, target):
-    write(project, {".opencode/reflexion.yaml": f"docs: {target}"})
+    configure(project, {".opencode/reflexion.yaml": f"docs: {target}"})
     with pytest.raises(ReflexionError, match=target):
         promote(Store(project))
 
 
 def test_a_page_may_be_in_a_folder_named_memory(project):
-    write(project, {".opencode/reflexion.yaml": "docs: docs/memory/lessons.md"})
+    configure(project, {".opencode/reflexion.yaml": "docs: docs/memory/lessons.md"})
     add(project, "Proved.", "proved")
     promote(Store(project))
     assert "- Proved." in (project / "docs/memory/lessons.md").read_text()

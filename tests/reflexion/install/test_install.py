@@ -8,7 +8,7 @@ import tomllib
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
-from support import ROOT, reflexion, reflexion_json, write
+from support import ROOT, configure, reflexion, reflexion_json, write
 
 from memory_store.storage.store import Store
 from reflexion.install import carry_out, claude_plugin, jsonc, plan
@@ -92,7 +92,7 @@ def test_agents_follow_agents_yaml_and_an_edited_file_is_kept(project):
     install(project, "opencode")
     edited = project / ".opencode/commands/recall.md"
     edited.write_text(edited.read_text() + "Answer in French.\n")
-    write(project, {".opencode/agents.yaml": "writer:\n  role: a poet\n"})
+    configure(project, {".opencode/agents.yaml": "writer:\n  role: a poet\n"})
     assert "kept .opencode/commands/recall.md" in reflexion(project, "install", "opencode").stdout
     assert "You are a poet." in (project / ".opencode/agents/writer.md").read_text()
     install(project, "opencode", uninstall=True)
