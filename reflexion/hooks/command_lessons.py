@@ -37,6 +37,9 @@ def retire(conversation: Conversation, ids: list[str]) -> None:
     retired = keeping.retire(project, ids, conversation.run)
     store = Store(project)
     if any(store.find(id) for id in retired):
+        import logging
+
         from crew.writer.promote import refresh_docs
 
+        logging.disable()  # a hook says nothing of settings that await consent
         refresh_docs(store)
