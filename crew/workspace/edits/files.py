@@ -18,7 +18,10 @@ BOM = "\ufeff"
 LONG_FILE_LINES = 40
 MIN_KEPT_SHARE = 0.25
 # What steers the crew or an agent host. A model that could write here could approve itself.
-_PROTECTED = {".git", ".opencode", ".claude", ".codex", ".mcp.json"}
+_PROTECTED = {
+    *(".git", ".opencode", ".claude", ".codex", ".mcp.json"),
+    *("opencode.json", "opencode.jsonc", ".aider.conf.yml"),
+}
 _ELISION = re.compile(
     r"^\W*(#|//|/\*|<!--|--|\.\.\.|…).*\b(rest of|remaining|existing|other|previous|same as)\b"
     r".*(\.\.\.|…|\b(unchanged|same|omitted|here|before|above|code|file)\b)"
@@ -27,13 +30,16 @@ _ELISION = re.compile(
 )
 
 
+def is_protected(name: str | Path) -> bool:
+    return any(part.lower() in _PROTECTED for part in Path(name).parts)
+
+
 def resolve(workspace: Workspace, name: str) -> Path:
     try:
         path = inside(workspace.project, name)
     except (ValueError, RuntimeError):
         raise EditRefused(f"{name!r} is not a usable path.") from None
-    relative = path.relative_to(workspace.project)
-    if _PROTECTED.intersection(part.lower() for part in relative.parts):
+    if is_protected(path.relative_to(workspace.project)):
         raise EditRefused(
             f"{name} is protected: agents do not touch git, memory or agent settings."
         )
