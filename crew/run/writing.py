@@ -6,13 +6,11 @@ from crew.events import Event, Promoted
 from crew.run.state import Run
 from crew.writer.editor import Editor
 from crew.writer.promote import promote
-from crew.writer.targets import writable
 from crew.writer.wording import worded_by
 
 
 def promote_after(run: Run) -> Iterator[Event]:
-    places = writable(run.project, run.settings)
-    with run.work.acting([place.relative_to(run.project).as_posix() for place in places]):
+    with run.work.building():  # the blocks follow the lessons, and are no part of the agent's work
         result = promote(run.memory.store, worded_by(run.roles), editor=Editor(run.roles))
     met_in_this_run = [
         one.lesson.id

@@ -10,7 +10,7 @@ from crew.writer.layout import Layout
 from crew.writer.wrapping import list_item
 from memory_store.lesson import ID
 
-_TAG = re.compile(rf"<!--\s*({ID}):(\w+)\s*-->")
+TAG = re.compile(rf"<!--\s*({ID}):(\w+)\s*-->")
 _BULLET = re.compile(r"(?P<indent>\s*)(?:[-*+]|\d+[.)])(?:\s+|$)")
 _HASHED = re.compile(r"(?P<hashes>#{1,6})\s+(?P<text>.*?)(?:\s+#+)?\s*")
 _UNDERLINE = re.compile(r"(?:=+|-{2,})\s*")
@@ -50,7 +50,7 @@ def read(body: str) -> Listing:
     for piece in pieces:
         if isinstance(piece, _Heading):
             group = "" if piece.text == title else piece.text
-        elif tags := list(_TAG.finditer(piece)):
+        elif tags := list(TAG.finditer(piece)):
             tag = tags[-1]
             id, stamp = tag.groups()
             has_repeats = has_repeats or id in entries
@@ -112,6 +112,6 @@ def _continues(item: str, line: str) -> bool:
     if _HASHED.fullmatch(line) or _UNDERLINE.fullmatch(line):
         return False
     bullet = _BULLET.match(line)
-    if _TAG.search(item):
+    if TAG.search(item):
         return line.startswith((" ", "\t")) and bool(line.strip()) and not bullet
     return not bullet or bool(bullet["indent"])

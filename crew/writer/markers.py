@@ -72,6 +72,12 @@ def sides_of(text: str, name: str) -> Sides:
     return Sides(ours, theirs, _resolved(text, conflicts, "base") if has_base else "")
 
 
+def marker_in(line: str) -> str:
+    """Return "start" or "end" if the line is a marker, else ""."""
+    marker = _MARKER.fullmatch(line)
+    return marker[1].lower() if marker else ""
+
+
 def _touches_block(conflict: re.Match[str], markers: list[_Marker]) -> bool:
     earlier = [marker for marker in markers if marker.line_start < conflict.end()]
     if not earlier:

@@ -27,7 +27,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 def main(args: Namespace) -> int:
     from crew.upkeep.reject import MAX_REASON_CHARS, reflect_on, run_to_reject
-    from crew.workspace.undo import undo
+    from crew.upkeep.undo import undo
     from memory_store import Memory
     from reflexion.terminal import Terminal
 

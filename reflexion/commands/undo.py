@@ -10,7 +10,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    from crew.workspace.undo import undo
+    from crew.upkeep.undo import undo
 
     message = undo(args.project)
     emit(args, {"undone": True, "message": message}, message)

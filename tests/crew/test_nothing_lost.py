@@ -12,8 +12,9 @@ from support.calc import CHECK, FIX, TASK, TEST, agent, create, crew, edit, lay_
 from support.scripted import call
 
 from crew.journal import run_folders
+from crew.upkeep.undo import undo
 from crew.workspace.snapshots import Workspace
-from crew.workspace.undo import snapshot_store, undo
+from crew.workspace.undo import snapshot_store
 from memory_store import ReflexionError
 from memory_store.environment import user_env
 
@@ -105,8 +106,8 @@ def test_what_a_command_did_is_taken_back(calc, model, line, last):
     assert [(calc / n).stat().st_mode & 0o777 for n in ("calc.py", "lib/c.txt")] == [0o600] * 2
 
 
-def test_what_goes_after_an_outside_executor_is_saved_and_named(calc, model):
-    end = crew(calc, model, executor="echo either > note.txt", max_attempts=1)
+def test_what_goes_after_a_command_is_saved_and_named(calc, model):
+    end = agent(calc, model, command("echo either > note.txt"), allow=True, max_attempts=1)
     assert not (calc / "note.txt").exists()
     assert "+either" in Path(end.patch).read_text()
     assert any("note.txt" in text and end.patch in text for text in end.warnings)
@@ -114,7 +115,8 @@ def test_what_goes_after_an_outside_executor_is_saved_and_named(calc, model):
 
 def test_what_a_person_stages_during_an_outside_executor_stays_staged(calc, model):
     write(calc, {"mine.txt": "mine\n"})
-    crew(calc, model, executor="git add mine.txt; echo x > note.txt", max_attempts=1)
+    write(calc, {"../person.sh": f"git -C {calc} add mine.txt"})
+    crew(calc, model, executor="sh ../person.sh; echo x > note.txt", max_attempts=1)
     assert "A  mine.txt" in status(calc)
 
 
@@ -129,10 +131,11 @@ def test_a_package_of_a_monorepo_is_undone(project, model):
     assert (package / "calc.py").stat().st_mode & 0o777 == 0o600
 
 
-def test_a_killed_runs_executor_ends_and_a_late_undo_spares_later_work(calc, model):
+def test_a_killed_runs_command_ends_and_a_late_undo_spares_later_work(calc, model):
     ticks = calc / "ticks.txt"
-    executor = "echo edited >> calc.py; while true; do echo tick >> ticks.txt; sleep 0.05; done"
-    words = [TASK, "--check", CHECK, "--executor", executor, *model.flags]
+    line = "echo edited >> calc.py; while true; do echo tick >> ticks.txt; sleep 0.05; done"
+    model.turns = [command(line)]
+    words = [TASK, "--check", CHECK, "--yes", *model.flags]
     run = subprocess.Popen([REFLEXION, "run", *words], cwd=calc, env=user_env())
     while not ticks.exists():
         assert run.poll() is None

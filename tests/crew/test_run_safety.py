@@ -14,9 +14,9 @@ from support.calc import CHECK, TASK, attempts, crew, lay_out, source, tree
 from support.scripted import Failure
 
 from crew.journal import only_run
+from crew.upkeep.undo import undo
 from crew.workspace.checks import choose_check
 from crew.workspace.shell import run_command
-from crew.workspace.undo import undo
 from memory_store import ReflexionError, Unavailable
 from memory_store.environment import user_env
 

@@ -6,7 +6,7 @@ from support.calc import CHECK, FIX, TASK, TEST, agent, create, edit, source, tr
 from support.scripted import Failure, call
 
 from crew import continue_run, run_task
-from crew.workspace.undo import undo
+from crew.upkeep.undo import undo
 from memory_store import Memory, ReflexionError, Unavailable
 
 pytestmark = pytest.mark.slow

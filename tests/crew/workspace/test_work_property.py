@@ -10,9 +10,9 @@ import stat
 import pytest
 from support import commit, git, write
 
+from crew.upkeep.undo import undo
 from crew.workspace.killed import take_back_killed_run
 from crew.workspace.snapshots import Workspace
-from crew.workspace.undo import undo
 from crew.workspace.work import Work
 
 pytestmark = pytest.mark.slow

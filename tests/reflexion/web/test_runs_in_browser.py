@@ -15,7 +15,7 @@ from support.served import solve
 from support.stored import unpack_project
 
 from crew.events import Asking
-from crew.workspace.undo import undo
+from crew.upkeep.undo import undo
 from memory_store import ReflexionError
 from memory_store.storage.store import Store
 
