@@ -1,10 +1,12 @@
 """Runs well-known coding agents headless. Each may edit the project, and is allowed no more."""
 
 import json
+import os
 import re
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+import tomllib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -13,6 +15,7 @@ from typing import Any
 
 from crew.workspace.shell import Result, command_env, run_command
 from memory_store.errors import ReflexionError, Unavailable
+from memory_store.git import git_text
 from memory_store.logs.failure import excerpt
 from memory_store.redact import redact
 
@@ -34,7 +37,6 @@ _REDIRECT_OUTPUT = ["sh", "-c", 'exec "$@" >"$0"']
 _VERSION_2_OR_LATER = re.compile(r"(?<![\d.])(?:[2-9]|\d\d)\.\d+\.\d")
 # aider agrees to open every address in an error message. This "browser" does nothing.
 _NO_BROWSER = {"BROWSER": "true"}
-_AIDER_CACHES = ".aider.tags.cache.v*"
 # The lines with which aider ends a request: a provider's error, or the cost of a reply.
 _AIDER_OUTCOME = re.compile(r"^(?:(?P<error>litellm\.\w+: .*)|Tokens: .* sent.*)", re.MULTILINE)
 
@@ -59,37 +61,30 @@ class CodingAgent:
         if not program:
             raise ReflexionError(f"`{self.name}` is not on PATH. Install it, and sign in to it.")
         self._program = program
+        self._trust_args: list[str] = []
 
-    def edit(self, brief: str, project: Path, timeout: float) -> Result:
-        """Let the agent work on the project."""
-        args = PRESETS[self.name].split()
-        if self.name == "codex":
-            return self._edit_with_codex(args, brief, project, timeout)
-        if self.name == "aider":
-            return self._edit_with_aider(args, brief, project, timeout)
-        return self.run(args, brief, project, timeout)
+    def trust_copy(self, original: Path, copy: Path) -> None:
+        """Have Codex read the project's settings in the copy, if it would in the original."""
+        if self.name == "codex" and _codex_trusts(original):
+            root = git_text(copy, "rev-parse", "--show-toplevel") or str(copy)
+            trusted = f'{json.dumps(root, ensure_ascii=False)}={{trust_level="trusted"}}'
+            self._trust_args = ["-c", f"projects={{{trusted}}}"]
 
-    def _edit_with_codex(
-        self, args: list[str], brief: str, project: Path, timeout: float
+    def edit(
+        self, brief: str, folder: Path, timeout: float, env: Mapping[str, str] | None = None
     ) -> Result:
-        """Give only its closing message as the output. The rest is a log of its commands."""
+        """Let the agent work on the folder."""
+        args = [*PRESETS[self.name].split(), *self._trust_args]
         with TemporaryDirectory(prefix="reflexion-") as scratch:
-            answer_file = Path(scratch, "answer")
-            result = self.run(args, brief, project, timeout, answer_file)
-            if not result.ok:
+            if self.name == "aider":
+                # It runs none of the project's code, which `env` would let shadow its own modules.
+                return self.run([*args, *_aider_files(brief, scratch)], "", folder, timeout)
+            # Codex's closing message is its standard output. The rest is a log of its commands.
+            answer_file = Path(scratch, "answer") if self.name == "codex" else None
+            result = self.run(args, brief, folder, timeout, answer_file, env)
+            if not (answer_file and result.ok):
                 return result
             return replace(result, output=redact(answer_file.read_text("utf-8", "replace")))
-
-    def _edit_with_aider(
-        self, args: list[str], brief: str, project: Path, timeout: float
-    ) -> Result:
-        """aider reads its task from a file, and would write its history into the project."""
-        with TemporaryDirectory(prefix="reflexion-") as scratch, _no_new_aider_cache(project):
-            Path(scratch, "brief.md").write_text(brief, encoding="utf-8")
-            args += ["--message-file", f"{scratch}/brief.md"]
-            args += ["--chat-history-file", f"{scratch}/chat.md"]
-            args += ["--input-history-file", f"{scratch}/input"]
-            return self.run(args, "", project, timeout)
 
     def run(
         self,
@@ -98,6 +93,7 @@ class CodingAgent:
         folder: Path,
         timeout: float,
         answer_file: Path | None = None,
+        env: Mapping[str, str] | None = None,
     ) -> Result:
         """Run the agent with the prompt as its input. Raise Unavailable if it reports a failure.
 
@@ -106,7 +102,7 @@ class CodingAgent:
         command = self._command(args)
         if answer_file:
             command = [*_REDIRECT_OUTPUT, str(answer_file), *command]
-        env = command_env(keys=True) | {"PWD": str(folder)}  # OpenCode goes by PWD
+        env = {**(env or command_env(keys=True)), "PWD": str(folder)}  # OpenCode goes by PWD
         if self.name == "aider":
             env |= _NO_BROWSER
         result = run_command(command, folder, timeout, stdin=prompt, env=env)
@@ -127,6 +123,31 @@ class CodingAgent:
         if self._model:
             command += ["--model", self._model]
         return command
+
+
+def _codex_trusts(folder: Path) -> bool:
+    """Whether the user's Codex config trusts the folder, or else its repository."""
+    config = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
+    try:
+        projects = tomllib.loads(config.read_text(encoding="utf-8")).get("projects", {})
+    except (OSError, ValueError):  # Codex reports a broken config itself
+        return False
+    places = [folder]
+    if shared := git_text(folder, "rev-parse", "--git-common-dir"):
+        places.append(Path(git_text(folder, "rev-parse", "--show-toplevel")))
+        places.append((folder / shared).resolve().parent)
+    levels = [projects[str(place)].get("trust_level") for place in places if str(place) in projects]
+    return levels[:1] == ["trusted"]
+
+
+def _aider_files(brief: str, scratch: str) -> list[str]:
+    """aider reads its task from a file, and would write its history into the project."""
+    Path(scratch, "brief.md").write_text(brief, encoding="utf-8")
+    return [
+        *("--message-file", f"{scratch}/brief.md"),
+        *("--chat-history-file", f"{scratch}/chat.md"),
+        *("--input-history-file", f"{scratch}/input"),
+    ]
 
 
 def events(output: str) -> Iterator[dict[str, Any]]:
@@ -176,19 +197,6 @@ _ERROR_READERS: dict[str, Callable[[str], str]] = {
     "codex": lambda _: "",  # its exit status tells, and its output holds that of its commands
     "aider": _aider_error,
 }
-
-
-@contextmanager
-def _no_new_aider_cache(project: Path) -> Iterator[None]:
-    """Remove the cache that aider makes at the repository's root, unless it was there before."""
-    repositories = (folder for folder in (project, *project.parents) if (folder / ".git").exists())
-    root = next(repositories, project)
-    before = set(root.glob(_AIDER_CACHES))
-    try:
-        yield
-    finally:
-        for cache_folder in set(root.glob(_AIDER_CACHES)) - before:
-            shutil.rmtree(cache_folder, ignore_errors=True)
 
 
 @cache

@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from crew.workspace.lending import Loan
 from crew.workspace.ownership import Action, Ownership
 from crew.workspace.snapshots import Workspace
 from crew.workspace.work import DEATH_NOTE, RECORD, TakenBack, Work, listed
+from memory_store.files import write_atomic
 from memory_store.project import local_dir
 
 FIRST_RELEASE_RECORD = "start"  # only the first snapshot's id
@@ -25,7 +27,9 @@ def save_killed_run(project: Path, store: Path) -> Path | None:
         if not killed:
             return None
         work, _ = killed
-        return work.save(local_dir(project) / f"{_prefix(work)}work.patch", work.touched)
+        from_copy = _save_copy(work)
+        saved = work.save(local_dir(project) / f"{_prefix(work)}work.patch", work.touched)
+        return saved or from_copy
 
 
 def take_back_killed_run(project: Path, store: Path) -> TakenBack | None:
@@ -34,9 +38,24 @@ def take_back_killed_run(project: Path, store: Path) -> TakenBack | None:
         if not killed:
             return None
         work, doubts = killed
+        if from_copy := _save_copy(work):
+            doubts.append(f"The executor's last edits never reached your files: see {from_copy}.")
         taken = work.take_back(local_dir(project), _prefix(work))
         taken = replace(taken, warnings=[*taken.warnings, *doubts])
         return taken if taken.patch or taken.warnings else None
+
+
+def _save_copy(work: Work) -> Path | None:
+    """Remove the outside executor's copy, if any. Returns a patch of what was only there."""
+    workspace = work.workspace
+    loan = Loan.on_record(workspace.store)
+    if not loan:
+        return None
+    path = local_dir(workspace.project) / f"{_prefix(work)}executor.patch"
+    if patch := loan.unreturned_patch():
+        write_atomic(path, patch)
+    loan.close()
+    return path if patch else None
 
 
 def _prefix(work: Work) -> str:

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
-from crew.workspace.line_merge import Merged, carry_over
+from crew.workspace.line_merge import carry_over
 from crew.workspace.restoring import SideEffects
 from crew.workspace.snapshots import Entry, Workspace
 from memory_store.files import write_atomic
@@ -57,35 +57,49 @@ class Ownership:
         agent's lines, so those stay the agent's.
         """
         if others:
-            entries = self._entries_for_base(workspace, tree, others, by_person=by_person)
+            versions = self.base, self.tree, tree
+            entries, clashes = carried_over(workspace, versions, others, editor_wins=by_person)
+            (self.shared if by_person else self.unsure).update(clashes)
             base = workspace.with_entries(self.base, entries)
             # A file and a folder of the same name cannot both be there.
             self.left |= set(workspace.changed(self.base, base)) - entries.keys()
             self.base = base
         self.tree = tree
 
-    def _entries_for_base(
-        self, workspace: Workspace, tree: str, names: Collection[str], *, by_person: bool
-    ) -> dict[str, Entry | None]:
-        bases, agents, edits = map(workspace.entries, (self.base, self.tree, tree))
-        clashes = self.shared if by_person else self.unsure
-        entries: dict[str, Entry | None] = {}
-        for name in names:
-            base, agent, edited = bases.get(name), agents.get(name), edits.get(name)
-            if base in (agent, edited):
-                entries[name] = edited
-            elif base and agent and edited and _are_text(workspace, base, agent, edited):
-                merged = _merged(workspace, base, agent, edited, by_person=by_person)
-                blob = workspace.git("hash-object", "-w", "--stdin", stdin=merged.content)
-                mode = base.mode if edited.mode == agent.mode else edited.mode
-                entries[name] = Entry(mode, blob.decode().strip())
-                if merged.clashed:
-                    clashes.add(name)
-            else:
+
+def carried_over(
+    workspace: Workspace,
+    snapshots: tuple[str, str, str],
+    names: Collection[str],
+    *,
+    editor_wins: bool,
+) -> tuple[dict[str, Entry | None], set[str]]:
+    """Return these files as in the first snapshot, with the edit from the second to the third.
+
+    Also returns the files in which that edit clashed.
+    """
+    targets, origins, edits = map(workspace.entries, snapshots)
+    entries: dict[str, Entry | None] = {}
+    clashes = set()
+    for name in names:
+        target, origin, edited = targets.get(name), origins.get(name), edits.get(name)
+        if target in (origin, edited):
+            entries[name] = edited
+        elif edited == origin:
+            entries[name] = target
+        elif target and origin and edited and _are_text(workspace, target, origin, edited):
+            versions = (_content(workspace, entry) for entry in (target, origin, edited))
+            merged = carry_over(*versions, editor_wins=editor_wins)
+            blob = workspace.git("hash-object", "-w", "--stdin", stdin=merged.content)
+            mode = target.mode if edited.mode == origin.mode else edited.mode
+            entries[name] = Entry(mode, blob.decode().strip())
+            if merged.clashed:
                 clashes.add(name)
-                if by_person:
-                    entries[name] = edited
-        return entries
+        else:
+            clashes.add(name)
+            if editor_wins:
+                entries[name] = edited
+    return entries, clashes
 
 
 def _content(workspace: Workspace, entry: Entry) -> bytes:
@@ -94,8 +108,3 @@ def _content(workspace: Workspace, entry: Entry) -> bytes:
 
 def _are_text(workspace: Workspace, *entries: Entry) -> bool:
     return not any(e.mode == _LINK_MODE or b"\0" in _content(workspace, e) for e in entries)
-
-
-def _merged(workspace: Workspace, *versions: Entry, by_person: bool) -> Merged:
-    base, agents, edited = (_content(workspace, version) for version in versions)
-    return carry_over(base, agents, edited, editor_wins=by_person)

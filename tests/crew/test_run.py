@@ -212,10 +212,8 @@ def test_a_flaky_build_proves_nothing(calc, model):
 
 
 def test_an_outside_executor_gets_the_brief_once_an_attempt(calc, model):
-    write(
-        calc,
-        {"../edit.sh": "cat >> ../briefs; echo '== end' >> ../briefs; echo 'x = 1' >> calc.py"},
-    )
+    edit = "cat >> ../briefs; echo '== end' >> ../briefs; echo 'x = 1' >> calc.py"
+    write(calc, {"../edit.sh": edit, "../briefs": ""})
     end = crew(calc, model, executor="sh ../edit.sh", max_attempts=3)
     briefs = (calc.parent / "briefs").read_text().split("== end")[:-1]
     assert (end.builds, end.reflections, len(briefs)) == (3, 2, 3)

@@ -1,6 +1,8 @@
 """`reflexion run` with each real agent as its executor, and where it can be, as its model."""
 
+import copy
 import json
+from pathlib import Path
 
 import pytest
 from support import REFLEXION, git, reflexion_json, write
@@ -33,10 +35,18 @@ def agent_that(*turns):
     return answer
 
 
+def edit_in_own_folder(host):
+    """The host's edit, with a path that is relative to where it works."""
+    elsewhere = copy.copy(host)
+    elsewhere.project = Path()
+    return elsewhere.edit(*FIX)
+
+
 def test_it_does_a_whole_run_as_the_executor_and_the_model(host, calc, home):
     reflexion_json(calc, "remember", "Keep the changelog in reverse order of release.")
     write(home, {".claude/settings.json": '{"verbose": true}'})  # its JSON output is then a list
-    done = run(host, agent_that(host.edit(*FIX)), "--model", f"cli:{host.name}")
+    write(calc, {"AGENTS.md": "Name things plainly.\n", "CLAUDE.md": "@AGENTS.md\n"})
+    done = run(host, agent_that(edit_in_own_folder(host)), "--model", f"cli:{host.name}")
     assert done.returncode == 0, done.stdout + done.stderr
     finished = json.loads(done.stdout)
     assert finished["status"] == "green" and finished["tokens"] >= 110
@@ -45,6 +55,19 @@ def test_it_does_a_whole_run_as_the_executor_and_the_model(host, calc, home):
     assert not {"edit", "Edit", "bash", "shell", "Bash"} & plan.tools.keys()
     assert "Use the plus sign." in last.text
     assert "changelog in reverse" not in last.text  # the hooks stay quiet inside a run
+
+
+def test_codex_has_git_in_the_copy_and_gets_no_more_trust_there(set_up, calc, home):
+    codex = set_up(Codex)
+    config = home / ".codex/config.toml"
+    config.write_text(config.read_text().replace('"trusted"', '"untrusted"'))
+    looks = codex.shell("git status --short; git log --format=subject:%s; git diff")
+    remember = codex.mcp("remember", rule="Add numbers with the plus sign.")
+    done = run(codex, agent_that(codex.edit(*FIX), looks, remember), "--model", "cli:codex")
+    assert done.returncode == 0, done.stdout + done.stderr
+    read = codex.requests[-1].text
+    assert all(text in read for text in (" M calc.py", "subject:work", "-    return a - b"))
+    assert "keeps the memory in this run" not in read
 
 
 def test_what_codexs_commands_print_is_not_taken_for_its_own_words(set_up, calc):

@@ -51,7 +51,8 @@ def test_a_preset_edits_with_its_safety_settings_on(calc, model, agents, executo
     [call] = calls()
     command = " ".join(call["words"])
     assert flags in command and not any(flag in command for flag in UNSAFE)
-    assert task in call["prompt"] and (call["folder"], call["in_run"]) == (str(calc), "1")
+    assert task in call["prompt"] and call["in_run"] == "1"
+    assert call["folder"] != str(calc) and call["folder"].endswith(f"/{calc.name}")
 
 
 @pytest.mark.parametrize(("name", "limit"), [("claude", "--tools"), ("codex", "read-only")])
@@ -107,10 +108,10 @@ def test_an_error_that_is_reported_with_status_0_is_a_failure(calc, agents, name
         CodingAgent(name).run([], TASK, calc, timeout=60, answer_file=calc / "answer")
 
 
-def test_aiders_cache_is_kept_if_the_user_had_one(calc, agents):
+def test_aiders_cache_is_kept_if_the_user_had_one(calc, model, agents):
     agents("a + b")
     write(calc, {".aider.tags.cache.v4/cache.db": "theirs"})
-    CodingAgent("aider").edit(TASK, calc, timeout=60)
+    assert crew(calc, model, executor="aider").status == "green"
     assert (calc / ".aider.tags.cache.v4/cache.db").read_text() == "theirs"
 
 

@@ -1,0 +1,113 @@
+"""A copy of the project in which another program can work as it would in the original."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from crew.upkeep.scratch import Scratch
+from crew.workspace.shell import command_env
+from crew.workspace.snapshots import Workspace
+from memory_store.git import GitError, git, git_text, join_names, split_names
+from memory_store.project import MEMORY_DIR
+
+# What git needs for status, diff and log, beside the objects. No hook is among it.
+_GIT_STATE = ("HEAD", "config", "index", "sharedindex.*", "*refs", "reftable", "shallow", "info")
+
+
+class WorkingCopy(Scratch):
+    """It lies among links to the project's neighbours, so that paths such as `../lib` hold.
+
+    `holder` is an empty folder. It stands for the one that holds the project's repository.
+    """
+
+    def __init__(self, original: Workspace, holder: Path) -> None:
+        project = original.project
+        self._top = project
+        if "" in original.repositories:
+            self._top = (project / git_text(project, "rev-parse", "--show-cdup")).resolve()
+        self._holder = holder
+        self._links = self._link_neighbours(project)
+        super().__init__(original, self._mirrored(project))
+
+    @property
+    def env(self) -> dict[str, str]:
+        """The user's environment with their keys, in which the project's imports lead here."""
+        return command_env(keys=True) | self._environment()
+
+    def with_own_paths(self, text: str) -> str:
+        return self._redirected(text)
+
+    def with_original_paths(self, text: str) -> str:
+        return text.replace(str(self._holder), str(self._top.parent).rstrip("/"))
+
+    def refresh(self) -> None:
+        """Bring up to date what no snapshot holds: git's own state, and the lesson files."""
+        project = self.original.project
+        for prefix in self.original.repositories:
+            source = project / prefix if prefix else self._top
+            _copy_repository(source, self._mirrored(source))
+        if self._top != project:
+            self._hide_neighbours_from_git()
+        if (project / MEMORY_DIR).is_dir():
+            memory = self.folder / MEMORY_DIR
+            shutil.rmtree(memory, ignore_errors=True)
+            no_logs = shutil.ignore_patterns(".local")
+            with suppress(OSError):  # the brief holds the lessons that matter most
+                shutil.copytree(project / MEMORY_DIR, memory, symlinks=True, ignore=no_logs)
+
+    def _copy_folder(self, source: Path) -> None:
+        if source != self._holder:  # TMPDIR may lie in the project
+            super()._copy_folder(source)
+
+    def _mirrored(self, path: Path) -> Path:
+        return self._holder / path.relative_to(self._top.parent)
+
+    def _link_neighbours(self, project: Path) -> list[Path]:
+        """Lay out the folders above the copy. Returns the entries that stand beside the way."""
+        links = []
+        for step in (project, *project.parents):
+            if not step.is_relative_to(self._top):
+                break
+            self._mirrored(step.parent).mkdir(parents=True, exist_ok=True)
+            for path in step.parent.glob("*"):
+                if path == step or path.name == ".git" or path == self._holder:
+                    continue
+                if path.name in (".gitignore", ".gitattributes") and path.is_file():
+                    shutil.copy(path, self._mirrored(path))  # git follows no link to these
+                else:
+                    self._mirrored(path).symlink_to(path)
+                links.append(path)
+        return links
+
+    def _hide_neighbours_from_git(self) -> None:
+        """For a project below its repository's top. Git would take each link for a change."""
+        top = self._mirrored(self._top)
+        tracked = split_names(git(top, "ls-files", "-z"))
+        others = [name for name in tracked if not (top / name).is_relative_to(self.folder)]
+        with suppress(GitError):  # as in a merge with conflicts
+            git(top, "update-index", "--skip-worktree", "-z", "--stdin", stdin=join_names(others))
+        inside = [path for path in self._links if path.is_relative_to(self._top)]
+        (top / ".git/info").mkdir(exist_ok=True)
+        with (top / ".git/info/exclude").open("a", errors="surrogateescape") as excluded:
+            excluded.writelines(f"\n/{path.relative_to(self._top)}" for path in inside)
+
+
+def _copy_repository(source: Path, copy: Path) -> None:
+    """Give the copy a git folder of its own, which borrows the original's objects."""
+    target = copy / ".git"
+    shutil.rmtree(target, ignore_errors=True)
+    (target / "refs").mkdir(parents=True, exist_ok=True)
+    shared = source / git_text(source, "rev-parse", "--git-common-dir")
+    own = source / git_text(source, "rev-parse", "--git-dir")  # another one, in a linked worktree
+    for folder in dict.fromkeys([shared, own]):
+        for path in (path for pattern in _GIT_STATE for path in folder.glob(pattern)):
+            if path.is_dir():
+                shutil.copytree(path, target / path.name, dirs_exist_ok=True)
+            else:
+                shutil.copy2(path, target / path.name)
+    (target / "objects/info").mkdir(parents=True, exist_ok=True)
+    (target / "objects/info/alternates").write_bytes(bytes(shared.resolve() / "objects") + b"\n")
+    config = "config", "--file", str(target / "config")
+    git(copy.parent, *config, "core.bare", "false")
+    with suppress(GitError):  # only a submodule has it, and it would lead back to the original
+        git(copy.parent, *config, "--unset-all", "core.worktree")
