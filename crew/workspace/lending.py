@@ -83,7 +83,12 @@ class Loan:
 
     def _returned(self) -> str:
         """Return the copy's snapshot. A copy that is gone has deleted nothing of the project's."""
-        return self._copy().snapshot() if self._folder.is_dir() else self._lent
+        if not self._folder.is_dir():
+            return self._lent
+        copy = self._copy()
+        # Git would miss a same-size edit that keeps the file's time, in the second of the copying.
+        copy.git("read-tree", self._lent)
+        return copy.snapshot()
 
     def _copy(self) -> Workspace:
         """Its snapshots share their objects with the project's, so either can read the other's."""
