@@ -5,7 +5,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import reflexion, write
+from support import configure, reflexion, write
 from support.hosts import Host
 
 from crew.learning.persons_words import persons_words
@@ -176,6 +176,6 @@ def test_codex_gets_a_block_through_the_claude_code_plugin(project, sql):
 
 @pytest.mark.parametrize("typed", ["False", "no", "OFF", "0", "n", "'f'", "yes", "1", ""])
 def test_the_setting_is_read_as_a_run_reads_it(project, typed):
-    write(project, {".opencode/reflexion.yaml": f"Review: {typed}\n"})
+    configure(project, {".opencode/reflexion.yaml": f"Review: {typed}\n"})
     parsed, cached = (sources.settings(str(project)).review for _ in range(2))
     assert parsed == cached == load_settings(project).review
