@@ -87,6 +87,8 @@ def test_undo_reverses_a_run_and_spares_later_work(calc, model):
     write(calc, {"calc.py": source("a + b")})
     assert reflexion(calc, "undo").returncode == 0
     (calc / "later.txt").unlink()
+    assert "plus sign" in (calc / "CONTRIBUTING.md").read_text()  # it follows the kept lesson
+    (calc / "CONTRIBUTING.md").unlink()
     assert state(calc) == before
     assert reflexion(calc, "undo").returncode == 2
 

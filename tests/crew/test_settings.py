@@ -8,6 +8,7 @@ from crew.models.choose import Models
 from crew.models.prompts import Prompts
 from crew.settings import load_settings
 from memory_store import ReflexionError
+from reflexion.cli import main
 
 
 def test_settings_read_the_same_however_they_were_saved(project):
@@ -41,6 +42,7 @@ def test_settings_read_the_same_however_they_were_saved(project):
 )
 def test_a_bad_file_names_its_cause(project, file, text, message):
     write(project, {f".opencode/{file}.yaml": text})
+    main(["-C", str(project), "trust", "--yes"])  # which refuses what it cannot read
     with pytest.raises(ReflexionError, match=message):
         load_settings(project)
         Prompts(project).render("plan", task="x")

@@ -98,6 +98,8 @@ def lesson_commands(project, _):
         "stop": ["stop"],
     }
     for name, args in stops.items():
+        if name == "retro --apply":  # so that it has a change of the docs to report
+            (project / "docs/lessons.md").unlink()
         yield name, command_facts(project, *args)
     yield "no command", [f"exit {reflexion(project).returncode}"]
     yield "unknown flag", [f"exit {reflexion(project, 'list', '--unknown').returncode}"]
