@@ -14,9 +14,9 @@ from support.calc import CHECK, TASK, attempts, crew, lay_out, source, tree
 from support.scripted import Failure
 
 from crew.journal import only_run
+from crew.upkeep.undo import undo
 from crew.workspace.checks import choose_check
 from crew.workspace.shell import run_command
-from crew.workspace.undo import undo
 from memory_store import ReflexionError, Unavailable
 from memory_store.environment import user_env
 
@@ -87,6 +87,8 @@ def test_undo_reverses_a_run_and_spares_later_work(calc, model):
     write(calc, {"calc.py": source("a + b")})
     assert reflexion(calc, "undo").returncode == 0
     (calc / "later.txt").unlink()
+    assert "plus sign" in (calc / "CONTRIBUTING.md").read_text()  # it follows the kept lesson
+    (calc / "CONTRIBUTING.md").unlink()
     assert state(calc) == before
     assert reflexion(calc, "undo").returncode == 2
 

@@ -1,18 +1,19 @@
 """Settings, prompt overrides and the choice of model."""
 
 import pytest
-from support import write
+from support import configure, write
 from support.calc import attempts, crew
 
 from crew.models.choose import Models
 from crew.models.prompts import Prompts
 from crew.settings import load_settings
 from memory_store import ReflexionError
+from reflexion.cli import main
 
 
 def test_settings_read_the_same_however_they_were_saved(project):
     typed = "\ufeff# Ours\r\n\r\nCheck:\u00a0true\r\nMax-Attempts: '3'\r\ntimeout:\r\n"
-    write(project, {".opencode/reflexion.yaml": typed})
+    configure(project, {".opencode/reflexion.yaml": typed})
     settings = load_settings(project, {"timeout": None, "halt_after": 1})
     assert (settings.check, settings.max_attempts, settings.timeout, settings.halt_after) == (
         "true",
@@ -41,6 +42,7 @@ def test_settings_read_the_same_however_they_were_saved(project):
 )
 def test_a_bad_file_names_its_cause(project, file, text, message):
     write(project, {f".opencode/{file}.yaml": text})
+    main(["-C", str(project), "trust", "--yes"])  # which refuses what it cannot read
     with pytest.raises(ReflexionError, match=message):
         load_settings(project)
         Prompts(project).render("plan", task="x")
@@ -49,7 +51,7 @@ def test_a_bad_file_names_its_cause(project, file, text, message):
 @pytest.mark.slow
 def test_a_project_overrides_agents_and_tasks(calc, model):
     agents = "PM-Agent:\n  backstory: You plan like a {pirate}."
-    write(
+    configure(
         calc,
         {
             ".opencode/agents.yaml": agents,
