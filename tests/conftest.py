@@ -59,6 +59,21 @@ def model():
     server.close()
 
 
+@pytest.fixture(params=["bubblewrap", "sandlock"])
+def each_sandbox(request, home, monkeypatch, tmp_path_factory):
+    """Choose each of Linux's sandboxes in turn, by the user's setting. CI may not skip one."""
+    from crew.workspace.sandbox import NoSandbox, grants_for, open_sandbox
+
+    monkeypatch.setenv("REFLEXION_SANDBOX", request.param)
+    try:
+        with open_sandbox(tmp_path_factory.mktemp("probed"), grants_for()):
+            return request.param
+    except NoSandbox as error:
+        if os.environ.get("PYTEST_EVERY_SANDBOX"):
+            raise
+        pytest.skip(str(error))
+
+
 @pytest.fixture
 def calc(project):
     """A committed project whose `add` subtracts."""

@@ -34,11 +34,15 @@ def lay_out(folder):
     return folder
 
 
-def crew(folder, server, /, task=TASK, *, events=None, allow=False, **options):
-    """Run in this process, on whole files unless `edit` says otherwise."""
+def crew(folder, server, /, task=TASK, *, events=None, allow=None, **options):
+    """Run in this process, on whole files unless `edit` says otherwise.
+
+    `allow` is the answer to each of the agent's commands. With None, nobody is asked.
+    """
     defaults = {"check": CHECK, "model": "scripted", "base_url": server.url, "edit": "whole"}
     listener = events.append if events is not None else lambda _: None
-    return run_task(folder, RunOptions(task, **defaults | options), listener, lambda _: allow)
+    asking = {} if allow is None else {"allow": lambda _: allow}
+    return run_task(folder, RunOptions(task, **defaults | options), listener, **asking)
 
 
 def agent(folder, server, /, *turns, **options):

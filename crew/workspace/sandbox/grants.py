@@ -37,7 +37,7 @@ def grants_for(
         # It would mean a place in each project, where a clone could have put a link.
         if not os.path.isabs(os.path.expanduser(path)):
             raise ReflexionError(f"The setting allow_write takes absolute paths, not {path!r}.")
-    return Grants(kinds, allow_network, tuple(existing_paths([*standing, *allow_write])))
+    return Grants(kinds, allow_network, (*existing_paths(standing), *existing_paths(allow_write)))
 
 
 def existing_paths(paths: Sequence[str | Path]) -> list[Path]:

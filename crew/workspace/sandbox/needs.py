@@ -13,6 +13,8 @@ from memory_store.errors import ReflexionError
 
 MAX_LINE_CHARS = 300
 LINES_ABOVE = 3  # cargo names the path, and then the cause
+_NETWORK = "--allow-network"
+_REPORTER = re.compile(r"^/\S+: (?=.*:)")  # as in "/bin/sh: 1: ./run: Permission denied"
 _PATH = re.compile(r"""(?<![\w.:/])(?:\.\.)?/[^\s:'"`,()\[\]]+""")
 _QUOTED_PATH = re.compile(r"""['"`‘]((?:\.\.)?/[^'"`’]+)['"`’]""")  # noqa: RUF001
 
@@ -33,30 +35,38 @@ _UNCONNECTED = [
 
 def require_enough(sandbox: Sandbox, result: Result, otherwise: str = "") -> None:
     """Raise if the sandbox has failed the untouched project's check, and name the flags for it."""
-    needs = dict(_needs(sandbox, result.output)) if sandbox.name and not result.ok else {}
-    if needs:
-        lines = ["The check fails in the sandbox before any work, and seems to need more:"]
-        for flag, line in needs.items():
-            lines += [f"  {flag}", f"    for: {line.strip()[:MAX_LINE_CHARS]}"]
-        lines.append(f"Run again with that, if you trust this project with it. {otherwise}".strip())
-        raise ReflexionError("\n".join(lines))
+    needs = _needs(sandbox, result.output) if sandbox.name and not result.ok else {}
+    if not needs:
+        return
+    lines = ["The check fails in the sandbox before any work, and seems to need more:"]
+    for flag, line in needs.items():
+        lines += [f"  {flag}", f"    for: {line.strip()[:MAX_LINE_CHARS]}"]
+    if _NETWORK in needs:
+        lines.append("    A server on a Unix socket needs --allow-write for the socket's folder.")
+    lines.append(f"Run again with that, if you trust this project with it. {otherwise}".strip())
+    raise ReflexionError("\n".join(lines))
 
 
-def _needs(sandbox: Sandbox, output: str) -> Iterator[tuple[str, str]]:
-    """Yield each flag, with a line that calls for it."""
+def _needs(sandbox: Sandbox, output: str) -> dict[str, str]:
+    """Return each flag, with a line that calls for it."""
     lines = output.splitlines()
+    stopped = list(_stopped_paths(sandbox, lines))
+    needs = {_flag_to_write(sandbox, path): line for path, line in stopped}
+    needs.pop("", None)
+    explained = any(_reports(line, _UNCONNECTED) for _, line in stopped)
+    if not (explained or sandbox.grants.network):
+        needs |= {_NETWORK: line for line in lines if _reports(line, _UNCONNECTED)}
+    return needs
+
+
+def _stopped_paths(sandbox: Sandbox, lines: list[str]) -> Iterator[tuple[Path, str]]:
     for number, line in enumerate(lines):
-        paths: list[Path] = []
         if _reports(line, _REFUSED):
             above = lines[max(number - LINES_ABOVE, 0) : number] if line[:1].isspace() else []
-            paths = (_paths(sandbox, line) or _paths(sandbox, "\n".join(above)))[-1:]
+            paths = _paths(sandbox, line) or _paths(sandbox, "\n".join(above))
+            yield from ((path, line) for path in paths[-1:])
         elif _reports(line, [*_MISSING, *_UNCONNECTED]):
-            paths = list(filter(_is_out_of_sight, _paths(sandbox, line)))
-        for path in paths:
-            if flag := _flag_to_write(sandbox, path):
-                yield flag, line
-        if _reports(line, _UNCONNECTED) and not (paths or sandbox.grants.network):
-            yield "--allow-network", line
+            yield from ((path, line) for path in _paths(sandbox, line) if _is_out_of_sight(path))
 
 
 def _reports(line: str, errors: list[str]) -> bool:
@@ -65,13 +75,14 @@ def _reports(line: str, errors: list[str]) -> bool:
 
 
 def _paths(sandbox: Sandbox, text: str) -> list[Path]:
+    text = _REPORTER.sub("", text)
     names = _QUOTED_PATH.findall(text) or _PATH.findall(text)
     return [Path(os.path.realpath(sandbox.project / name)) for name in names if "\0" not in name]
 
 
 def _is_out_of_sight(path: Path) -> bool:
     """Whether it is a server's socket, or lies in the /tmp for which bubblewrap has its own."""
-    return os.path.exists(path) and (path.is_socket() or path.is_relative_to("/tmp"))
+    return os.path.exists(path) and (path.is_socket() or Path("/tmp") in path.parents)
 
 
 def _flag_to_write(sandbox: Sandbox, path: Path) -> str:
