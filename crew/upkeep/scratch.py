@@ -1,11 +1,10 @@
 """A copy of the project in a temporary folder, in which its check runs as in the original."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from crew.workspace.copying import ProjectCopy
+from crew.workspace.copying import ProjectCopy, temporary_folder
 from crew.workspace.sandbox import Sandbox
 from crew.workspace.shell import Result, command_env
 from crew.workspace.snapshots import Workspace
@@ -32,8 +31,5 @@ class Scratch:
 @contextmanager
 def scratch_copy(project: Path, sandbox: Sandbox) -> Iterator[Scratch]:
     """Copy the project, and delete the copy afterwards. Its commands run in the sandbox."""
-    with (
-        scratch_workspace(project) as original,
-        tempfile.TemporaryDirectory(prefix="reflexion-verify-") as parent,
-    ):
-        yield Scratch(original, Path(parent).resolve() / project.name, sandbox)
+    with scratch_workspace(project) as original, temporary_folder(project) as parent:
+        yield Scratch(original, parent / project.name, sandbox)

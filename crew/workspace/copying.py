@@ -3,7 +3,10 @@
 import os
 import re
 import shutil
+import stat
+import tempfile
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -122,6 +125,29 @@ class ProjectCopy:
 
     def _in_copy(self, path: Path) -> Path:
         return self.folder / path.relative_to(self._project)
+
+
+@contextmanager
+def temporary_folder(project: Path) -> Iterator[Path]:
+    """Yield a folder outside the project for commands to write in, and delete it afterwards."""
+    inside = Path(tempfile.gettempdir()).resolve().is_relative_to(project)
+    folder = Path(tempfile.mkdtemp(prefix="reflexion-", dir="/tmp" if inside else None)).resolve()
+    try:
+        yield folder
+    finally:
+        remove_folder(folder)
+
+
+def remove_folder(folder: Path) -> None:
+    """Delete it whatever its permissions. `tempfile` may change those of a link's target."""
+    with suppress(OSError):
+        folder.chmod(stat.S_IRWXU)
+        for entry in list(os.scandir(folder)):
+            if entry.is_dir(follow_symlinks=False):
+                remove_folder(Path(entry))
+            else:
+                os.unlink(entry)
+        folder.rmdir()
 
 
 def _editable_folders(project: Path) -> Iterator[str]:

@@ -10,6 +10,7 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+from crew.workspace.copying import temporary_folder
 from crew.workspace.installed import program_outside
 from crew.workspace.sandbox import bubblewrap, landlock, overlay, seatbelt
 from crew.workspace.sandbox.confined import Kind, Sandbox
@@ -36,11 +37,7 @@ class NoSandbox(ReflexionError):
 @contextmanager
 def open_sandbox(project: Path, grants: Grants) -> Iterator[Sandbox]:
     """Yield the project's sandbox, and delete what its commands left. Raises NoSandbox."""
-    inside = Path(tempfile.gettempdir()).resolve().is_relative_to(project)
-    with tempfile.TemporaryDirectory(
-        prefix="reflexion-", dir="/tmp" if inside else None, ignore_cleanup_errors=True
-    ) as name:
-        folder = Path(name).resolve()
+    with temporary_folder(project) as folder:
         kind = _first_that_works(project, grants.kinds, folder) if grants.kinds else None
         yield Sandbox(project, grants, kind, folder)
 

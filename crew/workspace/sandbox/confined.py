@@ -102,12 +102,13 @@ class Sandbox:
         own = cache_variables(self._caches) | {"TMPDIR": str(temporary), "PWD": str(cwd)}
         if not self.grants.network and (self.project / ".venv").exists():
             own["UV_NO_SYNC"] = "1"  # or any edit to pyproject.toml sends `uv run` to the network
+        protected = [*self._git_folders, *_real(self._protected(workspace))]
         return Policy(
             command,
             cwd,
             without_secrets(env) | own,
             writable=[temporary, self._caches, *self.grants.writable],
-            read_only=[self.project, *self._git_folders, *_real(self._protected(workspace))],
+            read_only=[self.project, self._folder, *protected],
             hidden=self.hidden(workspace),
             network=self.grants.network,
             overlays={},

@@ -1,13 +1,12 @@
 """The layer as a copy of the project that is kept in step, for where there is no overlay."""
 
 import os
-import shutil
 import stat
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from crew.workspace.copying import ProjectCopy
+from crew.workspace.copying import ProjectCopy, remove_folder
 from crew.workspace.sandbox.layer import Layer, is_real_folder
 from crew.workspace.snapshots import Workspace
 
@@ -77,7 +76,7 @@ class Mirror(Layer):
         if not is_real_folder(path):
             path.unlink(missing_ok=True)
         elif wanted != self._copies[name] or path.name == ".git":
-            shutil.rmtree(path, ignore_errors=True)
+            remove_folder(path)
         del self._copies[name]
 
     def _copy_entry(self, name: str) -> Stamp:

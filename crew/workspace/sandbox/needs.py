@@ -54,8 +54,9 @@ def _needs(sandbox: Sandbox, output: str) -> dict[str, str]:
     needs = {_flag_to_write(sandbox, path): line for path, line in stopped}
     needs.pop("", None)
     explained = any(_reports(line, _UNCONNECTED) for _, line in stopped)
-    if not (explained or sandbox.grants.network):
-        needs |= {_NETWORK: line for line in lines if _reports(line, _UNCONNECTED)}
+    unconnected = next((line for line in lines if _reports(line, _UNCONNECTED)), "")
+    if unconnected and not (explained or sandbox.grants.network):
+        needs[_NETWORK] = unconnected
     return needs
 
 

@@ -1,12 +1,11 @@
 """The layer as the kernel's overlay: commands see the whole project, at its own path."""
 
 import os
-import shutil
 import stat
 from collections.abc import Collection
-from contextlib import suppress
 from pathlib import Path
 
+from crew.workspace.copying import remove_folder
 from crew.workspace.sandbox.layer import Layer, is_real_folder
 from crew.workspace.snapshots import Workspace
 
@@ -41,15 +40,12 @@ class Overlay(Layer):
             if not stat.S_ISDIR(found.st_mode):
                 path.unlink()
             elif path.name == ".git":
-                shutil.rmtree(path, ignore_errors=True)
+                remove_folder(path)
             elif not any(path.iterdir()):
                 path.rmdir()
             elif _OPAQUE in os.listxattr(path):
                 os.removexattr(path, _OPAQUE)
-        # A volatile mount leaves a mark there, which refuses the next one.
-        with suppress(FileNotFoundError):
-            (self.folder / "work/work").chmod(stat.S_IRWXU)
-            shutil.rmtree(self.folder / "work/work")
+        remove_folder(self.folder / "work/work")  # whose "volatile" mark refuses the next mount
 
     def changes(self) -> tuple[list[str], list[str]]:
         self.files.chmod(stat.S_IRWXU)

@@ -2,10 +2,14 @@
 
 import os
 import shutil
+import tempfile
 import threading
 
 import pytest
 from support import commit, eventually, git, write
+
+from crew.workspace.sandbox import grants_for, open_sandbox
+from crew.workspace.undo import scratch_workspace
 
 pytestmark = pytest.mark.slow
 
@@ -120,6 +124,20 @@ def test_builds_stay_warm_without_touching_the_persons_own(shop, home, confine):
     assert later.output == "ours\ndownloaded"
     assert not run("echo poison > $XDG_CACHE_HOME/go-build/entry").ok
     assert content(home / ".cache/go-build") == {"entry": b"theirs"}
+
+
+def test_nothing_is_left_behind_and_a_closed_folder_is_no_deletion(
+    shop, tmp_path, monkeypatch, each_sandbox
+):
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "tmp"))
+    before = content(shop)
+    with open_sandbox(shop, grants_for()) as sandbox, scratch_workspace(shop) as workspace:
+        workspace.snapshot()
+        for _ in range(2):
+            command = "cat src/a.py && mkdir -p $TMPDIR/a/b && chmod 000 src $TMPDIR/a/b"
+            assert sandbox.run(workspace, command, shop, 60).output.startswith("a")
+    assert content(shop) == before and not list((tmp_path / "tmp").iterdir())
 
 
 def test_a_new_ignored_file_is_made_and_can_be_rewritten(shop, confine):
