@@ -75,6 +75,12 @@ def each_sandbox(request, home, monkeypatch, tmp_path_factory):
 
 
 @pytest.fixture
+def unconfined(home, monkeypatch):
+    """For a safeguard that must hold without a sandbox, which would hide its failure."""
+    monkeypatch.setenv("REFLEXION_SANDBOX", "off")
+
+
+@pytest.fixture
 def calc(project):
     """A committed project whose `add` subtracts."""
     from support.calc import lay_out

@@ -96,7 +96,8 @@ def test_what_a_command_did_is_taken_back(calc, model, line, last):
     for name in ("calc.py", "lib/c.txt"):
         (calc / name).chmod(0o600)
     before = tree(calc)
-    end = agent(calc, model, command(line), last, allow=True, max_attempts=1)
+    confined = not line.startswith("git")  # which cannot stage in a sandbox
+    end = agent(calc, model, command(line), last, allow=True, max_attempts=1, sandbox=confined)
     if last is FIX:
         assert end.status == "green"
         undo(calc)
@@ -118,7 +119,7 @@ def test_what_a_person_stages_during_an_outside_executor_stays_staged(calc, mode
     assert "A  mine.txt" in status(calc)
 
 
-def test_a_package_of_a_monorepo_is_undone(project, model):
+def test_a_package_of_a_monorepo_is_undone(project, model, unconfined):
     package = project / "packages/calc"
     write(package, {"calc.py": source("a - b"), "test_calc.py": TEST, "old.txt": "old\n"})
     commit(project)

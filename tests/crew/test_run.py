@@ -207,7 +207,8 @@ def test_a_flaky_build_proves_nothing(calc, model):
     flaky = (
         "echo x >> ../runs; test $(wc -l < ../runs) -gt 3 || { echo 'Error: timed out'; false; }"
     )
-    end = crew(calc, model, check=flaky, executor="echo '# a note' >> calc.py; echo x >> NOTES.md")
+    executor = "echo '# a note' >> calc.py; echo x >> NOTES.md"
+    end = crew(calc, model, check=flaky, executor=executor, allow_write=[calc.parent])
     assert (end.status, end.reflections, end.learned) == ("green", 1, [])
 
 

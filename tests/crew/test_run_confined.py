@@ -92,9 +92,9 @@ def test_a_confined_command_needs_no_terminal_and_its_change_can_be_undone(
 @pytest.mark.parametrize(
     ("options", "runs"),
     [
-        ({}, True),
+        ({"allow": None}, True),
         ({"allow": False}, False),
-        ({"sandbox": False}, False),
+        ({"sandbox": False, "allow": None}, False),
         ({"sandbox": False, "allow": True}, True),
     ],
 )

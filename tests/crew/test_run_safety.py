@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -109,24 +110,27 @@ def test_a_second_run_is_refused(calc, model):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_or_killed_run_gives_the_tree_back(calc, model, stop):
-    before, pid = dirty(calc), calc.parent / "pid"
-    check = f"grep -q edited calc.py && echo partial && (sleep 200 & echo $! > {pid}; wait); false"
+    before, pipe = dirty(calc), calc.parent / "pipe"
+    os.mkfifo(pipe)  # it ends once the check's child has
+    check = f"grep -q edited calc.py && echo partial && (sleep 200 > {pipe} & wait); false"
     words = [TASK, "--check", check, "--executor", "echo edited >> calc.py", "--json", *model.flags]
     run = subprocess.Popen(
-        [REFLEXION, "run", *words], cwd=calc, env=user_env(), stdout=subprocess.PIPE
+        [REFLEXION, "run", *words, "--allow-write", calc.parent],
+        cwd=calc,
+        env=user_env(),
+        stdout=subprocess.PIPE,
     )
-    wait_for(lambda: pid.exists() and pid.read_text())
-    run.send_signal(stop)
-    printed = run.communicate(timeout=60)[0]
+    with pipe.open() as held:
+        run.send_signal(stop)
+        printed = run.communicate(timeout=60)[0]
+        assert select.select([held], [], [], 60)[0]
     if stop == signal.SIGKILL:
-        os.kill(int(pid.read_text()), signal.SIGKILL)
         assert "killed run" in undo(calc)
     else:
         assert (run.returncode, json.loads(printed)["status"]) == (130, "interrupted")
         assert (
             next(calc.glob(".opencode/memory/.local/runs/*/build-1.log")).read_text() == "partial\n"
         )
-    wait_for(lambda: not alive(int(pid.read_text())))
     assert state(calc) == before
 
 

@@ -34,7 +34,7 @@ def lay_out(folder):
     return folder
 
 
-def crew(folder, server, /, task=TASK, *, events=None, allow=None, **options):
+def crew(folder, server, /, task=TASK, *, events=None, allow=False, **options):
     """Run in this process, on whole files unless `edit` says otherwise.
 
     `allow` is the answer to each of the agent's commands. With None, nobody is asked.

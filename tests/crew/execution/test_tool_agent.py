@@ -117,7 +117,7 @@ def test_a_small_task_takes_a_plan_an_edit_and_a_last_word(calc, model):
     assert (end.status, end.builds, len(model.requests)) == ("green", 1, 3)
 
 
-def test_commands_need_consent_and_never_see_provider_keys(calc, model, monkeypatch):
+def test_commands_need_consent_and_never_see_provider_keys(calc, model, monkeypatch, unconfined):
     monkeypatch.setenv("OPENAI_API_KEY", "made-up-for-this-test")
     dump = call("run_command", command="env > ../env.txt")
     agent(calc, model, dump, max_attempts=1)

@@ -176,7 +176,7 @@ def test_the_allowance_can_be_a_setting_of_the_project(calc, model):
 
 
 def test_a_moved_test_is_moved_once_the_person_agrees(calc, model):
-    move = call("run_command", command="git mv test_calc.py test_sum.py")
+    move = call("run_command", command="mv test_calc.py test_sum.py")
     check = "python -m unittest -q"
     end = agent(calc, model, FIX, move, check=check, allow=True, allow_test_changes=True)
     assert (end.status, end.changed_tests) == ("green", ["test_calc.py", "test_sum.py"])
@@ -197,7 +197,7 @@ def test_work_that_changed_a_test_first_still_proves_a_lesson(calc, model):
     assert (end.status, len(end.learned)) == ("green", 1)
 
 
-def test_the_second_run_never_touches_the_persons_tree(calc, model, tmp_path):
+def test_the_second_run_never_touches_the_persons_tree(calc, model, tmp_path, unconfined):
     seen = tmp_path / "seen.txt"
     write(calc, {"check.sh": f"cat {calc}/test_calc.py >> {seen}\npython -m unittest -q\n"})
     commit(calc)

@@ -106,7 +106,8 @@ def test_a_flaky_build_proves_nothing(calc, model):
     fails_once = (
         "echo x >> ../runs; test $(wc -l < ../runs) -ne 2 || { echo 'Error: timed out'; false; }"
     )
-    end = crew(calc, model, check=fails_once, executor="echo '# a note' >> calc.py")
+    executor = "echo '# a note' >> calc.py"
+    end = crew(calc, model, check=fails_once, executor=executor, allow_write=[calc.parent])
     assert end.builds == 2
     assert asked_nothing(calc, model, end)
 

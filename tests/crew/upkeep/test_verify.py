@@ -48,7 +48,7 @@ def test_a_runs_lesson_holds_until_the_tests_stop_caring_and_retires_on_request(
     assert id not in (calc / "CONTRIBUTING.md").read_text()
 
 
-def test_the_proofs_own_check_is_never_run(calc):
+def test_the_proofs_own_check_is_never_run(calc, unconfined):
     proven(calc, {"calc.py": source("a + b")}, check=f"touch {calc.parent}/ran")
     write(calc, {".opencode/reflexion.yaml": f"check: {CHECK}"})
     assert verdict(calc, check="").startswith("still holds")
@@ -117,7 +117,7 @@ def deletes(name, mode="100644"):
         "no diff at all",
     ],
 )
-def test_a_proof_cannot_write_outside_the_copy_or_change_the_check(calc, diff):
+def test_a_proof_cannot_write_outside_the_copy_or_change_the_check(calc, diff, unconfined):
     (calc / "out").symlink_to(calc.parent)
     write(calc, {".gitignore": ".venv/\n", ".venv/lib/kept": ""})
     proven(calc, {"calc.py": source("a + b")}, diff=diff.replace("{outside}", str(calc.parent)))
@@ -125,14 +125,23 @@ def test_a_proof_cannot_write_outside_the_copy_or_change_the_check(calc, diff):
     assert not list(calc.parent.rglob("sprung"))
 
 
-def test_a_fix_in_the_makefile_is_not_taken_out(calc):
+def test_a_link_that_the_check_makes_does_not_lead_our_writes_out_of_the_copy(calc, home):
+    write(home, {"notes/a.py": "mine"})
+    write(calc, {"lib/a.py": "old\n"})
+    proven(calc, {"lib/a.py": "new\n"})
+    check = "if grep -q old lib/a.py; then rm -r lib; ln -s ~/notes lib; fi"
+    assert "put a link" in verdict(calc, check=check)
+    assert (home / "notes/a.py").read_text() == "mine"
+
+
+def test_a_fix_in_the_makefile_is_not_taken_out(calc, unconfined):
     write(calc, {"Makefile": f"test: build\nbuild:\n\ttouch {calc.parent}/ran\n"})
     proven(calc, {"Makefile": "test: build\nbuild:\n"})
     assert "sets up the check" in verdict(calc, check="make test")
     assert not (calc.parent / "ran").exists()
 
 
-def test_the_check_stays_in_the_copy_with_the_ignored_files_that_it_needs(calc):
+def test_the_check_stays_in_the_copy_with_the_ignored_files_that_it_needs(calc, unconfined):
     write(calc, {".gitignore": "*.env\nbuild/\n", "a.env": "", "build/old": "kept"})
     proven(calc, {"calc.py": source("a + b")})
     check = f"cd {calc} && cat a.env build/old && echo new > build/old && {CHECK}"

@@ -26,10 +26,9 @@ PHONE = {"width": 380, "height": 640}
 
 
 def killed_run(project, model, executor, check=CHECK):
-    """Start a run whose executor or check kills it."""
-    done = reflexion(
-        project, "run", "Dies.", "--check", check, "--executor", executor, *model.flags
-    )
+    """Start a run whose executor or check kills it, as no confined check could."""
+    words = ["run", "Dies.", "--check", check, "--executor", executor, "--no-sandbox"]
+    done = reflexion(project, *words, *model.flags)
     assert done.returncode == -signal.SIGKILL
 
 
