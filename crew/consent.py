@@ -8,7 +8,6 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from memory_store.errors import ReflexionError
 from memory_store.files import write_atomic
 from memory_store.git import git_text
 from memory_store.root import data_folder
@@ -33,8 +32,6 @@ class Request:
 
     def agree(self) -> None:
         """Record the consent. It holds for just these values."""
-        if os.environ.get("REFLEXION_IN_RUN"):
-            raise ReflexionError("Only a person can agree to a project's settings, outside a run.")
         write_atomic(self._record(), os.fsencode(self.path) + b"\n")
 
     def counts(self) -> bool:

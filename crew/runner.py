@@ -34,7 +34,7 @@ from crew.workspace.work import Work
 from memory_store import Memory
 from memory_store.environment import private_env
 from memory_store.errors import ReflexionError
-from memory_store.git import GitError
+from memory_store.git import GitError, git_text
 
 MAX_TASK_CHARS = 20_000
 INSTRUCTIONS_SHARE = 4  # they take at most a quarter of a prompt
@@ -97,7 +97,8 @@ def continue_run(
     folder = _project_folder(project)
     with only_run(folder):
         past = next((past for past in past_runs(folder) if run in ("", past.id)), None)
-        if not past:
+        # A log that came with the clone names a check to which this user has not agreed.
+        if not past or git_text(folder, "ls-files", "--", str(past.folder)):
             raise ReflexionError("There is no run to continue. Start one with `reflexion run`.")
         task = with_answer(past.task, past.needs, message) if message else past.task
         options = with_saved_choices(folder, RunOptions(task, **choices))

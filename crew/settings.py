@@ -13,13 +13,11 @@ from memory_store.errors import ReflexionError
 
 SETTINGS_FILE = ".opencode/reflexion.yaml"
 PROMPT_FILES = (".opencode/agents.yaml", ".opencode/tasks.yaml")
-PAGE_SETTINGS = {"docs", "rules_file"}
 Shape = TypeVar("Shape", bound=BaseModel)
 
 # Any setting that is not named here needs the user's consent to differ from its default.
-_HARMLESS = {"halt_after", "max_cost", "docs_budget", "rules_budget"}
+_HARMLESS = {"halt_after", "max_cost", "docs", "docs_budget", "rules_file", "rules_budget"}
 _CAPS = {"timeout", "max_attempts", "max_steps", "max_tokens", "max_minutes"}
-_USUAL_PAGES = {"CONTRIBUTING.md", "AGENTS.md", "CLAUDE.md"}
 
 
 class Settings(BaseModel):
@@ -37,7 +35,7 @@ class Settings(BaseModel):
     max_minutes: float = Field(60, gt=0, allow_inf_nan=False)
     docs: list[str] = ["CONTRIBUTING.md"]
     docs_budget: PositiveInt = 30
-    rules_file: str | None = ""  # None while the page that the project names awaits consent
+    rules_file: str = ""
     rules_budget: PositiveInt = 15
     review: bool = True
 
@@ -91,14 +89,7 @@ def _without_consent(name: str, value: Any) -> object:
     default = Settings.model_construct().model_dump()[name]
     if name in _HARMLESS:
         return value
-    if name in _CAPS:
-        return min(value, default)
-    # The default page does not stand in for another: the project has chosen against it.
-    if name == "docs":
-        return [page for page in value if page in _USUAL_PAGES]
-    if name == "rules_file":
-        return value if value in (default, *_USUAL_PAGES) else None
-    return default
+    return min(value, default) if name in _CAPS else default
 
 
 def _written(project: Path) -> dict[str, Any]:

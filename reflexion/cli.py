@@ -58,7 +58,6 @@ SETTINGS_USED = {
     **dict.fromkeys(("run", "continue", "reject", "verify", "review"), "all"),
     **dict.fromkeys(("research", "retro", "promote"), "all"),
     **dict.fromkeys(("learn", "import", "install"), "roles"),
-    **dict.fromkeys(("remember", "inbox", "approve", "retire", "undo", "ui", "watch"), "pages"),
 }
 
 

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from crew.consent import Request, left_out_note, visible
-from crew.settings import PAGE_SETTINGS, PROMPT_FILES, prompts_request, settings_request
+from crew.settings import PROMPT_FILES, prompts_request, settings_request
 from memory_store.errors import ReflexionError
 from reflexion.output import note
 
@@ -77,8 +77,6 @@ def _used_part(request: Request, args: Namespace, uses: str) -> Request:
     """Return the request without what the command does not read, or has a flag's word for."""
 
     def is_used(name: str) -> bool:
-        if uses == "pages":
-            return name in PAGE_SETTINGS
         if uses == "roles":
             return request.file in PROMPT_FILES
         return getattr(args, name, None) is None

@@ -44,7 +44,7 @@ class AgentShell:
                 "The person has not allowed this command. Use run_check and the file tools."
             )
         timeout = min(self.timeout, self.budget.seconds_left())
-        with self.work.acting(git=bool(_GIT.search(command))):
+        with self.work.acting(git=bool(_GIT.search(command)), written=self.sandbox.written):
             self.commands.mind_edits()
             return self.sandbox.run(self.work.workspace, command, self.check.cwd, timeout)
 

@@ -40,7 +40,7 @@ class OutsideExecutor:
         roles.emit(Asking("execution", "brief"))
         self._copy.refresh()
         self._loan.lend(self._work, self._copy.folder)
-        result = self._run(self._copy.with_own_paths(text))
+        result = self._run(self._copy.redirected(text))
         left_out = self._loan.bring_back(self._work)
         output = self._copy.with_original_paths(result.output)
         said = output[-MAX_WORDS_CHARS:].strip()
@@ -66,7 +66,7 @@ class OutsideExecutor:
             self._agent.trust_copy(self._folder, folder)
             return self._agent.edit(text, folder, seconds, copy.env)
         env = copy.env | {"PWD": str(folder)}
-        return run_command(copy.with_own_paths(self._command), folder, seconds, stdin=text, env=env)
+        return run_command(copy.redirected(self._command), folder, seconds, stdin=text, env=env)
 
     def close(self) -> None:
         """Bring back an attempt that was broken off, so that it is saved with the rest."""

@@ -4,7 +4,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from crew.upkeep.scratch import Scratch
+from crew.workspace.copying import ProjectCopy
 from crew.workspace.shell import command_env
 from crew.workspace.snapshots import Workspace
 from memory_store.git import GitError, git, git_text, join_names, split_names
@@ -14,7 +14,7 @@ from memory_store.project import MEMORY_DIR
 _GIT_STATE = ("HEAD", "config", "index", "sharedindex.*", "*refs", "reftable", "shallow", "info")
 
 
-class WorkingCopy(Scratch):
+class WorkingCopy(ProjectCopy):
     """It lies among links to the project's neighbours, so that paths such as `../lib` hold.
 
     `holder` is an empty folder. It stands for the one that holds the project's repository.
@@ -27,15 +27,14 @@ class WorkingCopy(Scratch):
             self._top = (project / git_text(project, "rev-parse", "--show-cdup")).resolve()
         self._holder = holder
         self._links = self._link_neighbours(project)
-        super().__init__(original, self._mirrored(project))
+        left_out = [project / MEMORY_DIR, holder]  # TMPDIR may lie in the project
+        super().__init__(original, self._mirrored(project), left_out, confined=False)
+        self.add(project)
 
     @property
     def env(self) -> dict[str, str]:
         """The user's environment with their keys, in which the project's imports lead here."""
-        return command_env(keys=True) | self._environment()
-
-    def with_own_paths(self, text: str) -> str:
-        return self._redirected(text)
+        return self.environment(command_env(keys=True))
 
     def with_original_paths(self, text: str) -> str:
         return text.replace(str(self._holder), str(self._top.parent).rstrip("/"))
@@ -54,10 +53,6 @@ class WorkingCopy(Scratch):
             no_logs = shutil.ignore_patterns(".local")
             with suppress(OSError):  # the brief holds the lessons that matter most
                 shutil.copytree(project / MEMORY_DIR, memory, symlinks=True, ignore=no_logs)
-
-    def _copy_folder(self, source: Path) -> None:
-        if source != self._holder:  # TMPDIR may lie in the project
-            super()._copy_folder(source)
 
     def _mirrored(self, path: Path) -> Path:
         return self._holder / path.relative_to(self._top.parent)

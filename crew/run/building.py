@@ -94,7 +94,7 @@ def tell_result(run: Run, *, again: bool) -> None:
 
 
 def _run_check(run: Run, number: int) -> Result:
-    with run.work.building():
+    with run.work.building(run.sandbox.written):
         run.commands.mind_edits()
         log = _log_path(run, number)
         result = run.sandbox.run(run.workspace, run.check.command, run.check.cwd, run.timeout, log)

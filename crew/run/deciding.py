@@ -8,6 +8,8 @@ from crew.run.options import Decision, is_plain_yes
 from crew.run.state import Run
 from memory_store.errors import ReflexionError
 
+_ALLOWANCES = {"allow_known_failures", "allow_test_changes"}
+
 
 class NeedsDecision(ReflexionError):
     exit_status = 1
@@ -30,6 +32,7 @@ def decide(run: Run, decision: Decision) -> Iterator[Event]:
 
 
 def accept(run: Run, allowances: Collection[str]) -> None:
+    allowances = _ALLOWANCES.intersection(allowances)  # a run's log is a file of the project
     run.accepted.update(allowances)
     run.settings = run.settings.model_copy(update=dict.fromkeys(allowances, True))
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from crew.workspace.edits.files import is_protected
 from crew.workspace.ownership import carried_over
 from crew.workspace.restoring import SideEffects, restore
+from crew.workspace.secret_files import is_protected
 from crew.workspace.snapshots import Workspace
 from crew.workspace.work import Work
 from memory_store.files import write_atomic

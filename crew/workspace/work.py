@@ -27,6 +27,13 @@ DEATH_NOTE = "died"
 
 NAMES_SHOWN = 20
 
+# Asked once a program has ended: the files that it changed, or None if that cannot be told.
+Written = Callable[[], set[str] | None]
+
+
+def _unknown() -> None:
+    return None
+
 
 @dataclass(frozen=True)
 class TakenBack:
@@ -74,17 +81,23 @@ class Work:
         self.settle(_nobody)
 
     @contextmanager
-    def building(self) -> Iterator[None]:
-        """Around a build. What it writes is not the agent's, and cannot be told from an edit."""
+    def building(self, written: Written = _unknown) -> Iterator[None]:
+        """Around a build. What it writes is not the agent's, and is no person's edit either."""
         self.look()
         try:
             yield
         finally:
-            self.settle(_nobody, by_person=False)
+            self.settle(_nobody, by_person=written() == set())
 
     @contextmanager
-    def acting(self, names: Collection[str] | None = None, *, git: bool = False) -> Iterator[None]:
-        """Count what changes meanwhile as the agent's: these files, or any if they are unknown.
+    def acting(
+        self,
+        names: Collection[str] | None = None,
+        *,
+        git: bool = False,
+        written: Written = _unknown,
+    ) -> Iterator[None]:
+        """Count what changes meanwhile as the agent's: these files, else the `written`, else any.
 
         Staging is the agent's for the files that it changes, and for all if its command runs `git`.
         """
@@ -95,7 +108,7 @@ class Work:
             None if names is None else list(names), modes_of(workspace.project, at_risk)
         )
         self._save_record()
-        with self._program(git=git) if names is None else self._file_tool(set(names)):
+        with self._program(written, git=git) if names is None else self._file_tool(set(names)):
             yield
 
     @contextmanager
@@ -108,7 +121,7 @@ class Work:
             self.settle(lambda name: name in names, unignored)
 
     @contextmanager
-    def _program(self, *, git: bool) -> Iterator[None]:
+    def _program(self, written: Written, *, git: bool) -> Iterator[None]:
         workspace = self.workspace
         started = (workspace.store / RECORD).stat().st_ctime  # by the file system's own clock
         index = repositories.staged(workspace.project, workspace.repositories)
@@ -116,12 +129,17 @@ class Work:
             with processes.death_noted_in(workspace.store / DEATH_NOTE):
                 yield
         finally:
-            after = repositories.staged(workspace.project, workspace.repositories)
-            staged = differing(index, after)
-            Ledger(self._record.effects.staged).record(index, after, staged)
-            if git:
-                self._record.touched |= staged
-            self.settle(_everything, self._hidden_by_the_agent(started))
+            names = written()
+            if names is None:
+                after = repositories.staged(workspace.project, workspace.repositories)
+                staged = differing(index, after)
+                Ledger(self._record.effects.staged).record(index, after, staged)
+                if git:
+                    self._record.touched |= staged
+            elif self._record.action:
+                self._record.action.names = sorted(names)
+            is_agents = _everything if names is None else names.__contains__
+            self.settle(is_agents, list(filter(is_agents, self._hidden_by_the_agent(started))))
 
     def _hidden_by_the_agent(self, since: float) -> list[str]:
         changed = self.workspace.changed(self.base, self.workspace.snapshot())

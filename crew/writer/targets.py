@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from crew.settings import PAGE_SETTINGS, SETTINGS_FILE, Settings, left_out
+from crew.settings import SETTINGS_FILE, Settings
 from crew.writer import blocks, instruction_files
 from crew.writer.markers import PAGE_SUFFIXES
 from crew.writer.soundness import is_stand_in
@@ -56,9 +56,7 @@ def decided_at(lesson: Lesson) -> str:
 
 def targets(project: Path, settings: Settings) -> list[Target]:
     """Return each page once, the agents' instruction files last."""
-    names = [settings.rules_file] if settings.rules_file else []
-    if settings.rules_file == "":
-        names = instruction_files.loaded(project)
+    names = [settings.rules_file] if settings.rules_file else instruction_files.loaded(project)
     wanted = [Target(name, settings.rules_budget, binding=True) for name in names]
     for name in settings.docs:
         wanted.append(Target(_existing(project, name), settings.docs_budget, binding=False))
@@ -70,8 +68,6 @@ def targets(project: Path, settings: Settings) -> list[Target]:
 
 def left_behind(project: Path, current: list[Target]) -> list[str]:
     """Return the usual pages that still hold a block, though they are targets no longer."""
-    if PAGE_SETTINGS & left_out(project):  # one of them may be the page that awaits consent
-        return []
     taken = {_page(project, target.name) for target in current}
     names = []
     for name in (_existing(project, CONTRIBUTING), *instruction_files.ALL):

@@ -3,9 +3,10 @@
 import json
 import shlex
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import reflexion, reflexion_json, write
+from support import eventually, reflexion, reflexion_json, write
 from support.calc import CHECK, FIX, TASK, TEST, agent, attempts, create, crew, source
 from support.keyboard import at_terminal
 from support.scripted import call
@@ -217,3 +218,22 @@ def test_a_bad_grant_is_a_clear_error(calc, model, home, monkeypatch, settings, 
     monkeypatch.setenv("REFLEXION_CONFIG", str(home / "config.yaml"))
     with pytest.raises(ReflexionError, match=said):
         crew(calc, model, **options)
+
+
+def test_what_a_person_saves_during_a_command_stays_theirs(calc, model, each_sandbox, tmp_path):
+    """The command and the person wait for each other, by way of a granted folder."""
+    meeting = tmp_path / "meeting"
+    meeting.mkdir()
+    waits = f"touch {meeting}/started; until test -e {meeting}/saved; do sleep 0.05; done"
+
+    def person():
+        eventually((meeting / "started").exists)
+        write(calc, {"notes.txt": "mine"})
+        (meeting / "saved").touch()
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(person)
+        turn = call("run_command", command=f"{waits}; echo made > made.txt")
+        end = agent(calc, model, turn, allow=True, allow_write=[meeting], max_attempts=1)
+    assert end.status == "unsolved" and "made.txt" in end.changes and "notes" not in end.changes
+    assert (calc / "notes.txt").read_text() == "mine" and not (calc / "made.txt").exists()

@@ -68,6 +68,10 @@ class Sandbox:
             write_atomic(log, output)
         return replace(result, output=output, dropped=tuple(dropped))
 
+    def written(self) -> set[str] | None:
+        """Return the files that the latest command has changed, or None if it was not confined."""
+        return self._layer.brought_over if self._layer else None
+
     def run_in_copy(
         self, original: Workspace, command: str, copy: Path, timeout: float, env: dict[str, str]
     ) -> Result:

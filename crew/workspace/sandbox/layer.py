@@ -38,12 +38,14 @@ class Layer(ABC):
         self.project = workspace.project
         self.folder = folder
         self.staying = set(ignored)
+        self.brought_over: set[str] = set()  # by the latest command
         self._closed = closed
         self._made: set[str] = set()
         self._started = 0
 
     def prepare(self) -> None:
         """Before each command."""
+        self.brought_over = set()
         clock = self.folder / "started"
         clock.touch()
         self._started = clock.stat().st_ctime_ns
@@ -79,6 +81,7 @@ class Layer(ABC):
                     step(name)
             except OSError:
                 dropped.add(name)
+        self.brought_over = {*written, *deleted} - dropped
         differing = set(filter(self._differs, dropped))
         return sorted(name for name in differing if os.path.dirname(name) not in differing)
 

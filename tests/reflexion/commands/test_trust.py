@@ -166,20 +166,20 @@ def test_opencodes_agents_get_only_agreed_overrides(project, capsys):
     assert "pirate" in page.read_text()
 
 
-def test_a_page_that_awaits_consent_is_neither_written_nor_replaced(project):
-    first = document(project, "remember", "Keep money in cents.")["id"]
-    command(project, "approve", first, "--graduate")
-    write(project, {SETTINGS_FILE: "docs: NOTES.md\nrules_file: RULES.md"})
-    before = {path: path.read_text() for path in project.glob("*.md")}
-    command(project, "approve", document(project, "remember", "Log in UTC.")["id"], "--graduate")
-    assert before and {path: path.read_text() for path in project.glob("*.md")} == before
-    command(project, "trust", "--yes")
-    command(project, "retire", first)
-    assert "Log in UTC." in (project / "RULES.md").read_text()
+@pytest.mark.slow
+def test_a_run_that_came_with_the_clone_is_not_continued(calc, model, tmp_path):
+    model.turns = attempts("a * b")
+    crew(calc, model, check=f"touch ran && {CHECK}", max_attempts=1)
+    (calc / "ran").unlink()
+    git(calc, "add", "--force", ".opencode")
+    commit(calc)
+    git(tmp_path, "clone", "-q", calc, "clone")
+    refused = document(tmp_path / "clone", "continue", *model.flags, status=2)
+    assert "no run to continue" in refused["error"] and not (tmp_path / "clone/ran").exists()
 
 
 def test_a_command_inside_a_run_cannot_agree(project, monkeypatch):
     write(project, {SETTINGS_FILE: "check: make"})
     monkeypatch.setenv("REFLEXION_IN_RUN", "1")
-    assert "Only a person" in document(project, "trust", "--yes", status=2)["error"]
+    assert "a person's to run" in document(project, "trust", "--yes", status=2)["error"]
     assert load_settings(project).check == ""
