@@ -61,7 +61,7 @@ def _warnings(run: Run) -> list[str]:
         warnings.append(objection)
     elif run.green and diff and green_before and not adds_test(diff):
         warnings.append(UNPROVEN_TASK)
-    if run.sandbox.name and run.checked and run.checked.only_known:
+    if run.sandbox.name and run.checked and run.checked.only_known and run.relation != "to fix":
         warnings.append(FAILED_IN_SANDBOX)
     if run.review.trouble:
         warnings.append(run.review.trouble)
