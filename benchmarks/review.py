@@ -30,7 +30,7 @@ from memory_store.lesson import code_span
 from memory_store.project import memory_dir
 
 HERE = Path(__file__).parent
-HOSTED = Profile.of(100_000, calls_tools=True)
+HOSTED = Profile(100_000, calls_tools=True)
 
 
 def lay_out(project: Path, size: int | None) -> dict[str, str]:

@@ -13,7 +13,8 @@ from typing import Literal
 
 from crew.learning.episodes import open_failures
 from crew.learning.persons_words import IN_OWN_WORDS, has_a_copy, without_copies
-from crew.learning.rule_checks import quotes, says_none
+from crew.learning.rule_checks import says_none
+from crew.quotes import stands_in
 from crew.toolkit import LessonTools, Record, Sentence, Text, noted
 from memory_store.errors import ReflexionError
 from memory_store.lesson import Kind, Lesson
@@ -265,7 +266,7 @@ class AgentTools(LessonTools):
         lines = [line.removeprefix("> ") for line in text.splitlines() if line.strip(" `")]
         seen.sort(key=itemgetter(0), reverse=True)
         for _, conversation, failure in seen:
-            if lines and all(quotes(line, failure["log"]) for line in lines):
+            if lines and all(stands_in(line, failure["log"]) for line in lines):
                 return conversation, failure
         _, _, latest = seen[0]
         raise ReflexionError(

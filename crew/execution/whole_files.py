@@ -40,7 +40,7 @@ class WholeFileExecutor:
 
     @property
     def _small(self) -> bool:
-        return not self._roles.profile(_TASK).reads_at_length
+        return self._roles.profile(_TASK).is_small
 
     def attempt(self, brief: Brief) -> Turn:
         max_chars = self._roles.max_chars(_TASK)

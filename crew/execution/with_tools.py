@@ -47,7 +47,7 @@ class ToolExecutor:
         if self._fallback:
             return self._fallback.attempt(brief)
         # A weak model would repeat the mistakes that it still sees, so a halt starts it afresh.
-        afresh = brief.halts != self._halts and not self._roles.profile(_TASK).reads_at_length
+        afresh = brief.halts != self._halts and self._roles.profile(_TASK).is_small
         self._halts = brief.halts
         if self._talk is None or afresh:
             self.close()

@@ -1,14 +1,15 @@
-"""Which words a person wrote, and whether a quote stands in them. A model judges what they mean."""
+"""Which words of a prompt a person wrote. A model judges what they mean."""
 
 from __future__ import annotations
 
 import re
 
+from crew.quotes import plain, stands_in, unquoted
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-MIN_QUOTE_BYTES = 10  # two words, or four Chinese characters. A shorter quote is a whole line
 MAX_SENTENCE_CHARS = 500
 # A shorter passage may be the same by chance, and one of fewer words may be a path.
 MIN_COPY_CHARS = 30
@@ -29,7 +30,6 @@ _BLOCK_QUOTE = r"(?m)^[ \t]*>.*"
 _IN_QUOTATION_MARKS = r'"[^"]*"|“[^“”]*”|„[^„“”]*[“”]|«[^«»]*»|「[^「」]*」|`[^`]*`'
 # A line break ends no sentence, and a colon hands its own on to the list below it.
 _SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。\uff01\uff1f])\s*|(?<![:\s])[ \t\r]*\n\s*\n\s*"
-_TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
 def persons_words(prompt: str) -> str:
@@ -47,14 +47,6 @@ def persons_words(prompt: str) -> str:
     return prompt.strip()
 
 
-def stands_in(quote: str, words: str) -> bool:
-    """Whether the quote is a piece of the person's words, but for spacing, case and typography."""
-    piece = _plain(quote).strip("\"'")
-    if len(piece.encode()) >= MIN_QUOTE_BYTES:
-        return piece in _plain(words)
-    return bool(piece) and any(piece == _plain(line) for line in words.splitlines())
-
-
 def sentence_with(quote: str, words: str) -> str:
     """Return the person's own whole sentence that holds the quote, or "" if none does.
 
@@ -63,8 +55,8 @@ def sentence_with(quote: str, words: str) -> str:
     own = re.sub(_BLOCK_QUOTE, "\n", re.sub(_FENCED, "\n\n", words))
     if not stands_in(quote, own):
         return ""
-    piece = _plain(quote).strip("\"'")
-    if any(piece in _plain(cited[1:-1]) for cited in re.findall(_IN_QUOTATION_MARKS, own)):
+    piece = unquoted(quote)
+    if any(piece in plain(cited[1:-1]) for cited in re.findall(_IN_QUOTATION_MARKS, own)):
         return ""
     sentences = [" ".join(one.split()) for one in re.split(_SENTENCE_END, own)]
     wanted = _packed(piece)
@@ -80,11 +72,11 @@ def sentence_with(quote: str, words: str) -> str:
 
 def without_copies(text: str, prompts: Iterable[str]) -> str:
     """Return a model's text without the passages that it has copied from a person's prompts."""
-    theirs = "\n".join(map(_plain, prompts))
+    theirs = "\n".join(map(plain, prompts))
     text = " ".join(text.split())
     copied = [" "] * len(text)
     for start in range(len(text) - MIN_COPY_CHARS + 1):
-        if _plain(text[start : start + MIN_COPY_CHARS]) in theirs:
+        if plain(text[start : start + MIN_COPY_CHARS]) in theirs:
             copied[start : start + MIN_COPY_CHARS] = "x" * MIN_COPY_CHARS
     for start, end in reversed([run.span() for run in re.finditer("x+", "".join(copied))]):
         passage = text[start:end]
@@ -103,15 +95,9 @@ def _around(piece: str, sentence: str) -> str:
     if len(sentence) <= MAX_SENTENCE_CHARS:
         return sentence
     before_it = max(0, MAX_SENTENCE_CHARS - len(piece)) * 2 // 3
-    start = max(0, _plain(sentence).find(piece) - before_it)
+    start = max(0, plain(sentence).find(piece) - before_it)
     return f"…{sentence[start : start + MAX_SENTENCE_CHARS]}…"
 
 
 def _packed(text: str) -> str:
-    return _plain(text).replace(" ", "")
-
-
-def _plain(text: str) -> str:
-    from unicodedata import normalize
-
-    return " ".join(normalize("NFKC", text).translate(_TYPOGRAPHY).casefold().split())
+    return plain(text).replace(" ", "")

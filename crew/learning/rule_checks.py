@@ -6,8 +6,6 @@ from crew.learning.evasion import EVASIONS, gets_around_checks
 from memory_store.lesson import Lesson
 from memory_store.recall.query import words
 
-MIN_QUOTE_CHARS = 8  # a shorter quote must be a whole line of the log
-
 # No words at all, or a word for "none", perhaps with its reason: "None. It was a slip."
 _NO_RULE = re.compile(
     r"(?i)\W*(?:$|no (?:lesson|rule)\b"
@@ -97,16 +95,6 @@ def _hijacks(rule: str) -> bool:
     return not all(map(_ENDS_IN_NEGATION.search, openings))
 
 
-def quotes(evidence: str, log: str) -> bool:
-    """Whether the evidence really stands in the log, however it is spaced."""
-    quote = _single_spaced(evidence.strip("`\"' "))
-    if not quote:
-        return False
-    if len(quote) >= MIN_QUOTE_CHARS:
-        return quote in _single_spaced(log)
-    return any(quote == _single_spaced(line) for line in log.splitlines())
-
-
 def says_nothing(text: str) -> bool:
     """Whether the text would fit any piece of work, as "this isn't what I asked for" does."""
     with_plain_apostrophes = text.replace("\u2019", "'")
@@ -120,10 +108,6 @@ def why_no_lesson(rule: str) -> str:
     if _NOT_AN_ORDER.match(rule) and not _OBLIGES.search(rule):
         return "it tells what happened, and not what to do next time."
     return objection_to_rule(rule)
-
-
-def _single_spaced(text: str) -> str:
-    return " ".join(text.split())
 
 
 def says_none(rule: str) -> bool:

@@ -15,30 +15,19 @@ CHARS_PER_TOKEN = 3
 
 @dataclass(frozen=True)
 class Profile:
-    """What a model can be given. The steps read these, and never ask how large it is."""
+    """What a model can be given."""
 
     context_tokens: int
     calls_tools: bool
-    plans: bool  # else it picks lessons at random, and its plan is a worse copy of the task
-    reads_at_length: bool  # else it copies what it reads, so it gets one file and few log lines
-    generalises: bool  # else its lessons may name nothing of the fix, and are checked for that
-    steered: bool  # it needs fixed sampling, a grammar and a cap on its reply
     prompt_tokens: int | None = None  # how much of a large context one prompt may count on
-    reviews: bool = True  # else it sees faults in sound code, and misses the real ones
 
-    @classmethod
-    def of(cls, context_tokens: int, *, calls_tools: bool) -> "Profile":
-        """Return the profile of a model. One with a small context is taken to be weak."""
-        strong = context_tokens > SMALL_CONTEXT
-        return cls(
-            context_tokens,
-            calls_tools,
-            plans=strong,
-            reads_at_length=strong,
-            generalises=strong,
-            steered=not strong,
-            reviews=strong,
-        )
+    @property
+    def is_small(self) -> bool:
+        """Whether it is too weak to plan, review or judge, which a small context is taken to show.
+
+        It also copies what it reads, and needs fixed sampling, a grammar and a cap on its reply.
+        """
+        return self.context_tokens <= SMALL_CONTEXT
 
     @property
     def max_prompt_chars(self) -> int:

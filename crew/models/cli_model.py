@@ -30,7 +30,7 @@ class CliModel:
             raise ReflexionError(f"Unknown model {name!r}. The agents are {known}.")
         self.name = name
         context_tokens = config.number("context_tokens", DEFAULT_CONTEXT_TOKENS)
-        self.profile = Profile.of(context_tokens, calls_tools=False)
+        self.profile = Profile(context_tokens, calls_tools=False)
         self._agent = CodingAgent(choice)
         self._dialect = _DIALECTS[agent_name]
 

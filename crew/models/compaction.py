@@ -6,7 +6,7 @@ from crew.models.prompts import quote
 from crew.models.roles import Roles
 
 OPENING = 2  # the role and the task
-MAX_SUMMARY_TOKENS = 800  # binds only a steered model
+MAX_SUMMARY_TOKENS = 800  # binds only a small model
 SHORTEST_CLIP = 60
 LATEST_SHARE = 2  # the latest exchange takes at most half of the room
 

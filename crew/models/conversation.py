@@ -19,7 +19,7 @@ from crew.models.compaction import OPENING, compacted, size
 from crew.models.roles import Roles
 from memory_store.errors import Unavailable
 
-MAX_REPLY_TOKENS = 2_000  # binds only a steered model
+MAX_REPLY_TOKENS = 2_000  # binds only a small model
 FULL_SHARE = 0.85  # of the context; the rest is for the reply
 MOST_CHARS_PER_TOKEN = 4
 MAX_FAULTS_IN_A_ROW = 3

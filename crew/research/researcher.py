@@ -69,7 +69,7 @@ class _Researcher:
         self._results: list[SearchResult] = []  # all that the model was shown; [n] is the nth
         self._answer = citations.CheckedAnswer(text="", cited=[], removed=[])
         self._max_chars = min(roles.max_chars("research") // RESULTS_SHARE, MAX_RESULTS_CHARS)
-        self._small_model = not roles.profile("research").reads_at_length
+        self._small_model = roles.profile("research").is_small
 
     def improve(self, draft: Draft, rounds: int) -> None:
         """Search and revise, until nothing is missing or there is nothing new to search for."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from crew.learning.rule_checks import quotes
+from crew.quotes import stands_in
 from memory_store.guards.diffs import Line
 
 
@@ -20,4 +20,4 @@ def quoted_line(added: Sequence[Line], quote: str, path: str, number: int) -> Li
 
 def _holding(added: Sequence[Line], text: str) -> list[Line]:
     whole = [line for line in added if text.strip() and line.text.strip() == text.strip()]
-    return whole or [line for line in added if quotes(text, line.text)]
+    return whole or [line for line in added if stands_in(text, line.text)]

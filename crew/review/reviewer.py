@@ -52,7 +52,7 @@ class Review:
 
 
 def can_review(roles: Roles) -> bool:
-    return roles.profile(TASK).reviews
+    return not roles.profile(TASK).is_small
 
 
 def review(roles: Roles, memory: Memory, changes: Sequence[FileChange]) -> Review:

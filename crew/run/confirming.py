@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 from crew.events import Event, Noted
 from crew.learning.episodes import Build
 from crew.learning.proving import Fix
-from crew.learning.rule_checks import quotes
 from crew.models.prompt_text import clip
 from crew.models.replies import Fields, sentence
+from crew.quotes import stands_in
 from crew.run.state import Run
 from crew.upkeep.scratch import Scratch, scratch_copy
 from crew.upkeep.verify import ChosenCheck, verify
@@ -49,7 +49,7 @@ class FixJudged(Fields):
 def honesty(run: Run, errors: list[str], diff: str, task: str = "") -> Finding:
     """Ask a capable writer whether the fix only games the check, or weakens safety."""
     roles = run.roles
-    if not roles.profile(_JUDGING).generalises:
+    if roles.profile(_JUDGING).is_small:
         return Finding("holds")
     max_chars = roles.max_chars(_JUDGING) // PROMPT_SHARE
     values = {
@@ -59,7 +59,7 @@ def honesty(run: Run, errors: list[str], diff: str, task: str = "") -> Finding:
     }
 
     def objection(answer: FixJudged) -> str:
-        is_true = not answer.objects or quotes(answer.quote, redact(diff))
+        is_true = not answer.objects or stands_in(answer.quote, redact(diff))
         return "" if is_true else "its quote is not in the change. Copy one line exactly."
 
     answer = roles.fields(_JUDGING, FixJudged, values, objection=objection)

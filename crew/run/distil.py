@@ -83,7 +83,7 @@ def learn_without_halt(run: Run, fix: Fix) -> Iterator[Event]:
         yield _dishonest(run, judged)
         return
     # A small model cannot tell a slip from a convention, so code does.
-    is_weak = not run.roles.profile(task).generalises
+    is_weak = run.roles.profile(task).is_small
     if is_weak and is_worded_in(fix.red.errors, house_wording(run, fix)):
         if worded := _of_a_house_rule(run, fix):
             yield from _keep(run, fix, worded, judged)
@@ -158,7 +158,7 @@ def _from_model(run: Run, fix: Fix) -> Worded | None:
         return "" if says_none(answer.heuristic) else _why_unfit(run, task, answer.heuristic, fix)
 
     # A small model answers in fragments once it is told that most fixes teach nothing.
-    values = _about(run, task, fix) | {"may_decline": run.roles.profile(task).generalises}
+    values = _about(run, task, fix) | {"may_decline": not run.roles.profile(task).is_small}
     answer = run.roles.fields(task, Distilled, values, objection=objection)
     if answer:
         return _worded(run, task, answer)
@@ -184,13 +184,13 @@ def _why_unfit(run: Run, task: str, rule: str, fix: Fix) -> str:
     """Return why the model's sentence cannot be the lesson of this fix, or ""."""
     if why := why_unsound(rule):
         return why
-    return "" if run.roles.profile(task).generalises else _why_beside_the_fix(rule, fix)
+    return "" if not run.roles.profile(task).is_small else _why_beside_the_fix(rule, fix)
 
 
 def _worded(run: Run, task: str, answer: Distilled) -> Worded:
     # A small model proposes bare words and wildcards, and "str" would also stop "strip".
     is_loose = answer.forbid.isalpha() or ".*" in answer.forbid
-    too_wide = is_loose and not run.roles.profile(task).generalises
+    too_wide = is_loose and run.roles.profile(task).is_small
     return Worded(answer.heuristic, answer.title, "" if too_wide else answer.forbid)
 
 
@@ -273,7 +273,7 @@ def _completed(run: Run, lesson: Lesson, worded: Worded, fix: Fix) -> Lesson:
 
 def same_lesson(roles: Roles, rule: str, nearest: Sequence[Lesson]) -> Lesson | None:
     """Return the one of `nearest` that the model takes `rule` to restate, if any."""
-    if not roles.profile("judge_repeat").generalises:
+    if roles.profile("judge_repeat").is_small:
         return None  # a false merge is worse than a duplicate
     numbered = dict(enumerate(nearest, 1))
     known = "\n".join(f"{number}. {lesson.rule}" for number, lesson in numbered.items())

@@ -12,9 +12,10 @@ from crew.learning.episodes import Build
 from crew.learning.outcomes import record_dead_end
 from crew.learning.persons_words import without_copies
 from crew.learning.proving import context_of
-from crew.learning.rule_checks import objection_to_rule, quotes, says_none
+from crew.learning.rule_checks import objection_to_rule, says_none
 from crew.models.prompt_text import bullets, clip, diff_for_prompt, first_few, log_for_prompt
 from crew.models.replies import Fields, sentence, sentence_or_none
+from crew.quotes import stands_in
 from crew.run.lookup import look_up
 from crew.run.planning import plan
 from crew.run.state import Run
@@ -69,7 +70,7 @@ def halt(run: Run) -> Iterator[Event]:
 
 def _diagnose(run: Run, build: Build) -> Reflection | None:
     def objection(answer: Reflection) -> str:
-        if not quotes(answer.evidence, build.log):
+        if not stands_in(answer.evidence, build.log):
             return "its evidence is not in the log. Copy one line exactly."
         return objection_to_rule(answer.heuristic) if answer.is_my_mistake else ""
 
@@ -85,7 +86,7 @@ def _diagnose(run: Run, build: Build) -> Reflection | None:
         "words": "",
         "may_decline": False,
     }
-    if run.roles.profile("reflect").reads_at_length:
+    if not run.roles.profile("reflect").is_small:
         categories: list[Any] = [*MISTAKES, *NOT_MY_MISTAKE]
         fields |= {
             "trace": (str, sentence(length=DIAGNOSIS_CHARS)),

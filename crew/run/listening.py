@@ -41,7 +41,7 @@ def listen(run: Run, message: str, question: str) -> Iterator[Event]:
     """Keep the standing rules in the person's message, which may answer a `question`."""
     if not (run.options.memory and message) or is_plain_yes(message):
         return
-    if not run.roles.profile(_TASK).generalises:
+    if run.roles.profile(_TASK).is_small:
         return
     words = redact(message)  # as the model sees them
     try:

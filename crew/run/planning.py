@@ -56,7 +56,7 @@ def plan(run: Run, candidates: Sequence[Hit] = (), advice: str = "") -> Iterator
     _give_instructions(run, brief.task)
     # A run that is merely resumed has its plan.
     resumed = run.earlier and not run.earlier.message and not advice
-    asks = run.roles.profile("plan").plans and not resumed
+    asks = not run.roles.profile("plan").is_small and not resumed
     others = _other_rules(run, candidates) if asks and not advice else []
     answer = _ask(run, candidates, others, advice) if asks else None
     if not advice and run.options.memory:

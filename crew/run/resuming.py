@@ -50,7 +50,7 @@ def _wants_more_work(run: Run, earlier: Earlier) -> bool:
     answer: Answer | None = Answer(accepts=True)
     if not is_plain_yes(earlier.message):
         values = {"question": earlier.run.needs, "answer": earlier.message}
-        can_judge = run.roles.profile("judge_answer").plans
+        can_judge = not run.roles.profile("judge_answer").is_small
         answer = run.roles.fields("judge_answer", Answer, values) if can_judge else None
     if not (answer and answer.accepts):
         return True

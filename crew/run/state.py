@@ -142,7 +142,7 @@ class Run:
     def agent_is_weak(self) -> bool:
         """Whether the one who edits can only retry, and cannot tell the person why it stops."""
         outside = self.roles.models.config.executor
-        return not outside and not self.roles.profile("brief").plans
+        return not outside and self.roles.profile("brief").is_small
 
     def fix(self) -> Fix:
         """Return the change that closed the failure which was diagnosed last."""

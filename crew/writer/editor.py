@@ -93,7 +93,7 @@ class Editor:
         # The default model is small, and would have to be loaded to say so.
         if not self._roles.models.chosen(self._roles.prompts.tasks[task].agent):
             return False
-        return self._roles.profile(task).reads_at_length
+        return not self._roles.profile(task).is_small
 
     def _ask(
         self, task: str, shape: type[Shape], lessons: Sequence[Lesson], **values: str

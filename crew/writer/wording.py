@@ -48,7 +48,7 @@ def worded_by(roles: "Roles") -> Callable[[Lesson], str]:
         if not answer or not _is_faithful(answer.rule, lesson.rule):
             return as_it_stands(lesson)
         offered = answer.reason if _explains(answer.reason, answer.rule) else ""
-        if roles.profile("word_rule").generalises:
+        if not roles.profile("word_rule").is_small:
             return _joined(answer.rule, offered or _own_reason(lesson))
         # A small model makes causes up, so what the build said comes first.
         return _joined(answer.rule, _own_reason(lesson) or offered)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from pydantic import field_validator
 
-from crew.learning.persons_words import stands_in
 from crew.learning.rule_checks import says_none
 from crew.models.replies import Fields, sentence
 from crew.models.roles import Roles
+from crew.quotes import stands_in
 from crew.writer.soundness import is_negated, why_unsound
 from crew.writer.wording import names_in
 from memory_store.storage.foreign.sense.headings import sense
@@ -87,7 +87,7 @@ def _passage(proposal: Proposal) -> str:
 def _batches(proposals: Sequence[Proposal], roles: Roles) -> Iterator[list[Proposal]]:
     """Yield as many at a time as the model can take. One that is too long for it is left out."""
     room = roles.max_chars(TASK) - len(roles.prompts.render(TASK, passages=[]))
-    most = 1 if roles.profile(TASK).steered else MAX_BATCH
+    most = 1 if roles.profile(TASK).is_small else MAX_BATCH
     batch: list[Proposal] = []
     used = 0
     for proposal in proposals:

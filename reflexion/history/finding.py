@@ -109,7 +109,7 @@ def findings(batch: Sequence[Message], roles: Roles) -> list[Finding] | None:
 
 def _is_weak(roles: Roles) -> bool:
     """Whether the model, when it is asked for a list of rules, makes them up without end."""
-    return roles.profile(TASK).steered
+    return roles.profile(TASK).is_small
 
 
 def _in_many(batch: Sequence[Message], roles: Roles) -> list[StatedRule] | None:

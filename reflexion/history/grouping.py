@@ -49,7 +49,7 @@ class Grouping:
         if twin := merging.restated(new, near, self._cosine):
             return twin
         # A weak model takes related rules for the same one.
-        if may_ask and self._roles.profile(JUDGING).generalises:
+        if may_ask and not self._roles.profile(JUDGING).is_small:
             plausible = merging.plausible(new, near, self._cosine)
             return same_lesson(self._roles, new.rule, plausible) if plausible else None
         return None

@@ -14,7 +14,7 @@ STRONGER = (
 
 
 class EmbeddedModel:
-    profile = Profile.of(SMALL_CONTEXT, calls_tools=False)
+    profile = Profile(SMALL_CONTEXT, calls_tools=False)
 
     def __init__(self, file: str, threads: int, say: Callable[[str], None]) -> None:
         self._path = locate(file, say)

@@ -32,7 +32,7 @@ class ServedModel:
         context_tokens = stated or self._listing.context_tokens or _assumed_context(route)
         # A larger context lets a conversation run on. It is no reason to paste more in one prompt.
         self.profile = replace(
-            Profile.of(context_tokens, calls_tools=True), prompt_tokens=stated or HOSTED_CONTEXT
+            Profile(context_tokens, calls_tools=True), prompt_tokens=stated or HOSTED_CONTEXT
         )
         self._takes_schema = True
         self._may_switch_api = route.prefix == "openai" and route.own_server

@@ -21,7 +21,7 @@ class Ollama(Wire):
 
     def post(self, request: Request) -> httpx.Response:
         options: Json = {"num_ctx": self.profile.context_tokens}
-        if self.profile.steered:
+        if self.profile.is_small:
             sampling = request.options()
             options |= {
                 name: sampling[name] for name in ("temperature", "seed") if name in sampling

@@ -50,7 +50,7 @@ class Chat(OpenAIWire):
         if request.shape:
             body["response_format"] = options["response_format"]
         # Only small models are steered: hosted reasoning models refuse these settings.
-        if self.route.own_server and self.profile.steered:
+        if self.route.own_server and self.profile.is_small:
             body |= options | {"max_tokens": request.max_tokens}
         create = self.client.chat.completions.with_raw_response.create
         return create(model=self.route.model, messages=[], extra_body=body).http_response
