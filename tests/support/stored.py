@@ -9,11 +9,11 @@ REASON = "I wanted operator.add, because it is the house style."
 QUESTION = "What does add in calc.py return?"
 
 
-def unpack(name, folder):
+def unpack(name, folder, stored=STORED):
     """Copy a stored folder out under the real file names. Its README explains the stored ones."""
-    for path in (STORED / name).rglob("*"):
+    for path in (stored / name).rglob("*"):
         if path.is_file():
-            real_name = path.relative_to(STORED / name).as_posix().replace("dot-", ".")
+            real_name = path.relative_to(stored / name).as_posix().replace("dot-", ".")
             write(folder, {real_name.removesuffix(".txt"): path.read_bytes()})
 
 

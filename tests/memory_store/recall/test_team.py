@@ -163,3 +163,13 @@ def test_a_project_is_named_without_its_credentials(project):
     assert project_name(project) == "project"
     git(project, "remote", "add", "origin", "https://me:pw@example.invalid/billing")
     assert project_name(project) == "billing"
+
+
+def test_a_random_looking_token_never_reaches_the_server(server, project, tmp_path):
+    server.start()
+    key = "q7Zp3Lx9Vb2Nc8Rt5Hy1Kd4Wm6Fg0Js2Ua9Ee7Xo"
+    entry = f"## Signer\n- **Evidence:** `the signer got '{key}'`\n- **Heuristic:** {DATES}\n"
+    write(project, {".opencode/memory/patterns.md": entry})
+    reflexion_json(project, "remember", PLANTS)
+    found = json.dumps(reflexion_json(tmp_path, "recall", "the signer got", "--everywhere"))
+    assert DATES in found and "the signer got" in found and key[:12] not in found
