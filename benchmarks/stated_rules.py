@@ -5,7 +5,7 @@
 
 Between the two, have a model read both files and write a line for each message to calls.jsonl:
 {"n": 0, "calls": [{"name": "remember", "arguments": {...}}]}. Scoring sends each prompt through the
-real hook, and each call to the real tool. A rule counts if it ends up proven.
+real hook, and each call to the real tool. A rule counts if it is kept as one that was heard.
 """
 
 import argparse
@@ -68,7 +68,7 @@ def is_recorded(project: Path, prompt: str, calls: list[dict[str, Any]]) -> bool
     subprocess.run([REFLEXION, "hook", "claude"], cwd=project, input=payload, text=True, check=True)
     with closing(AgentTools(project)) as tools, suppress(ReflexionError):
         answers = [tools.remember(**x["arguments"]) for x in calls if x["name"] == "remember"]
-        return any(answer["status"] == "proven" for answer in answers)
+        return any(answer["status"] == "unconfirmed" for answer in answers)
     return False
 
 

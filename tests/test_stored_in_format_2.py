@@ -1,4 +1,4 @@
-"""What the second release stored opens whole: also its inbox, personal lessons and conversations."""
+"""What the second release stored opens whole, with its inbox, personal lessons and logs."""
 
 import json
 from pathlib import Path

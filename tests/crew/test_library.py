@@ -13,6 +13,7 @@ from support.scripted import call
 import crew
 from memory_store import ReflexionError
 from memory_store.environment import NO_TELEMETRY, user_env
+from memory_store.storage.inbox import Inbox
 from memory_store.storage.store import Store
 
 pytestmark = pytest.mark.slow
@@ -50,7 +51,8 @@ def test_a_users_own_crew_recalls_remembers_and_checks(project, model):
     results = [m["content"] for m in model.requests[-1].messages if m["role"] == "tool"]
     recalled, remembered, refused, checked = map(json.loads, results)
     assert recalled["lessons"][0]["rule"] == RULE
-    assert Store(project).get(remembered["id"]).status == "unproven"
+    assert Inbox(project).get(remembered["id"]).source == "note"
+    assert Store(project).lessons() == [known]
     assert "not stored" in refused["error"]
     assert [(f["id"], f["path"]) for f in checked["findings"]] == [(known.id, "orders.py")]
 

@@ -107,8 +107,9 @@ def test_what_a_command_did_is_taken_back(calc, model, line, last):
     assert [(calc / n).stat().st_mode & 0o777 for n in ("calc.py", "lib/c.txt")] == [0o600] * 2
 
 
-def test_what_goes_after_a_command_is_saved_and_named(calc, model):
-    end = agent(calc, model, command("echo either > note.txt"), allow=True, max_attempts=1)
+def test_what_goes_after_an_unconfined_command_is_saved_and_named(calc, model):
+    either = command("echo either > note.txt")
+    end = agent(calc, model, either, allow=True, max_attempts=1, sandbox=False)
     assert not (calc / "note.txt").exists()
     assert "+either" in Path(end.patch).read_text()
     assert any("note.txt" in text and end.patch in text for text in end.warnings)
@@ -132,11 +133,11 @@ def test_a_package_of_a_monorepo_is_undone(project, model, unconfined):
     assert (package / "calc.py").stat().st_mode & 0o777 == 0o600
 
 
-def test_a_killed_runs_command_ends_and_a_late_undo_spares_later_work(calc, model):
+def test_a_killed_runs_unconfined_command_ends_and_a_late_undo_spares_later_work(calc, model):
     ticks = calc / "ticks.txt"
     line = "echo edited >> calc.py; while true; do echo tick >> ticks.txt; sleep 0.05; done"
     model.turns = [command(line)]
-    words = [TASK, "--check", CHECK, "--yes", *model.flags]
+    words = [TASK, "--check", CHECK, "--yes", "--no-sandbox", *model.flags]
     run = subprocess.Popen([REFLEXION, "run", *words], cwd=calc, env=user_env())
     while not ticks.exists():
         assert run.poll() is None

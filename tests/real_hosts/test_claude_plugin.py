@@ -8,7 +8,7 @@ from support.calc import CHECK
 from support.real_hosts import MARKS, Claude
 from support.scripted import call
 
-from memory_store.storage.store import Store
+from memory_store.storage.inbox import Inbox
 from reflexion.install.claude_plugin import FOLDER
 
 pytestmark = MARKS
@@ -40,7 +40,7 @@ def test_it_brings_the_hooks_tools_skill_and_commands(claude, calc):
     assert REMEMBER in claude.requests[0].tools
     assert all(f"reflexion:{name}" in seen[0] for name in ("reflexion", "recall", "retro"))
     assert "Halt: " not in seen[1] and "Halt: 2 builds" in seen[2]
-    assert [(one.rule, one.status) for one in Store(calc).lessons()] == [(SAID, "proven")]
+    assert [(one.rule, one.said) for one in Inbox(calc).waiting()] == [(SAID, SAID)]
 
 
 def test_beside_the_projects_own_hooks_a_build_counts_once(claude, calc):

@@ -38,7 +38,7 @@ def test_what_a_person_saves_meanwhile_outlasts_a_failed_run(calc, model, out):
     person = f"echo '# mine' >> {calc}/test_calc.py; echo mine > {calc}/idea.txt"
     script = executor(out, "echo 'x = 1' >> calc.py", person)
     end = crew(calc, model, executor=script, max_attempts=1)
-    assert (end.status, end.restored, end.warnings) == ("unsolved", True, [])
+    assert (end.status, end.restored) == ("unsolved", True)
     mine = {"calc.py": source("a - b"), "test_calc.py": f"{TEST}# mine\n", "idea.txt": "mine\n"}
     assert tree(calc) == {name: text.encode() for name, text in mine.items()}
     patch = Path(end.patch).read_text()

@@ -88,12 +88,12 @@ def test_a_command_with_a_second_way_behind_it_is_not_stopped(calc, model, propo
     assert Inbox(calc).waiting() == [proposal]
 
 
-def test_a_failing_form_that_works_retires(calc, model, proposal, tmp_path, monkeypatch):
+def test_a_failing_form_that_works_is_silenced(calc, model, proposal, tmp_path, monkeypatch):
     install(tmp_path / "bin", "python9", monkeypatch)
     seen = []
     agent(calc, model, run(FAILS), run(FAILS), FIX, allow=True, events=seen)
     assert Inbox(calc).get(proposal.id).state == "outdated"
-    assert any(note.startswith(f"Retired [{proposal.id}]") for note in notes(seen))
+    assert any(note.startswith(f"Silenced [{proposal.id}]") for note in notes(seen))
 
 
 def test_the_check_is_never_stopped(calc, model, proposal, tmp_path, monkeypatch):

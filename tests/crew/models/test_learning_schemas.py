@@ -7,7 +7,7 @@ from support.providers import HOSTED, Turn
 from support.providers.turns import CHECK, DONE, change
 
 from crew import continue_run
-from memory_store.storage.store import Store
+from memory_store.storage.inbox import Inbox
 
 RULE = "Write the operands in the order of the arguments."
 QUOTE = "we always keep the order of the arguments"
@@ -24,5 +24,5 @@ def test_a_fix_is_asked_about_and_a_stated_rule_is_heard(calc, serve, run_on, ki
     provider.script = [change("b + a", "a + b"), DONE]
     provider.shaped = [Turn(json.dumps({"rules": [{"quote": QUOTE, "rule": RULE}]}))]
     end = continue_run(calc, f"Swap them, {QUOTE}.")
-    assert [Store(calc).get(id).rule for id in end.learned] == [RULE]
+    assert [Inbox(calc).get(id).rule for id in end.learned] == [RULE]
     assert provider.refused == []

@@ -94,16 +94,16 @@ def test_a_lesson_that_keeps_missing_leaves_the_docs(taught, model):
     assert "clock.now" not in (taught / "CONTRIBUTING.md").read_text()
 
 
-def test_passing_runs_raise_no_recurrence_but_a_helpful_lesson_graduates(calc, model):
+def test_passing_runs_are_no_evidence_for_a_lesson_that_the_plan_names(calc, model):
     with Memory(calc) as memory:
         memory.remember("Add with the plus sign.", context="`calc.py`")
     model.fields["PlanWithLessons"] = {"lessons": [1], "steps": ["Add with the plus sign."]}
     model.turns = attempts("a + b")
-    for done in range(20):
-        assert (calc / "AGENTS.md").exists() == (done >= 3)
+    for _ in range(4):
         write(calc, {"calc.py": source("a - b")})
         assert crew(calc, model, check="true").learned == []
-    assert (only_pattern(calc).recurrence, only_pattern(calc).status) == (1, "graduated")
+    lesson = only_pattern(calc)
+    assert (lesson.recurrence, lesson.count("helped"), lesson.status) == (1, 0, "proven")
 
 
 def test_an_unrelated_failure_blames_no_lesson(calc, model):

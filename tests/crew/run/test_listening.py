@@ -6,6 +6,7 @@ from support.calc import CHECK, FIX, TASK, agent, attempts, create, crew, edit, 
 from support.scripted import Failure, call
 
 from crew import continue_run, run_task
+from memory_store.storage.inbox import Inbox
 from memory_store.storage.store import Store
 
 pytestmark = pytest.mark.slow
@@ -29,13 +30,13 @@ def asked(calc, model):
     return calc
 
 
-def test_a_rule_is_kept_with_its_quote_and_the_person_is_told_how_to_undo_it(asked, model):
+def test_a_rule_is_kept_locally_and_the_person_is_told_how_to_share_or_drop_it(asked, model):
     done = reflexion(asked, "continue", MESSAGE, "--json")
-    (lesson,) = Store(asked).lessons()
-    assert (lesson.rule, lesson.status) == (RULE, "proven")
-    assert QUOTE in lesson.fields["source"]
+    (lesson,) = Inbox(asked).waiting()
+    assert (lesson.rule, lesson.said) == (RULE, f"{QUOTE}, nie mit float!")
+    assert Store(asked).lessons() == []
     (line,) = [line for line in done.stderr.splitlines() if RULE in line and "Recalled" not in line]
-    assert f"reflexion retire {lesson.id}" in line
+    assert f"reflexion approve {lesson.id}" in line and f"reflexion retire {lesson.id}" in line
     assert f'"{lesson.id}"' in done.stdout.partition('"learned"')[2].partition("]")[0]
     (request,) = model.asked("Heard")
     assert all(part in request.last for part in (MESSAGE, "round its result?"))
@@ -46,7 +47,7 @@ def test_it_is_kept_though_the_run_ends_unsolved_and_is_taken_back(asked, model)
     model.turns = [edit("calc.py", "a - b", "a * b"), ASK]
     end = continue_run(asked, MESSAGE)
     assert (end.status, tree(asked)) == ("unsolved", before)
-    assert end.learned == [lesson.id for lesson in Store(asked).lessons()] != []
+    assert end.learned == [lesson.id for lesson in Inbox(asked).waiting()] != []
 
 
 def test_an_answer_within_the_run_is_heard_too(calc, model):
@@ -55,7 +56,7 @@ def test_an_answer_within_the_run_is_heard_too(calc, model):
     options = {"check": CHECK, "model": "scripted", "base_url": model.url}
     end = run_task(calc, TASK, decide=lambda *_: MESSAGE, **options)
     assert end.status == "green"
-    assert [Store(calc).get(id).rule for id in end.learned] == [RULE]
+    assert [Inbox(calc).get(id).rule for id in end.learned] == [RULE]
 
 
 def test_of_several_rules_only_those_with_a_true_quote_are_kept(asked, model):
@@ -63,7 +64,7 @@ def test_of_several_rules_only_those_with_a_true_quote_are_kept(asked, model):
     made_up = heard("We always indent with tabs", rule="Indent with tabs.")
     model.fields["Heard"] = {"rules": [*heard(QUOTE)["rules"], *made_up["rules"], second]}
     end = continue_run(asked, f"{MESSAGE} Commits bitte auf Englisch.")
-    assert [Store(asked).get(id).rule for id in end.learned] == [RULE, second["rule"]]
+    assert [Inbox(asked).get(id).rule for id in end.learned] == [RULE, second["rule"]]
 
 
 def test_a_translated_quote_gets_one_more_try(asked, model):
@@ -89,7 +90,7 @@ UNUSABLE = {
 def test_an_unusable_reply_stores_nothing_and_the_run_goes_on(asked, model, reply):
     model.fields["Heard"] = reply
     end = continue_run(asked, MESSAGE)
-    assert (end.status, end.learned, Store(asked).lessons()) == ("green", [], [])
+    assert (end.status, end.learned, Inbox(asked).waiting()) == ("green", [], [])
 
 
 @pytest.mark.parametrize(
@@ -111,7 +112,7 @@ def test_a_secret_in_the_quote_reaches_neither_the_model_nor_the_lesson(asked, m
     token = "ghp_" + "a1B2" * 9
     model.fields["Heard"] = heard("Never log [REDACTED] anywhere", rule="Never log the token.")
     (id,) = continue_run(asked, f"Never log {token} anywhere.").learned
-    assert token not in model.asked("Heard")[0].text + str(Store(asked).get(id).fields)
+    assert token not in model.asked("Heard")[0].text + str(Inbox(asked).get(id))
 
 
 def test_after_a_rejection_only_the_reason_counts_as_the_persons_words(calc, model):
@@ -121,5 +122,5 @@ def test_after_a_rejection_only_the_reason_counts_as_the_persons_words(calc, mod
     ours = heard("They rejected that work", rule="Redo rejected work.")
     model.fields["Heard"] = {"rules": [*ours["rules"], *heard(QUOTE)["rules"]]}
     result = reflexion_json(calc, "reject", MESSAGE, "--redo", *model.flags)
-    assert [Store(calc).get(id).rule for id in result["redone"]["learned"]] == [RULE]
+    assert [Inbox(calc).get(id).rule for id in result["redone"]["learned"]] == [RULE]
     assert f"redo it. Their reason: {MESSAGE}" in model.asked()[-1].text

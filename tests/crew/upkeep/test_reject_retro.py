@@ -29,12 +29,12 @@ def finished(calc, model):
 
 
 @pytest.mark.slow
-def test_the_reason_is_the_evidence_of_an_unproven_anti_pattern(calc, model, finished):
+def test_the_reason_teaches_an_unproven_anti_pattern_and_stays_out_of_it(calc, model, finished):
     token = "ghp_" + "a1B2" * 9
     found = document(calc, "reject", f"{REASON} {token}", *model.flags)
     (lesson,) = Store(calc).lessons()
     assert (lesson.kind, lesson.status, lesson.rule) == ("anti-pattern", "unproven", RULE)
-    assert lesson.failure == " ".join(REASON.split()) + " [REDACTED]"
+    assert "house style" not in str(lesson.fields)
     assert (found["run"], found["undone"], lesson.paths) == (finished.run, False, ("calc.py",))
     prompt = model.asked("Rejection")[0].last
     assert all(part in prompt for part in (REASON, "Fix add", "+    return a + b"))

@@ -4,7 +4,6 @@ import json
 
 import pytest
 from playwright.sync_api import expect
-from support import write
 from support.calc import CHECK, source
 from support.hosts import Host
 from support.served import solve
@@ -20,7 +19,7 @@ RULE = "Add numbers with the plus sign."
 
 
 def attempt(host, expression):
-    write(host.project, {"calc.py": source(expression)})
+    host.save("calc.py", source(expression))
     host.run(CHECK)
 
 

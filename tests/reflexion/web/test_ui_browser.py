@@ -267,7 +267,7 @@ def test_proposals_are_accepted_edited_and_declined_with_undo(visit, project):
     page.get_by_role("link", name="Lessons").click()
     expect(page.locator(".fails")).to_contain_text("npm test")
     expect(page.locator(".works")).to_contain_text("npm run unit")
-    expect(page.locator("article blockquote")).to_contain_text("A command that failed")
+    expect(page.locator("article blockquote").last).to_contain_text("A command that failed")
 
 
 def test_a_slow_double_click_on_a_proposal_is_one_action(visit, project):

@@ -174,9 +174,8 @@ def test_a_rewording_says_that_it_lost_a_secret_and_is_refused_once_accepted(cli
     secret = "ghp_" + "a1B2c3" * 6
     saved = client.post(f"{path}/edit", json={"rule": f"Log in with {secret}."}).json()
     assert saved["redacted"] and secret not in saved["rule"]
-    assert (
-        client.post(f"{path}/accept", json={"rule": "Log in first."}).json()["status"] == "proven"
-    )
+    accepted = client.post(f"{path}/accept", json={"rule": "Log in first."}).json()
+    assert accepted["status"] == "graduated"
     for action, body in [("edit", {"rule": "Too late."}), ("reopen", {})]:
         assert "already accepted" in client.post(f"{path}/{action}", json=body).json()["error"]
 

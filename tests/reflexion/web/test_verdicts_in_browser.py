@@ -72,7 +72,7 @@ def test_an_outdated_inbox_does_not_retire_what_was_accepted_meanwhile(visit, pr
         expect(badge(other)).to_have_text("accepted")
         press(page, "Decline")
         expect(badge(page)).to_have_text("accepted")
-    assert Store(project).get(proposal.id).status == "proven"
+    assert Store(project).get(proposal.id).status == "graduated"
 
 
 def test_an_approval_and_a_binding_can_be_taken_back(visit, project):
