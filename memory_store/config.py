@@ -7,6 +7,7 @@ from typing import Any
 
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text
+from memory_store.root import config_file
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,7 @@ class UserConfig:
 
 
 def config_path() -> Path:
-    from platformdirs import user_config_path
-
-    return Path(os.environ.get("REFLEXION_CONFIG") or user_config_path("reflexion") / "config.yaml")
+    return Path(config_file())
 
 
 def load_config() -> UserConfig:

@@ -184,7 +184,7 @@ def _why_unfit(run: Run, task: str, rule: str, fix: Fix) -> str:
     """Return why the model's sentence cannot be the lesson of this fix, or ""."""
     if why := why_unsound(rule):
         return why
-    return "" if not run.roles.profile(task).is_small else _why_beside_the_fix(rule, fix)
+    return _why_beside_the_fix(rule, fix) if run.roles.profile(task).is_small else ""
 
 
 def _worded(run: Run, task: str, answer: Distilled) -> Worded:

@@ -13,7 +13,6 @@ from crew.workspace.snapshots import Workspace
 from memory_store.errors import ReflexionError
 
 MAX_ENTRIES = 100
-MAX_MATCHES = 50
 SMALL_PROJECT_FILES = 5  # with no more source files than this, all of them are relevant
 
 NOT_CODE = [  # (pattern, a path that it matches)

@@ -12,12 +12,13 @@ from crew.workspace.sandbox.layer import Layer
 from crew.workspace.sandbox.mirror import Mirror
 from crew.workspace.sandbox.overlay import Overlay
 from crew.workspace.sandbox.policy import Launcher, Policy, is_in
-from crew.workspace.sandbox.private import LOCAL_STATE, private_paths, without_secrets
+from crew.workspace.sandbox.private import private_paths, without_secrets
 from crew.workspace.secret_files import PROTECTED, holds_only_credentials
 from crew.workspace.shell import Result, command_env, run_command
 from crew.workspace.snapshots import Workspace
 from memory_store.files import write_atomic
 from memory_store.git import git_text
+from memory_store.root import LOCAL_DIR
 
 
 @dataclass(frozen=True)
@@ -86,11 +87,11 @@ class Sandbox:
         """Return the paths that no command may read, and that no copy may hold."""
         if not self._kind:
             return []
-        paths = [*self._private, self.project / LOCAL_STATE]
+        paths = [*self._private, self.project / LOCAL_DIR]
         for folder in self._git_folders:
-            paths += [folder / "reflexion", folder.parent / LOCAL_STATE]
+            paths += [folder / "reflexion", folder.parent / LOCAL_DIR]
         for name in self._ignored_in(workspace):
-            if name.endswith(f"{LOCAL_STATE}/") or holds_only_credentials(name):
+            if name.endswith(f"{LOCAL_DIR}/") or holds_only_credentials(name):
                 paths.append(self.project / name)
         needed = [self.project, *self._git_folders, self._folder, self._caches]
         needed += self.grants.writable

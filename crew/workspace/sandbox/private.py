@@ -8,11 +8,8 @@ from pathlib import Path
 import platformdirs
 
 from memory_store.config import config_path
-from memory_store.project import MEMORY_DIR
 from memory_store.redact import Redactor, is_secret_name
 from memory_store.root import data_folder
-
-LOCAL_STATE = f"{MEMORY_DIR}/.local"
 
 # Below the home folder. Those in .config, .cache and .local/share are also sought where XDG says.
 _CREDENTIALS = (
