@@ -24,7 +24,7 @@ from memory_store.files import write_atomic
 from memory_store.lesson import code_list
 from memory_store.project import memory_dir
 from memory_store.service import client
-from reflexion.hooks.conversation import Conversation, names
+from reflexion.hosts.hooks.conversation import Conversation, names
 
 Timing = tuple[float, float]  # milliseconds on the clock, and of the process's own CPU time
 WARM_RATIO = 3

@@ -8,7 +8,7 @@ def main() -> None:
     # A hook skips the argument parser: it must start fast, and a usage error would exit 2,
     # which blocks the person's prompt.
     if _is_hook_call(args):
-        from reflexion import hooks
+        from reflexion.hosts import hooks
 
         hooks.main(args)
     else:

@@ -21,10 +21,10 @@ from memory_store.lesson import Kind, Lesson
 from memory_store.logs.failure import strip_ansi
 from memory_store.redact import redact, redact_for_sharing
 from memory_store.storage.inbox import Proposal
-from reflexion.hooks import stated
-from reflexion.hooks.conversation import Conversation, names
-from reflexion.hooks.host_names import HOST_NAMES
-from reflexion.hooks.settle import settled
+from reflexion.hosts import HOST_NAMES
+from reflexion.hosts.hooks import stated
+from reflexion.hosts.hooks.conversation import Conversation, names
+from reflexion.hosts.hooks.settle import settled
 from reflexion.output import note
 
 RECENT_SECONDS = 2 * 3600  # MCP does not say which conversation calls, so all recent ones count
@@ -186,7 +186,7 @@ class AgentTools(LessonTools):
 
     def _worded(self, conversation: Conversation, verdict: Record, heuristic: str) -> Lesson | None:
         """Return the lesson of a pass, in the agent's new words if it gives any, or else None."""
-        from reflexion.hooks.verdicts import prove_wording
+        from reflexion.hosts.hooks.prove_pass import prove_wording
 
         store = self._memory.store
         lesson = store.get(verdict["lesson"]) if verdict["lesson"] else None
@@ -231,7 +231,7 @@ class AgentTools(LessonTools):
         if not source:
             return noted(store(self._run), STILL_UNPROVEN)
         from crew.learning.proving import context_of
-        from reflexion.hooks.verdicts import halt_summary
+        from reflexion.hosts.hooks.prove_pass import halt_summary
 
         conversation, failure = source
         fields["halt"] = halt_summary(conversation, failure["command"])

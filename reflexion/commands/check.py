@@ -60,7 +60,7 @@ def _errors(project: Path, output: str) -> list[str]:
 
 def _text(lessons: list[dict[str, Any]]) -> str:
     from memory_store.lesson import OWN_LESSONS_WIN
-    from reflexion.hooks.wording import is_from_elsewhere, labelled
+    from reflexion.hosts.hooks.wording import is_from_elsewhere, labelled
 
     lines = ["\nreflexion: lessons that match this failure"]
     lines += [f"  {labelled(lesson)}" for lesson in lessons]
@@ -73,8 +73,8 @@ def _lessons(project: Path, command: str, output: str) -> list[dict[str, Any]]:
     """Return the lessons that match a failed build's output, and log the failure."""
     from memory_store.logs.digest import digest
     from memory_store.service import client, hook_answers
-    from reflexion.hooks.conversation import Conversation
-    from reflexion.hooks.sources import has_lessons
+    from reflexion.hosts.hooks.conversation import Conversation
+    from reflexion.hosts.hooks.sources import has_lessons
 
     if not (output.strip() and has_lessons(str(project))):
         return []

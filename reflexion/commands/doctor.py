@@ -13,7 +13,7 @@ from memory_store.storage import proofs, silenced
 from memory_store.storage.audit import Remark, audit
 from memory_store.storage.personal import personal_store, unreadable
 from memory_store.storage.store import Store
-from reflexion.hooks.report import last_conversation
+from reflexion.hosts.hooks.last_conversation import last_conversation
 from reflexion.output import emit, note
 
 REMARKS_SHOWN = 30
@@ -148,7 +148,7 @@ def _docs(project: Path) -> Iterator[Remark]:
 
 
 def _hooks(project: Path) -> Iterator[Remark]:
-    from reflexion.install.outdated import outdated_hooks
+    from reflexion.hosts.install.outdated import outdated_hooks
 
     yield from outdated_hooks(project)
     yield from last_conversation(project)

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from reflexion import hooks
+from reflexion.hosts import hooks
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from memory_store.errors import ReflexionError
 from reflexion.commands.install import NEXT_STEP, split_program
-from reflexion.hooks import HOSTS
+from reflexion.hosts import HOSTS
 from reflexion.output import emit
 
 if TYPE_CHECKING:

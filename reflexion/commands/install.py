@@ -7,11 +7,11 @@ from difflib import unified_diff
 from typing import TYPE_CHECKING
 
 from memory_store.errors import ReflexionError
-from reflexion.hooks import HOSTS
+from reflexion.hosts import HOSTS
 from reflexion.output import emit, note
 
 if TYPE_CHECKING:
-    from reflexion.install import Change
+    from reflexion.hosts.install import Change
 
 NEXT_STEP = {
     "opencode": "Start OpenCode again to load it.",
@@ -34,7 +34,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    from reflexion.install import carry_out, plan
+    from reflexion.hosts.install import carry_out, plan
 
     program = split_program(args.program)
     changes = plan(args.project, args.host, program, uninstall=args.uninstall)

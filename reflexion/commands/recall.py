@@ -7,7 +7,7 @@ from typing import Any
 
 from memory_store.errors import ReflexionError, Unavailable
 from memory_store.service import client
-from reflexion.hooks.wording import is_from_elsewhere
+from reflexion.hosts.hooks.wording import is_from_elsewhere
 from reflexion.inputs import read_argument
 from reflexion.output import emit, note
 

@@ -13,9 +13,9 @@ from crew.learning.commands.series import WrongCommand, wrong_commands
 from memory_store.logs.failure import excerpt
 from memory_store.redact import Redactor
 from memory_store.storage.inbox import Proposal
-from reflexion.history.events import Command, encodable, ends_of, where
 from reflexion.history.successes import Moment, Successes
 from reflexion.history.suspects import Glimpse, Tries
+from reflexion.hosts.transcripts.events import Command, encodable, ends_of, where
 
 MAX_OUTPUT_CHARS = 4_000
 

@@ -10,7 +10,8 @@ from memory_store.config import read_mapping
 from memory_store.storage.scanning import as_seen
 from reflexion.history import claude, codex, opencode
 from reflexion.history.commands import CommandFinder
-from reflexion.history.events import (
+from reflexion.history.remarks import Remark
+from reflexion.hosts.transcripts.events import (
     MAX_KEPT_CHARS,
     Change,
     Command,
@@ -21,8 +22,7 @@ from reflexion.history.events import (
     ends_of,
     where,
 )
-from reflexion.history.places import Places
-from reflexion.history.remarks import Remark
+from reflexion.hosts.transcripts.places import Places
 
 # Every brief that `reflexion run` gives to an outside agent closes so, or did in version 0.1.
 BRIEFS_CLOSINGS = (

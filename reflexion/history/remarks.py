@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memory_store.redact import Redactor
 from memory_store.storage.inbox import Proposal, Sighting, Source
-from reflexion.history.events import GAP
+from reflexion.hosts.transcripts.events import GAP
 
 MAX_SHOWN_CHARS = 8_000  # the middle of a longer one is nearly always something pasted
 MAX_PATHS = 5

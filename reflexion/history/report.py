@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from memory_store.errors import ReflexionError
 from memory_store.storage.inbox import Proposal
-from reflexion.history.events import Skipped
 from reflexion.history.remarks import Passage, counted, described
+from reflexion.hosts.transcripts.events import Skipped
 
 MAX_LISTED = 20
 MAX_QUOTE_CHARS = 160

@@ -13,10 +13,16 @@ from pydantic import BaseModel
 
 from memory_store.redact import Redactor
 from reflexion.history import saved
-from reflexion.history.events import MALFORMED, MAX_KEPT_CHARS, Skipped, encodable, ends_of
 from reflexion.history.github import GitHub
 from reflexion.history.remarks import Remark, counted
 from reflexion.history.repository import repository_of, token_for
+from reflexion.hosts.transcripts.events import (
+    MALFORMED,
+    MAX_KEPT_CHARS,
+    Skipped,
+    encodable,
+    ends_of,
+)
 
 FILE = "learn-reviews.json"
 PAGES_A_REPORT = 10

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text, write_atomic
 from memory_store.project import MEMORY_DIR, inside, local_dir
-from reflexion.history.events import MALFORMED
+from reflexion.hosts.transcripts.events import MALFORMED
 
 State = TypeVar("State")
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from crew.learning.commands.calls import calls_in
 from crew.learning.commands.endings import ran
 from crew.learning.commands.forms import Form
-from reflexion.history.events import Command, encodable, ends_of
-from reflexion.history.places import Place
+from reflexion.hosts.transcripts.events import Command, encodable, ends_of
+from reflexion.hosts.transcripts.places import Place
 
 KEPT_OUTPUT_CHARS = 1_000  # enough to tell whether a command behind a pipe has worked
 

@@ -13,7 +13,7 @@ from crew.learning.commands.causes import NOT_FOUND_STATUS
 from crew.learning.commands.endings import REFUSALS, STOPPED, signs_in
 from memory_store.logs.shell_words import is_setting, steps
 from memory_store.storage.inbox import MAX_SIGHTINGS
-from reflexion.history.events import Command
+from reflexion.hosts.transcripts.events import Command
 
 MAX_FRUITLESS_TRIES = 3  # of one kind of pair
 MAX_FRUITLESS_FOR_PROGRAMS = 50  # of all kinds that two programs make, with one error

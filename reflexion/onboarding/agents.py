@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from reflexion.hooks.host_names import HOST_NAMES
+from reflexion.hosts import HOST_NAMES
 
 
 class Agent(NamedTuple):

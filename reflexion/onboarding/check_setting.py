@@ -12,7 +12,7 @@ from memory_store.config import setting_name
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text, write_atomic
 from memory_store.project import inside
-from reflexion.install.edits import BOM
+from reflexion.hosts.install.edits import BOM
 
 _NEEDS_NO_QUOTES = re.compile(r"[\w./][\w./ -]*")
 

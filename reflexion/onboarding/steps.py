@@ -11,7 +11,7 @@ from crew.workspace.checks import detect_check
 from memory_store.errors import ReflexionError
 from memory_store.storage.inbox import Inbox
 from reflexion.consenting import QUESTION, requests_at, shown
-from reflexion.install import carry_out, plan
+from reflexion.hosts.install import carry_out, plan
 from reflexion.onboarding.agents import AGENTS, Agent, sign_of
 from reflexion.onboarding.check_setting import write_check
 from reflexion.onboarding.dialogue import Dialogue

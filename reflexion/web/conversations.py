@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from memory_store.errors import ReflexionError
 from memory_store.lesson import Lesson
 from memory_store.storage.store import Store
-from reflexion.hooks.conversation import Conversation, names
-from reflexion.hooks.host_names import HOST_NAMES
+from reflexion.hosts import HOST_NAMES
+from reflexion.hosts.hooks.conversation import Conversation, names
 from reflexion.web.conversation_summary import Record, as_event, summarise_conversation
 from reflexion.web.run_summary import RunSummary
 

@@ -3,13 +3,13 @@
 import shutil
 
 import pytest
+from reflexion.hosts.install.claude_plugin import FOLDER
 from support import ROOT, reflexion_json
 from support.calc import CHECK
 from support.real_hosts import MARKS, Claude
 from support.scripted import call
 
 from memory_store.storage.store import Store
-from reflexion.install.claude_plugin import FOLDER
 
 pytestmark = MARKS
 REMEMBER = "mcp__plugin_reflexion_reflexion__remember"

@@ -3,8 +3,8 @@
 from support import write
 from support.real_hosts import MARKS, Claude, Codex
 
-from reflexion.hooks import claude_commands
-from reflexion.hooks.conversation import Conversation, names
+from reflexion.hosts.hooks import claude_commands
+from reflexion.hosts.hooks.conversation import Conversation, names
 
 pytestmark = MARKS
 CAUSE = "AssertionError: the total lacks the tax"

@@ -9,7 +9,7 @@ from support.real_hosts import MARKS
 
 from memory_store.storage import proofs
 from memory_store.storage.store import Store
-from reflexion.hooks.host_names import HOST_NAMES
+from reflexion.hosts import HOST_NAMES
 
 pytestmark = MARKS
 BUILD = f"PYTHONDONTWRITEBYTECODE=1 {CHECK}"

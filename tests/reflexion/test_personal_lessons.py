@@ -23,7 +23,7 @@ from memory_store.service import client
 from memory_store.storage.personal import personal_folder
 from memory_store.storage.store import Store
 from reflexion.event_lines import lines_of
-from reflexion.hooks import sources
+from reflexion.hosts.hooks import sources
 
 SHORT = "Keep answers short."
 DATES = "Use timezone-aware datetimes everywhere."
@@ -247,7 +247,7 @@ def test_with_no_lesson_anywhere_asking_only_redacts(project, monkeypatch):
     monkeypatch.delenv("REFLEXION_SERVICE")
     script = f"""
 import json, sys
-from reflexion.hooks import sources
+from reflexion.hosts.hooks import sources
 prompt = sources.ask({str(project)!r}, prompt="use ghp_" + "a1B2c3" * 6)
 failure = sources.ask({str(project)!r}, output={ERROR!r}, command="make")
 print(json.dumps([prompt, failure, list(sys.modules)]))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from reflexion.hooks.host_files import is_file, records_from, saved_log
+from reflexion.hosts.hooks.host_files import is_file, records_from, saved_log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

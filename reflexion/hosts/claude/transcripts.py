@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from reflexion.history.events import CHANGE, Event, Prompt, Skipped, command, text_of
-from reflexion.history.json_lines import JsonLines, OtherProject, files_in, folder_from
-from reflexion.history.places import Place, Places
-from reflexion.hooks.host_names import HOST_NAMES
-from reflexion.hooks.stated import is_typed
+from reflexion.hosts import HOST_NAMES
+from reflexion.hosts.hooks.stated import is_typed
+from reflexion.hosts.transcripts.events import CHANGE, Event, Prompt, Skipped, command, text_of
+from reflexion.hosts.transcripts.json_lines import JsonLines, OtherProject, files_in, folder_from
+from reflexion.hosts.transcripts.places import Place, Places
 
 # A subagent's edits are in a transcript of its own.
 _MAY_EDIT = frozenset(("Edit", "MultiEdit", "Write", "NotebookEdit", "Agent", "Task"))

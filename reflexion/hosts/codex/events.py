@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import time
 
-from reflexion.hooks.host_files import is_file, records_from
+from reflexion.hosts.hooks.host_files import is_file, records_from
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

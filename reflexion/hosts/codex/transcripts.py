@@ -8,10 +8,10 @@ from typing import Any
 from urllib.parse import unquote
 
 from reflexion.history import codex_calls
-from reflexion.history.events import CHANGE, Event, Prompt, Skipped, command, text_of
-from reflexion.history.json_lines import JsonLines, OtherProject, files_in, folder_from
-from reflexion.history.places import Place, Places
-from reflexion.hooks.host_names import HOST_NAMES
+from reflexion.hosts import HOST_NAMES
+from reflexion.hosts.transcripts.events import CHANGE, Event, Prompt, Skipped, command, text_of
+from reflexion.hosts.transcripts.json_lines import JsonLines, OtherProject, files_in, folder_from
+from reflexion.hosts.transcripts.places import Place, Places
 
 _FOLDERS = ("sessions", "archived_sessions")
 _MAY_EDIT = ("FileChange", "SubAgentActivity", "CollabAgentToolCall")

@@ -8,7 +8,7 @@ import os
 import signal
 import sys
 
-from reflexion.hooks.host_names import HOSTS as HOSTS
+from reflexion.hosts import HOSTS as HOSTS
 
 MAX_PAYLOAD_BYTES = 8_000_000
 # Backstops, which together stay within the hosts' own timeout.
@@ -46,7 +46,7 @@ def _reply(args: list[str]) -> str:
         raise ValueError(f"the call is past the limit of {MAX_PAYLOAD_BYTES:,} bytes.")
     import json
 
-    from reflexion.hooks.answers import answer
+    from reflexion.hosts.hooks.answers import answer
 
     try:
         payload = json.loads(data.decode("utf-8-sig", "replace"))

@@ -7,12 +7,12 @@ import time
 
 from memory_store.logs.digest import digest
 from memory_store.root import project_root
-from reflexion.hooks import rules, sources, telling, wording
-from reflexion.hooks.conversation import Conversation
+from reflexion.hosts.hooks import rules, sources, telling, wording
+from reflexion.hosts.hooks.conversation import Conversation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from reflexion.hooks.conversation import Record
+    from reflexion.hosts.hooks.conversation import Record
 
 FINDINGS_SHOWN = 3
 MAX_PROMPT_CHARS = 100_000
@@ -44,7 +44,7 @@ def answer(host: str, payload: Record, folder: str = "") -> Record | None:
 
 
 def _left_to_the_person(conversation: Conversation, payload: Record) -> Record | None:
-    from reflexion.hooks import persons_call
+    from reflexion.hosts.hooks import persons_call
 
     decision = persons_call.decision(payload, can_ask=_is_claude(conversation.host, payload))
     if decision and conversation.has_begun:
@@ -94,34 +94,34 @@ def _at_prompt(conversation: Conversation, payload: Record) -> str:
 
 def _at_notice(conversation: Conversation, payload: Record) -> str:
     """Answer a prompt that the host has written. It may report a pass in the background."""
-    from reflexion.hooks.claude_commands import late_pass
+    from reflexion.hosts.hooks.claude_commands import late_pass
 
     call = late_pass(payload)
     return _after_command(conversation, call) if call else ""
 
 
 def _before_tool(conversation: Conversation, payload: Record) -> str:
-    from reflexion.hooks.own_changes import note_versions
-    from reflexion.hooks.tool_calls import EDITORS, SHELLS, folder_of
+    from reflexion.hosts.hooks.own_changes import note_versions
+    from reflexion.hosts.hooks.tool_calls import EDITORS, SHELLS, folder_of
 
     tool = str(payload.get("tool_name")).lower()
     if tool in SHELLS + EDITORS:
         note_versions(conversation, payload)
     if tool in SHELLS:
-        from reflexion.hooks.wrong_commands import before_command
+        from reflexion.hosts.hooks.wrong_commands import before_command
 
         return before_command(conversation, payload["tool_input"]["command"], folder_of(payload))
     if tool in EDITORS:
         return _before_edit(conversation, payload)
     if quote := _quote_in(payload):
-        from reflexion.hooks import stated
+        from reflexion.hosts.hooks import stated
 
         stated.announce(conversation, quote)
     return ""
 
 
 def _before_edit(conversation: Conversation, payload: Record) -> str:
-    from reflexion.hooks.tool_calls import added_lines
+    from reflexion.hosts.hooks.tool_calls import added_lines
 
     project = conversation.project
     has_lessons = sources.has_lessons(project)
@@ -136,15 +136,15 @@ def _before_edit(conversation: Conversation, payload: Record) -> str:
 
 def _after_tool(conversation: Conversation, payload: Record) -> str:
     if quote := _quote_in(payload):
-        from reflexion.hooks import stated
+        from reflexion.hosts.hooks import stated
 
         return stated.line_for_the_person(conversation, quote)
-    from reflexion.hooks.tool_calls import EDITORS, SHELLS
+    from reflexion.hosts.hooks.tool_calls import EDITORS, SHELLS
 
     tool = str(payload.get("tool_name")).lower()
     if tool in SHELLS:
         return _after_command(conversation, payload)
-    from reflexion.hooks import own_changes, touched_files
+    from reflexion.hosts.hooks import own_changes, touched_files
 
     given, project = payload["tool_input"], conversation.project
     if payload["hook_event_name"] == "PostToolUseFailure":
@@ -160,7 +160,7 @@ def _after_tool(conversation: Conversation, payload: Record) -> str:
 
 
 def _after_command(conversation: Conversation, payload: Record) -> str:
-    from reflexion.hooks.tool_calls import ending, folder_of
+    from reflexion.hosts.hooks.tool_calls import ending, folder_of
 
     project, command = conversation.project, payload["tool_input"]["command"]
     ended = ending(conversation.host, payload)
@@ -168,7 +168,7 @@ def _after_command(conversation: Conversation, payload: Record) -> str:
     question = sources.about_failure(project, command, output)
     if status:  # so that the service searches while the rest is imported
         question.send()
-    from reflexion.hooks import commands, own_changes, touched_files
+    from reflexion.hosts.hooks import commands, own_changes, touched_files
 
     own_changes.note_versions(conversation, payload)
     folder = folder_of(payload)

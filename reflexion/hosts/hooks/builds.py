@@ -10,14 +10,14 @@ from crew.learning import episodes
 from crew.learning.commands import endings
 from memory_store.errors import ReflexionError
 from memory_store.logs.builds import Command
-from reflexion.hooks import sources, telling, wording
+from reflexion.hosts.hooks import sources, telling, wording
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from crew.learning.commands.endings import Ran
     from memory_store.logs.builds import BuildCommand
-    from reflexion.hooks.conversation import Conversation, Record
-    from reflexion.hooks.sources import Question
+    from reflexion.hosts.hooks.conversation import Conversation, Record
+    from reflexion.hosts.hooks.sources import Question
 
 STANDARD_STREAMS = (0, 1, 2)
 
@@ -56,12 +56,12 @@ def _follow_up(conversation: Conversation, ran: Ran, *, is_logged: bool) -> bool
     is_a_retry = all(earlier.command == ran.command for earlier in series)
     try:
         if ran.ok:
-            from reflexion.hooks.wrong_commands import after_success
+            from reflexion.hosts.hooks.wrong_commands import after_success
 
             after_success(conversation, ran)
         if not series or (is_a_retry and is_logged):
             return False
-        from reflexion.hooks import command_lessons
+        from reflexion.hosts.hooks import command_lessons
 
         ran = command_lessons.without_secrets(ran)
         if not is_logged:
@@ -122,7 +122,7 @@ def _after_pass(conversation: Conversation, parts: list[BuildCommand], *, explai
 
 
 def _recurs(conversation: Conversation, closed: list[str]) -> bool:
-    from reflexion.hooks.recurring import is_worth_asking
+    from reflexion.hosts.hooks.recurring import is_worth_asking
 
     reds = [red for red in conversation.all("red") if red["id"] in closed]
     return is_worth_asking(conversation, reds)
@@ -130,7 +130,7 @@ def _recurs(conversation: Conversation, closed: list[str]) -> bool:
 
 def _settle_later(conversation: Conversation) -> None:
     # -P: the project's own modules must never be imported. `subprocess` is slow to import.
-    worker = ["-P", "-m", "reflexion.hooks.settle", conversation.project, conversation.name]
+    worker = ["-P", "-m", "reflexion.hosts.hooks.settle", conversation.project, conversation.name]
     quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in STANDARD_STREAMS]
     python = sys.executable
     os.posix_spawn(python, [python, *worker], os.environ, file_actions=quiet, setpgroup=0)

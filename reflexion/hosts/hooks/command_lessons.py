@@ -10,8 +10,8 @@ from crew.learning.commands.series import wrong_commands
 from memory_store.logs.shorten import redacted_excerpt
 from memory_store.redact import redact
 from memory_store.service.hook_answers import COMMAND_CHARS, LOG_CHARS
-from reflexion.hooks.conversation import Conversation
-from reflexion.hooks.host_names import HOST_NAMES
+from reflexion.hosts import HOST_NAMES
+from reflexion.hosts.hooks.conversation import Conversation
 
 
 def without_secrets(ran: Ran) -> Ran:

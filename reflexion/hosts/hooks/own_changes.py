@@ -10,13 +10,13 @@ from __future__ import annotations
 import os
 import re
 
-from reflexion.hooks.tool_calls import MAX_FILE_BYTES, SHELLS, folder_of, path_within
+from reflexion.hosts.hooks.tool_calls import MAX_FILE_BYTES, SHELLS, folder_of, path_within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from reflexion.hooks.conversation import Conversation, Record
+    from reflexion.hosts.hooks.conversation import Conversation, Record
 
 MAX_COMMAND_CHARS = 100_000
 MAX_NAMES = 500  # of one call
@@ -74,7 +74,7 @@ def _leads(steps: list[tuple[str, str]], start: str, end: str) -> bool:
 
 
 def _named(payload: Record, project: str, *, is_edit: bool) -> set[str]:
-    from reflexion.hooks.touched_files import edited_by
+    from reflexion.hosts.hooks.tool_calls import edited_by
 
     given = payload["tool_input"]
     if is_edit:

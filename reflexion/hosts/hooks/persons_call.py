@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 
 from crew.learning.vouching import is_persons_file, persons_part
-from reflexion.hooks.tool_calls import EDITORS, SHELLS, folder_of
+from reflexion.hosts.hooks.tool_calls import EDITORS, SHELLS, folder_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from reflexion.hooks.conversation import Record
+    from reflexion.hosts.hooks.conversation import Record
 
 MAX_STEP_CHARS = 200
 ASKS = "The agent wants to {step}. That counts as your own word, and can bind your team."
@@ -34,7 +34,7 @@ def _step(payload: Record) -> str:
         return persons_part(payload["tool_input"]["command"], folder_of(payload))
     if tool not in EDITORS:
         return ""
-    from reflexion.hooks.touched_files import edited_by
+    from reflexion.hosts.hooks.tool_calls import edited_by
 
     paths = (os.path.join(payload["cwd"], name) for name in edited_by(payload["tool_input"]))
     return next((f"change {path}" for path in paths if is_persons_file(path)), "")

@@ -12,9 +12,9 @@ from crew.workspace.snapshots import Entry
 from crew.writer.promote import refresh_docs
 from memory_store import Lesson, Memory, ReflexionError
 from memory_store.storage.store import Store
-from reflexion.hooks.conversation import Conversation
-from reflexion.hooks.own_changes import ABSENT, own_files
-from reflexion.hooks.snapshots import workspace_of
+from reflexion.hosts.hooks.conversation import Conversation
+from reflexion.hosts.hooks.own_changes import ABSENT, own_files
+from reflexion.hosts.hooks.snapshots import workspace_of
 
 Record = dict[str, Any]
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from memory_store.logs.failure import same_failure
-from reflexion.hooks.conversation import Conversation, names
+from reflexion.hosts.hooks.conversation import Conversation, names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from reflexion.hooks.conversation import Record
+    from reflexion.hosts.hooks.conversation import Record
 
 
 def is_worth_asking(conversation: Conversation, closed: list[Record]) -> bool:

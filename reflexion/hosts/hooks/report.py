@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memory_store.storage.audit import Remark
-from reflexion.hooks import HOSTS
-from reflexion.hooks.conversation import Conversation, names
+from reflexion.hosts import HOSTS
+from reflexion.hosts.hooks.conversation import Conversation, names
 
 _OCCASIONS = {
     "start": "At the start",

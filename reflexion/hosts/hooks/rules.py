@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from reflexion.hooks import sources, telling, wording
+from reflexion.hosts.hooks import sources, telling, wording
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from reflexion.hooks.conversation import Conversation, Record
-    from reflexion.hooks.touched_files import Touched
+    from reflexion.hosts.hooks.conversation import Conversation, Record
+    from reflexion.hosts.hooks.tool_calls import Touched
 
 
 def at_start(conversation: Conversation, payload: Record) -> str:

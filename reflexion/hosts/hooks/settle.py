@@ -12,8 +12,8 @@ from pathlib import Path
 
 from memory_store.environment import private_env
 from memory_store.errors import ReflexionError
-from reflexion.hooks.conversation import Conversation
-from reflexion.hooks.snapshots import store_of, take_snapshots
+from reflexion.hosts.hooks.conversation import Conversation
+from reflexion.hosts.hooks.snapshots import store_of, take_snapshots
 
 DEADLINE_SECONDS = 900
 
@@ -30,7 +30,7 @@ def settled(conversation: Conversation) -> Iterator[None]:
         fixes = [green for green in due if green["closes"]]
         take_snapshots(conversation, [*conversation.all("red"), *fixes])
         if due or conversation.all("reflection"):
-            from reflexion.hooks import verdicts  # after the snapshot, which must be prompt
+            from reflexion.hosts.hooks import verdicts  # after the snapshot, which must be prompt
 
             verdicts.refute(conversation)
             for green in due:

@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 from crew.workspace.limits import require_little_untracked_data, require_project_folder
 from crew.workspace.snapshots import Workspace
 from memory_store.errors import ReflexionError
-from reflexion.hooks.conversation import Conversation
+from reflexion.hosts.hooks.conversation import Conversation
 
 MAX_FILES = 100_000
 STORE_SECONDS = 7 * 24 * 3600

@@ -19,7 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from _socket import socket
 
-    from reflexion.hooks.conversation import Record
+    from reflexion.hosts.hooks.conversation import Record
 
 SERVICE_SECONDS = 0.2  # less than between two of its signs of life, so that this bounds the wait
 DEFAULT_HALT_AFTER = 2

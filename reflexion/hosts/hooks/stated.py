@@ -7,12 +7,12 @@ from __future__ import annotations
 
 from crew.learning.persons_words import sentence_with
 from memory_store.logs.digest import digest
-from reflexion.hooks.host_files import first_record, is_file
-from reflexion.hooks.host_names import HOSTS
+from reflexion.hosts import HOSTS
+from reflexion.hosts.hooks.host_files import first_record, is_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from reflexion.hooks.conversation import Conversation, Record
+    from reflexion.hosts.hooks.conversation import Conversation, Record
 
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from reflexion.hooks import wording
+from reflexion.hosts.hooks import wording
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from reflexion.hooks.conversation import Conversation, Record
+    from reflexion.hosts.hooks.conversation import Conversation, Record
 
 IN_VIEW = ("start", "file", "prompt", "error")  # a lesson given on these is not offered again
 MATCHED_LESSONS = 3

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from reflexion.hooks import claude_commands, codex_commands
+from reflexion.hosts.hooks import claude_commands, codex_commands
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

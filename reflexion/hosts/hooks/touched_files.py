@@ -9,7 +9,7 @@ import os
 
 from memory_store.logs.shell_words import edits_in_place, steps, written_by_redirection
 from memory_store.root import MEMORY_DIR
-from reflexion.hooks.tool_calls import file_named, patch_in, path_within
+from reflexion.hosts.hooks.tool_calls import file_named, patch_in, path_within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

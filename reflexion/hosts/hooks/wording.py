@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    from reflexion.hooks.conversation import Record
+    from reflexion.hosts.hooks.conversation import Record
 
 AT_START = "Standing rules from this project's memory"
 FOR_PROMPT = "Lessons from this project's memory that bear on the request"

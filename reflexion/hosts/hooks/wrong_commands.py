@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from crew.learning.commands.known import known_for
-from reflexion.hooks import telling
+from reflexion.hosts.hooks import telling
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from crew.learning.commands.endings import Ran
-    from reflexion.hooks.conversation import Conversation
+    from reflexion.hosts.hooks.conversation import Conversation
 
 
 def before_command(conversation: Conversation, command: str, folder: str) -> str:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from reflexion.install import jsonc
+from reflexion.hosts.install import jsonc
 
 HOOK_TIMEOUT_SECONDS = 10
 _BLANK = "{}\n"

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from memory_store.files import read_text
 from memory_store.storage.audit import Remark
-from reflexion.hooks.host_names import HOST_NAMES
-from reflexion.install.edits import Edit
-from reflexion.install.hosts import OPENCODE_PLUGIN, edits_for
-from reflexion.install.json_edits import JsonHooks
+from reflexion.hosts import HOST_NAMES
+from reflexion.hosts.install.edits import Edit
+from reflexion.hosts.install.hosts import OPENCODE_PLUGIN, edits_for
+from reflexion.hosts.install.json_edits import JsonHooks
 
 _PLUGIN_EVENTS = ("SubagentStart", "Stop", "SubagentStop")  # which the first plugin did not send
 

@@ -9,9 +9,9 @@ import yaml
 
 from crew.models.prompts import Prompts
 from memory_store.files import read_text
-from reflexion.install.edits import Both, Edit, WholeFile
-from reflexion.install.json_edits import JsonHooks, JsonServer
-from reflexion.install.toml_edits import TomlServer, TomlSetting
+from reflexion.hosts.install.edits import Both, Edit, WholeFile
+from reflexion.hosts.install.json_edits import JsonHooks, JsonServer
+from reflexion.hosts.install.toml_edits import TomlServer, TomlSetting
 
 OPENCODE_PLUGIN = ".opencode/plugins/reflexion.js"
 _FILES = Path(__file__).parent / "files"

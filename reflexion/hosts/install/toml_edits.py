@@ -12,7 +12,7 @@ from typing import Any
 
 import tomlkit
 
-from reflexion.install.edits import BOM, Theirs
+from reflexion.hosts.install.edits import BOM, Theirs
 
 _HEADER = r"\[mcp_servers\.reflexion[].].*\n?"  # also of a table within it, such as `.env`
 _COMMENT_OR_BLANK_LINE = r"[ \t]*(?:#.*)?\r?\n"

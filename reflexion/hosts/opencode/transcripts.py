@@ -9,7 +9,9 @@ from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 from reflexion.history.database import read_only
-from reflexion.history.events import (
+from reflexion.hosts import HOST_NAMES
+from reflexion.hosts.hooks.tool_calls import EDITORS, SHELLS, TIMED_OUT
+from reflexion.hosts.transcripts.events import (
     CHANGE,
     MALFORMED,
     Event,
@@ -19,10 +21,8 @@ from reflexion.history.events import (
     command,
     text_of,
 )
-from reflexion.history.json_lines import MAX_LINE_CHARS, folder_from
-from reflexion.history.places import Place, Places
-from reflexion.hooks.host_names import HOST_NAMES
-from reflexion.hooks.tool_calls import EDITORS, SHELLS, TIMED_OUT
+from reflexion.hosts.transcripts.json_lines import MAX_LINE_CHARS, folder_from
+from reflexion.hosts.transcripts.places import Place, Places
 
 _MAY_EDIT = (*EDITORS, "task", "subagent")
 _NOT_TYPED = ("synthetic", "ignored")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from reflexion.history.places import Place
+from reflexion.hosts.transcripts.places import Place
 
 MAX_KEPT_CHARS = 24_000  # of an output or a prompt, half from each end
 GAP = "\n[...]\n"

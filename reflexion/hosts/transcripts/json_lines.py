@@ -8,8 +8,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 
-from reflexion.history.events import LAST_SECOND, MALFORMED, Event, Skipped, Transcript
-from reflexion.history.places import Places
+from reflexion.hosts.transcripts.events import LAST_SECOND, MALFORMED, Event, Skipped, Transcript
+from reflexion.hosts.transcripts.places import Places
 
 MAX_LINE_CHARS = 16_000_000  # a longer record is skipped, which bounds the memory
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memory_store.logs.builds import SAYS_FAILED, SAYS_PASSED, Command, covers
-from reflexion.hooks.tool_calls import added_lines, ending
+from reflexion.hosts.hooks.tool_calls import added_lines, ending
 
 BUILDS = """pytest -q|cd api && npm run build|CI=1 timeout 60 .venv/bin/python3.11 -m pytest x.py
 uv run --frozen mypy .|npx tsc --noEmit|cargo test|go vet ./...|make|./gradlew build|node --test

@@ -84,5 +84,5 @@ def test_a_hook_does_not_load_the_readers(tmp_path):
         text=True,
         check=True,
     )
-    assert "reflexion.hooks" in done.stderr
+    assert "reflexion.hosts.hooks" in done.stderr
     assert "memory_store.logs.runners" not in done.stderr

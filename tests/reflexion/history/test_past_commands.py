@@ -10,8 +10,8 @@ from crew.learning.commands.endings import REACH, ran
 from crew.learning.commands.series import wrong_commands
 from memory_store.storage.inbox import MAX_SIGHTINGS, Inbox
 from reflexion.history import commands
-from reflexion.history.events import Command
-from reflexion.history.places import Place
+from reflexion.hosts.transcripts.events import Command
+from reflexion.hosts.transcripts.places import Place
 
 WORKS_NOW = ("python other.py", 0, "ok")
 

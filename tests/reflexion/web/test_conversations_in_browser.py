@@ -11,7 +11,7 @@ from support.served import solve
 
 from memory_store.storage.store import Store
 from reflexion.agent_tools import AgentTools
-from reflexion.hooks.conversation import Conversation
+from reflexion.hosts.hooks.conversation import Conversation
 
 pytestmark = pytest.mark.slow
 

@@ -6,8 +6,8 @@ import pytest
 from support import write
 from support.hosts import Host, codex_transcript
 
-from reflexion.hooks import claude_commands, host_files
-from reflexion.hooks.tool_calls import ending
+from reflexion.hosts.hooks import claude_commands, host_files
+from reflexion.hosts.hooks.tool_calls import ending
 
 PASSING = "test_shop.py::test_price PASSED\n" * 150
 CUT = "\n\n... [20012 characters truncated] ...\n\n"

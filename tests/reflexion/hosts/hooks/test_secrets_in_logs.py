@@ -10,7 +10,7 @@ from support import committable
 from support.hosts import Host
 
 from reflexion.agent_tools import AgentTools
-from reflexion.hooks.conversation import FOLDER
+from reflexion.hosts.hooks.conversation import FOLDER
 
 pytestmark = pytest.mark.slow
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from support import ROOT, configure, reflexion, reflexion_json, write
 
 from memory_store.storage.store import Store
-from reflexion.install import carry_out, claude_plugin, jsonc, plan
-from reflexion.install.toml_edits import TomlServer
+from reflexion.hosts.install import carry_out, claude_plugin, jsonc, plan
+from reflexion.hosts.install.toml_edits import TomlServer
 
 REGENERATE = "run: make generated"
 LINE_ENDS = st.sampled_from(["\n", "\r\n", " ", " # e"])

@@ -8,8 +8,8 @@ import pytest
 from support import write
 from support.stored import STORED
 
-from reflexion.install import carry_out, plan
-from reflexion.install.outdated import outdated_hooks
+from reflexion.hosts.install import carry_out, plan
+from reflexion.hosts.install.outdated import outdated_hooks
 
 HOOK_FILES = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json"}
 FIRST_MATCHERS = {
