@@ -1,0 +1,195 @@
+"""What each hook event is answered with. All three hosts speak Claude Code's protocol here."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from memory_store.logs.digest import digest
+from memory_store.root import project_root
+from reflexion.hosts.hooks import rules, sources, telling, wording
+from reflexion.hosts.hooks.conversation import Conversation
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from reflexion.hosts.hooks.conversation import Record
+
+FINDINGS_SHOWN = 3
+MAX_PROMPT_CHARS = 100_000
+_STOPS = ("Stop", "SubagentStop")
+_FROM_A_PERSON = (None, "user", "sdk")  # the sources of a prompt that are no timer and no notice
+
+
+def answer(host: str, payload: Record, folder: str = "") -> Record | None:
+    """Return what the hook prints, or None for silence."""
+    event = payload.get("hook_event_name")
+    cwd = os.path.realpath(payload.get("cwd") or folder or ".")
+    if event not in _EVENTS or not os.path.isdir(folder or cwd):
+        return None
+    # A subagent shares the session of its parent, but not what that was told or has failed at.
+    session = f"{payload.get('session_id') or time.strftime('%F')}{payload.get('agent_id') or ''}"
+    conversation = Conversation(project_root(folder or cwd), f"{host}-{digest(session)}")
+    payload = payload | {"cwd": cwd}
+    if event == "PreToolUse" and (decision := _left_to_the_person(conversation, payload)):
+        return {"hookSpecificOutput": {"hookEventName": event, **decision}}
+    try:
+        text = _EVENTS[event](conversation, payload)
+    except Exception as error:
+        if conversation.has_begun or sources.has_lessons(conversation.project):
+            conversation.note_trouble(event, error)
+        raise
+    if not text:
+        return None
+    return _output(host, payload, text)
+
+
+def _left_to_the_person(conversation: Conversation, payload: Record) -> Record | None:
+    from reflexion.hosts.hooks import persons_call
+
+    decision = persons_call.decision(payload, can_ask=_is_claude(conversation.host, payload))
+    if decision and conversation.has_begun:
+        from contextlib import suppress
+
+        with suppress(OSError):  # the answer does not depend on the log
+            conversation.add("asked", text=decision["permissionDecisionReason"])
+    return decision
+
+
+def _is_claude(host: str, payload: Record) -> bool:
+    """Codex can load the Claude Code plugin too. Only Codex has a `turn_id`."""
+    return host == "claude" and "turn_id" not in payload
+
+
+def _output(host: str, payload: Record, text: str) -> Record:
+    """Return the text in the form by which the host passes it on."""
+    event = payload["hook_event_name"]
+    if _quote_in(payload):  # this is for the person, and the agent has it from the tool
+        return {"systemMessage": text}
+    # Claude Code would show a block as an error, and give its reason to the model twice.
+    if event in _STOPS and not _is_claude(host, payload):
+        return {"decision": "block", "reason": text}
+    output = {"additionalContext": text}
+    if event == "PreToolUse":  # never "allow", which would skip the user's own permission prompt
+        output = {"permissionDecision": "deny", "permissionDecisionReason": text}
+    return {"hookSpecificOutput": {"hookEventName": event, **output}}
+
+
+def _at_prompt(conversation: Conversation, payload: Record) -> str:
+    from crew.learning.persons_words import persons_words
+
+    words = persons_words((payload.get("prompt") or "")[:MAX_PROMPT_CHARS])
+    if not words:
+        return _at_notice(conversation, payload)
+    found = sources.ask(conversation.project, prompt=words)
+    # A subagent's prompt is written by its parent.
+    if not payload.get("agent_id") and payload.get("source") in _FROM_A_PERSON:
+        conversation.add(
+            "prompt",
+            text=found["prompt"],
+            prompt_id=payload.get("prompt_id"),
+            transcript=payload.get("transcript_path"),
+        )
+    return telling.for_prompt(conversation, found["lessons"])
+
+
+def _at_notice(conversation: Conversation, payload: Record) -> str:
+    """Answer a prompt that the host has written. It may report a pass in the background."""
+    from reflexion.hosts.hooks.claude_commands import late_pass
+
+    call = late_pass(payload)
+    return _after_command(conversation, call) if call else ""
+
+
+def _before_tool(conversation: Conversation, payload: Record) -> str:
+    from reflexion.hosts.hooks.own_changes import note_versions
+    from reflexion.hosts.hooks.tool_calls import EDITORS, SHELLS, folder_of
+
+    tool = str(payload.get("tool_name")).lower()
+    if tool in SHELLS + EDITORS:
+        note_versions(conversation, payload)
+    if tool in SHELLS:
+        from reflexion.hosts.hooks.wrong_commands import before_command
+
+        return before_command(conversation, payload["tool_input"]["command"], folder_of(payload))
+    if tool in EDITORS:
+        return _before_edit(conversation, payload)
+    if quote := _quote_in(payload):
+        from reflexion.hosts.hooks import stated
+
+        stated.announce(conversation, quote)
+    return ""
+
+
+def _before_edit(conversation: Conversation, payload: Record) -> str:
+    from reflexion.hosts.hooks.tool_calls import added_lines
+
+    project = conversation.project
+    has_lessons = sources.has_lessons(project)
+    lines = added_lines(payload["tool_input"], payload["cwd"], project) if has_lessons else []
+    findings = sources.ask(project, lines=lines)["findings"][:FINDINGS_SHOWN] if lines else []
+    if findings:
+        return telling.tell(conversation, "edit", wording.refusal(findings), findings)
+    if lines or conversation.has_begun:
+        conversation.add("edited", files=sorted({path for path, _, _ in lines}))
+    return ""
+
+
+def _after_tool(conversation: Conversation, payload: Record) -> str:
+    if quote := _quote_in(payload):
+        from reflexion.hosts.hooks import stated
+
+        return stated.line_for_the_person(conversation, quote)
+    from reflexion.hosts.hooks.tool_calls import EDITORS, SHELLS
+
+    tool = str(payload.get("tool_name")).lower()
+    if tool in SHELLS:
+        return _after_command(conversation, payload)
+    from reflexion.hosts.hooks import own_changes, touched_files
+
+    given, project = payload["tool_input"], conversation.project
+    if payload["hook_event_name"] == "PostToolUseFailure":
+        return ""
+    if tool in EDITORS:
+        own_changes.note_versions(conversation, payload)
+        touched = touched_files.by_editor(given, payload["cwd"], project)
+    elif tool == "read":
+        touched = touched_files.by_reader(given, payload["cwd"], project)
+    else:
+        return ""
+    return rules.after_touch(conversation, touched)
+
+
+def _after_command(conversation: Conversation, payload: Record) -> str:
+    from reflexion.hosts.hooks.tool_calls import ending, folder_of
+
+    project, command = conversation.project, payload["tool_input"]["command"]
+    ended = ending(conversation.host, payload)
+    status, output = ended or (None, "")
+    question = sources.about_failure(project, command, output)
+    if status:  # so that the service searches while the rest is imported
+        question.send()
+    from reflexion.hosts.hooks import commands, own_changes, touched_files
+
+    own_changes.note_versions(conversation, payload)
+    folder = folder_of(payload)
+    touched = touched_files.by_command(command, folder, project)
+    told = commands.after_command(conversation, command, folder, ended, question) if ended else ""
+    return "\n\n".join(filter(None, [told, rules.after_touch(conversation, touched)]))
+
+
+def _quote_in(payload: Record) -> str:
+    """Return the quote, if this is a call of our `remember`, whose full name each host makes up."""
+    tool = str(payload.get("tool_name"))
+    is_ours = "reflexion" in tool and tool.endswith("remember")
+    return str(payload["tool_input"].get("quote") or "") if is_ours else ""
+
+
+_EVENTS = {
+    "SessionStart": rules.at_start,
+    "SubagentStart": rules.at_start,
+    "UserPromptSubmit": _at_prompt,
+    "PreToolUse": _before_tool,
+    "PostToolUse": _after_tool,
+    "PostToolUseFailure": _after_tool,
+    **dict.fromkeys(_STOPS, rules.at_stop),
+}

@@ -1,0 +1,53 @@
+"""The slow half of the hooks: a snapshot at each build, and what follows from two snapshots.
+
+A hook starts this in the background. The MCP server calls it too, and so waits for its results.
+"""
+
+import fcntl
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from memory_store.environment import private_env
+from memory_store.errors import ReflexionError
+from reflexion.hosts.hooks.conversation import Conversation
+from reflexion.hosts.hooks.snapshots import store_of, take_snapshots
+
+DEADLINE_SECONDS = 900
+
+
+@contextmanager
+def settled(conversation: Conversation) -> Iterator[None]:
+    """Catch up with the conversation's builds, and keep every other process from doing so."""
+    store = store_of(conversation.project)
+    store.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with store.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        conversation.reload()
+        due = conversation.awaiting_verdict()
+        fixes = [green for green in due if green["closes"]]
+        take_snapshots(conversation, [*conversation.all("red"), *fixes])
+        if due or conversation.all("reflection"):
+            from reflexion.hosts.hooks import verdicts  # after the snapshot, which must be prompt
+
+            verdicts.refute(conversation)
+            for green in due:
+                verdicts.conclude(conversation, conversation.build(green["id"]))
+        yield
+
+
+def main(project: str, name: str) -> None:
+    signal.alarm(DEADLINE_SECONDS)
+    conversation = Conversation(project, name)
+    try:
+        with private_env(), settled(conversation):
+            pass
+    except (ReflexionError, OSError) as error:
+        if Path(conversation.path).exists():
+            conversation.add("trouble", on="the proof", text=str(error))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,149 @@
+"""What a hook reads: the lessons, the project's settings and the host's instruction file."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from memory_store.logs.digest import digest
+from memory_store.root import (
+    MEMORY_DIR,
+    has_lesson_files,
+    has_own_lessons,
+    may_have_a_team,
+    personal_root,
+)
+from memory_store.service import client
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from _socket import socket
+
+    from reflexion.hosts.hooks.conversation import Record
+
+SERVICE_SECONDS = 0.2  # less than between two of its signs of life, so that this bounds the wait
+DEFAULT_HALT_AFTER = 2
+SILENT_FAILURE = "Error: it failed and printed nothing."
+MAX_INSTRUCTION_CHARS = 200_000
+_FALSE = ("false", "f", "no", "n", "off", "0")  # as pydantic reads it, which is too slow to import
+
+
+class HookSettings:
+    def __init__(
+        self, check: str = "", halt_after: int = DEFAULT_HALT_AFTER, review: bool = True
+    ) -> None:
+        self.check = check
+        self.halt_after = halt_after
+        self.review = review
+
+
+def has_lessons(project: str) -> bool:
+    """Whether any lesson may apply here: the project's own, a personal one or the team's."""
+    return has_own_lessons(project) or has_lesson_files(personal_root()) or may_have_a_team()
+
+
+class Question:
+    """A request to the service. Once it is sent, the hook can do other work until the answer."""
+
+    def __init__(self, project: str, **request: object) -> None:
+        self._project = project
+        self._request = {**request, "op": "unasked"}
+        self._connection: socket | None = None
+
+    def send(self) -> None:
+        if not self._connection and self._has_lessons():
+            self._connection = client.send(self._project, self._request, SERVICE_SECONDS)
+
+    def answer(self) -> Record:
+        """The service's answer. If it is not up, one by keywords, and it is started."""
+        self.send()
+        if not (self._connection or self._has_lessons()):
+            from memory_store.service.hook_answers import answer_without_lessons
+
+            return answer_without_lessons(self._request)
+        reply = client.receive(self._connection)
+        if reply and "error" not in reply:
+            return reply
+        return _without_service(self._project, self._request, is_up=bool(reply))
+
+    def _has_lessons(self) -> bool:
+        if "lines" in self._request:  # guards are the project's own
+            return has_lesson_files(self._project)
+        return has_lessons(self._project)
+
+
+def ask(project: str, **request: object) -> Record:
+    return Question(project, **request).answer()
+
+
+def about_failure(project: str, command: str, output: str) -> Question:
+    """Return the question for a failure's redacted record, and the lessons that match it."""
+    log = output.replace(f"{project}/", "").strip() or SILENT_FAILURE
+    return Question(project, output=log, command=command)
+
+
+def _without_service(project: str, request: Record, *, is_up: bool) -> Record:
+    from memory_store.service.hook_answers import answer_by_keywords
+
+    by_keywords = answer_by_keywords(project, request)
+    if not is_up:
+        from contextlib import suppress
+
+        from memory_store.errors import ReflexionError
+
+        with suppress(ReflexionError, OSError):  # a slip in the user's config costs no answer
+            if not client.start(project) and may_have_a_team():
+                client.fetch_team_later(project)
+    return by_keywords
+
+
+def instructions(project: str, host: str) -> str:
+    """The text that the host gives its agent anyway."""
+    agents = _text(f"{project}/AGENTS.md")
+    if host == "codex":
+        return _text(f"{project}/AGENTS.override.md").strip() or agents
+    claude = _text(f"{project}/CLAUDE.md") + _text(f"{project}/.claude/CLAUDE.md")
+    if host != "claude" or not claude:
+        return agents
+    imports_agents = any(f"@{folder}AGENTS.md" in claude for folder in ("", "./", "../"))
+    return claude + agents if imports_agents else claude
+
+
+def settings(project: str) -> HookSettings:
+    """What hooks need of the project's settings. Parsing YAML is slow, so the result is kept."""
+    written = _text(f"{project}/.opencode/reflexion.yaml")
+    if not written:
+        return HookSettings()
+    match json.loads(_text(f"{project}/{MEMORY_DIR}/.local/hook-settings.json") or "[]"):
+        case [stamp, check, halt_after, review] if stamp == digest(written):
+            return HookSettings(check, halt_after, review)
+    return _parse_settings(project, digest(written))
+
+
+def _parse_settings(project: str, stamp: str) -> HookSettings:
+    from pathlib import Path
+
+    from memory_store.config import read_mapping
+    from memory_store.errors import ReflexionError
+    from memory_store.files import write_atomic
+    from memory_store.project import local_dir
+    from memory_store.redact import redact
+
+    try:
+        values = read_mapping(Path(project, ".opencode/reflexion.yaml"))
+    except ReflexionError:  # `doctor` names the fault
+        values = {}
+    typed = str(values.get("halt_after"))
+    halt_after = int(typed) if typed.isdecimal() else DEFAULT_HALT_AFTER
+    check = redact(str(values.get("check", "")))
+    review = str(values.get("review")).strip().lower() not in _FALSE
+    record = json.dumps([stamp, check, halt_after, review])
+    write_atomic(local_dir(Path(project)) / "hook-settings.json", record)
+    return HookSettings(check, halt_after, review)
+
+
+def _text(path: str) -> str:
+    if not os.path.isfile(path):
+        return ""
+    with open(path, encoding="utf-8", errors="replace") as file:
+        return file.read(MAX_INSTRUCTION_CHARS)

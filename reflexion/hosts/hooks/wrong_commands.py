@@ -1,0 +1,36 @@
+"""Wrong commands in a conversation: the stop before one, and its end when it has worked."""
+
+from __future__ import annotations
+
+from crew.learning.commands.known import known_for
+from reflexion.hosts.hooks import telling
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from crew.learning.commands.endings import Ran
+    from reflexion.hosts.hooks.conversation import Conversation
+
+
+def before_command(conversation: Conversation, command: str, folder: str) -> str:
+    """Return why the command is stopped, or "". Each lesson stops an agent once."""
+    known = known_for(command, folder, conversation.project, fallbacks=False)
+    told = conversation.given("command") if known else set()
+    new = [one for one in known if one.id not in told]
+    if not new:
+        return ""
+    from crew.learning.commands.wording import stop_message
+
+    return telling.tell(conversation, "command", stop_message(new), [one._asdict() for one in new])
+
+
+def after_success(conversation: Conversation, ran: Ran) -> None:
+    """Silence the wrong commands that this one, which has worked, is the failing form of."""
+    known = known_for(ran.command, ran.folder, conversation.project)
+    # Behind a pipe, a failure that no rule here knows would look like a pass.
+    ids = [one.id for one in known if not (one.error and one.error in ran.output)]
+    if ids:
+        from pathlib import Path
+
+        from crew.learning.commands.keeping import silence
+
+        silence(Path(conversation.project), ids)
