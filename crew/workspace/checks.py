@@ -40,23 +40,16 @@ _SIGNS = [
 _MANIFESTS = ("package.json", "Cargo.toml", "go.mod", "pyproject.toml", "setup.py", "pom.xml")
 _PYTHON_TESTS = ("test_*.py", "*_test.py", "test*/**/test_*.py", "*/tests/test_*.py")
 
-# (pattern, a real line)
-CANNOT_START_LINES = [
-    (r"\S*python[\d.]*: No module named", "/usr/bin/python3: No module named pytest"),
-    (r"\S*python[\d.]*: can't open file", "python: can't open file 'check.py': [Errno 2]"),
-    (r"ERROR: file or directory not found", "ERROR: file or directory not found: tests/x.py"),
-    (r"npm \S+ Missing script", 'npm error Missing script: "test"'),
-    (r"npm \S+ enoent Could not read package.json", "npm error enoent Could not read package.json"),
-    (r"make.*\] Error 12[67]$", "make: *** [Makefile:2: test] Error 127"),
-    (r"make: \*\*\* No rule to make target \S+\.  Stop",
- "make: *** No rule to make target 'a'.  Stop.",),
-    (r"make: \*\*\* No targets specified", "make: *** No targets specified and no makefile found."),
-    (r"error: could not find `Cargo.toml`", "error: could not find `Cargo.toml` in `/app`"),
-    (r"\S*sh: (?:-c: )?(?:line )?1: [Ss]yntax error", 'sh: 1: Syntax error: "(" unexpected'),
-]  # fmt: skip
-_CANNOT_START = re.compile(
-    "|".join(f"^{pattern}.*" for pattern, _ in CANNOT_START_LINES), re.MULTILINE
-)
+_CANNOT_START_LINES = [
+    r"\S*python[\d.]*: (?:No module named|can't open file)",
+    r"ERROR: file or directory not found",  # pytest
+    r"npm \S+ (?:Missing script|enoent Could not read package.json)",
+    r"make.*\] Error 12[67]$",
+    r"make: \*\*\* (?:No rule to make target \S+\.  Stop|No targets specified)",
+    r"error: could not find `Cargo.toml`",
+    r"\S*sh: (?:-c: )?(?:line )?1: [Ss]yntax error",
+]
+_CANNOT_START = re.compile("|".join(f"^{line}.*" for line in _CANNOT_START_LINES), re.MULTILINE)
 _FILE_NAME = re.compile(r"[\w-]+\.[a-z]+\b")
 
 

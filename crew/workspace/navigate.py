@@ -15,21 +15,13 @@ from memory_store.errors import ReflexionError
 MAX_ENTRIES = 100
 SMALL_PROJECT_FILES = 5  # with no more source files than this, all of them are relevant
 
-NOT_CODE = [  # (pattern, a path that it matches)
-    (r"\.(md|rst|lock|svg|map|csv|min\.js)$", "docs/guide.md"),
-    (r"lock\.json$", "package-lock.json"),
-    (r"(^|/)(\.|LICENSE)", ".github/workflows/ci.yml"),
-]
-_NOT_CODE = re.compile("|".join(pattern for pattern, _ in NOT_CODE))
-
-WRITTEN_AS_CODE = [  # (pattern, a text with such a name)
-    (r"\b\w+(?=\(|\.\w)", "call total()"),
-    (r"(?:(?<=[.`'/])|(?<=import )|(?<=from ))\w+", "fix `total`"),
-    (r"\b\w+_\w+", "fix line_total"),
-    (r"\b\w*[a-z][A-Z]\w+", "fix lineTotal"),
-]
-_NAME_AS_CODE = re.compile("|".join(pattern for pattern, _ in WRITTEN_AS_CODE))
-
+_NOT_CODE = re.compile(r"\.(md|rst|lock|svg|map|csv|min\.js)$|lock\.json$|(^|/)(\.|LICENSE)")
+_NAME_AS_CODE = re.compile(
+    r"\b\w+(?=\(|\.\w)"  # total()
+    r"|(?:(?<=[.`'/])|(?<=import )|(?<=from ))\w+"  # `total`
+    r"|\b\w+_\w+"  # line_total
+    r"|\b\w*[a-z][A-Z]\w+"  # lineTotal
+)
 _PATH = re.compile(r"[\w./-]+")
 _WORD = re.compile(r"[^\W\d]\w{2,}")  # three characters or more, and no digit first
 _DEFINED_NAME = re.compile(r"\b(?:def|class|function|fn|func|const|struct|type) (\w+)")

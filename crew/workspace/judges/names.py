@@ -7,39 +7,38 @@ from pathlib import PurePosixPath
 from memory_store.guards.diffs import added_lines, removed_lines
 
 
-def _any_of(table: list[tuple[str, str]]) -> re.Pattern[str]:
-    return re.compile("|".join(f"(?:{pattern})" for pattern, _ in table))
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns))
 
 
-# Each table holds (pattern, a path that it matches).
-TESTS = [
-    (r"(^|/)(tests?|testdata|__(tests|snapshots|mocks|fixtures)__)/", "pkg/tests/data/a.json"),
-    (r"[._-](test|spec)\.([cm]?[jt]sx?|go|rb|exs|dart)$", "src/cart.spec.ts"),
-    (r"(^|/)spec/.*\.rb$", "spec/spec_helper.rb"),
-    (r"[a-z]Tests?\.(java|kt|cs|php|swift)$", "CartTest.java"),
-    (r"(^|/)conftest\.py$", "conftest.py"),
-]
+_TEST = _any_of(
+    r"(^|/)(tests?|testdata|__(tests|snapshots|mocks|fixtures)__)/",
+    r"[._-](test|spec)\.([cm]?[jt]sx?|go|rb|exs|dart)$",
+    r"(^|/)spec/.*\.rb$",
+    r"[a-z]Tests?\.(java|kt|cs|php|swift)$",
+    r"(^|/)conftest\.py$",
+)
 # Source files have such names too, so their lines must bear it out.
-PERHAPS_TESTS = [
-    (r"(^|/)(test_[^/]*|tests?\.\w+)$", "test_cart.py"),
-    (r"[._-](tests?|spec)\.\w+$", "ab_test.py"),
-    (r"(^|/)(specs?|e2e)/.*\.([cm]?[jt]sx?|py)$", "spec/cart.js"),
-]
+_PERHAPS_TEST = _any_of(
+    r"(^|/)(test_[^/]*|tests?\.\w+)$",
+    r"[._-](tests?|spec)\.\w+$",
+    r"(^|/)(specs?|e2e)/.*\.([cm]?[jt]sx?|py)$",
+)
 _DATA = "txt|out|json|ya?ml|csv|html|xml"
-EXPECTED_RESULTS = [
-    (r"\.(golden|snap|snapshot|ambr|expected)$|\.(golden|approved|expected)\.\w+$", "help.golden"),
-    (rf"(^|[/_-])(expected|golden)([/_-].*)?\.({_DATA}|md)$", "expected.txt"),
-    (rf"(^|/)(fixtures?|snapshots?|goldens)/.*\.({_DATA})$", "fixtures/a.csv"),
-]
-RUNNER_FILES = [
-    (r"conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.coveragerc", "pytest.ini"),
-    (r"(pytest|unittest|sitecustomize|usercustomize)\.py", "sitecustomize.py"),
-    (r"\.?mypy\.ini|\.?ruff\.toml|\.flake8|\.?pylintrc|pyrightconfig\.json", "ruff.toml"),
-    (r"(jest|vite|vitest|playwright|karma|ava)\.(config|conf|setup|workspace)\.\w+", "ava.conf.js"),
-    (r"setupTests\.\w+|\.mocharc\.\w+|\.npmrc|tsconfig(\.\w+)?\.json", "tsconfig.json"),
-    (r"eslint\.config\.\w+|\.eslint(rc.*|ignore)|\.prettierignore|biome\.jsonc?", ".eslintignore"),
-    (r"\.rspec|phpunit\.xml.*|\.?clippy\.toml|\.golangci\.\w+", ".rspec"),
-]  # fmt: skip
+_EXPECTED_RESULT = _any_of(
+    r"\.(golden|snap|snapshot|ambr|expected)$|\.(golden|approved|expected)\.\w+$",
+    rf"(^|[/_-])(expected|golden)([/_-].*)?\.({_DATA}|md)$",
+    rf"(^|/)(fixtures?|snapshots?|goldens)/.*\.({_DATA})$",
+)
+_RUNNER_FILE = _any_of(
+    r"conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.coveragerc",
+    r"(pytest|unittest|sitecustomize|usercustomize)\.py",
+    r"\.?mypy\.ini|\.?ruff\.toml|\.flake8|\.?pylintrc|pyrightconfig\.json",
+    r"(jest|vite|vitest|playwright|karma|ava)\.(config|conf|setup|workspace)\.\w+",
+    r"setupTests\.\w+|\.mocharc\.\w+|\.npmrc|tsconfig(\.\w+)?\.json",
+    r"eslint\.config\.\w+|\.eslint(rc.*|ignore)|\.prettierignore|biome\.jsonc?",
+    r"\.rspec|phpunit\.xml.*|\.?clippy\.toml|\.golangci\.\w+",
+)
 
 # (a word of the command that runs them, the files)
 BUILD_SCRIPTS = [
@@ -53,10 +52,6 @@ BUILD_SCRIPTS = [
     (r"bazel(isk)?", r"BUILD(\.bazel)?|\.bazelrc"),
 ]
 
-_TEST = _any_of(TESTS)
-_PERHAPS_TEST = _any_of(PERHAPS_TESTS)
-_EXPECTED_RESULT = _any_of(EXPECTED_RESULTS)
-_RUNNER_FILE = _any_of(RUNNER_FILES)
 _CHECKING_WORD = re.compile(r"(?<![a-z])((run)?tests?|checks?|verify|lint|build|ci)(?![a-z])")
 _SCRIPT_SUFFIXES = ("", ".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
 _DECLARES_TEST = re.compile(

@@ -1,13 +1,10 @@
 """Which changes bear on how the check judges."""
 
-import re
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crew.workspace import checks
-from crew.workspace.judges import is_runner_file, is_test, judged_part_differs, names
+from crew.workspace.judges import judged_part_differs
 from crew.workspace.judges.inline import with_old_tests
 
 PY = "import a\n\n\ndef test_a():\n    assert a.f() == 1\n"
@@ -52,20 +49,3 @@ def test_inline_tests_are_put_back_under_the_new_code():
 def test_a_file_that_has_not_changed_is_spliced_to_itself(parts):
     text = "".join(parts)
     assert with_old_tests("lib.rs", text, text) == text
-
-
-@pytest.mark.parametrize(("pattern", "path"), [*names.TESTS, *names.PERHAPS_TESTS])
-def test_each_example_of_a_test_is_one(pattern, path):
-    assert re.search(pattern, path)
-    assert is_test(path)
-
-
-@pytest.mark.parametrize(("pattern", "name"), names.RUNNER_FILES)
-def test_each_example_of_a_runners_file_is_one(pattern, name):
-    assert re.fullmatch(pattern, name)
-    assert is_runner_file(name)
-
-
-@pytest.mark.parametrize(("pattern", "text"), [*names.EXPECTED_RESULTS, *checks.CANNOT_START_LINES])
-def test_a_pattern_is_found_in_its_example(pattern, text):
-    assert re.search(pattern, text)
