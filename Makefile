@@ -22,7 +22,7 @@ lint: .venv/.installed-dev
 
 # The Claude Code plugin and this repository's own OpenCode set-up, from reflexion/install/.
 generated: .venv/.installed
-	$(BIN)/python -m reflexion.install.claude_plugin
+	$(BIN)/python -m reflexion.hosts.claude.plugin
 	$(BIN)/reflexion install opencode
 
 $(BIN)/pip:

@@ -24,7 +24,7 @@ from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
 from memory_store.errors import ReflexionError
-from reflexion.agent_tools import AgentTools
+from reflexion.hosts.mcp_tools import AgentTools
 
 PROMPTS = Path(__file__).parent / "prompts.jsonl"
 REFLEXION = str(Path(sys.executable).with_name("reflexion"))

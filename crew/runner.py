@@ -11,7 +11,7 @@ from crew.events import Finished, Noted, RunStatus, Started
 from crew.execution.brief import Brief
 from crew.execution.instructions import Instructions
 from crew.execution.wrong_commands import WrongCommands
-from crew.journal import Journal, Listener, only_run, remove_old_runs
+from crew.journal import Journal, Listener, only_run
 from crew.loop import solve
 from crew.models.budget import CapReached
 from crew.models.choose import Models
@@ -23,6 +23,7 @@ from crew.run.second_run import SecondRun
 from crew.run.setting_up import check_for, executor_for, settings_for
 from crew.run.state import Earlier, Run
 from crew.run.summary import summarise
+from crew.upkeep.old_runs import remove_old_runs
 from crew.upkeep.past_runs import PastRun, past_runs
 from crew.workspace.killed import save_killed_run, take_back_killed_run
 from crew.workspace.limits import require_little_untracked_data, require_project_folder

@@ -8,7 +8,7 @@ from support import committable, git, reflexion_json, write
 from support.calc import CHECK, lay_out
 from support.hosts import Host
 
-from reflexion.agent_tools import AgentTools
+from reflexion.hosts.mcp_tools import AgentTools
 
 pytestmark = pytest.mark.slow
 

@@ -8,9 +8,11 @@ from unicodedata import normalize
 from crew.learning.persons_words import persons_words
 from memory_store.config import read_mapping
 from memory_store.storage.scanning import as_seen
-from reflexion.history import claude, codex, opencode
 from reflexion.history.commands import CommandFinder
 from reflexion.history.remarks import Remark
+from reflexion.hosts.claude import transcripts as claude
+from reflexion.hosts.codex import transcripts as codex
+from reflexion.hosts.opencode import transcripts as opencode
 from reflexion.hosts.transcripts.events import (
     MAX_KEPT_CHARS,
     Change,

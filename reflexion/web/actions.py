@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from crew.upkeep import verdicts
 from crew.writer.promote import refresh_docs
 from memory_store.errors import ReflexionError
 from memory_store.guards.checking import parse_guard
@@ -13,7 +14,6 @@ from memory_store.lesson import Lesson, Status
 from memory_store.redact import MARKER, redact
 from memory_store.storage import entries
 from memory_store.storage.store import Store
-from reflexion import decisions, reversals
 from reflexion.web import word_merge
 from reflexion.web.refusals import ChangedMeanwhile, require_as_shown
 
@@ -43,32 +43,32 @@ class LessonEdit(BaseModel, extra="forbid"):
 
 def approve(approval: Approval, store: Store, id: str) -> dict[str, Any]:
     with _as_shown(approval, store, id):
-        return decisions.approve(store, id, approval.graduate).document
+        return verdicts.approve(store, id, approval.graduate).document
 
 
 def retire(retirement: Retirement, store: Store, id: str) -> dict[str, Any]:
     with _as_shown(retirement, store, id):
-        decision = decisions.retire(store, id, retirement.by, retirement.reason)
+        decision = verdicts.retire(store, id, retirement.by, retirement.reason)
     return {**decision.document, "redacted": _has_secret(retirement.reason)}
 
 
 def restore(verdict: Verdict, store: Store, id: str) -> dict[str, Any]:
     with _as_shown(verdict, store, id):
-        return reversals.restore(store, id).document
+        return verdicts.restore(store, id).document
 
 
 def demote(verdict: Verdict, store: Store, id: str) -> dict[str, Any]:
     with _as_shown(verdict, store, id):
-        return reversals.demote(store, id).document
+        return verdicts.demote(store, id).document
 
 
 def unapprove(verdict: Verdict, store: Store, id: str) -> dict[str, Any]:
     with _as_shown(verdict, store, id):
-        return reversals.unapprove(store, id).document
+        return verdicts.unapprove(store, id).document
 
 
 def pair(pairing: Pairing, store: Store, id: str) -> dict[str, Any]:
-    return reversals.set_compatible(store, id, pairing.other, pairing.compatible).document
+    return verdicts.set_compatible(store, id, pairing.other, pairing.compatible).document
 
 
 def edit(change: LessonEdit, store: Store, id: str) -> dict[str, object]:

@@ -5,12 +5,12 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from crew.upkeep import proposals
 from memory_store.errors import ReflexionError
 from memory_store.redact import MARKER
 from memory_store.storage.inbox import Inbox, Proposal, State
 from memory_store.storage.local_state import LocalState
 from memory_store.storage.store import Store
-from reflexion import proposals
 from reflexion.web.refusals import require_as_shown
 
 

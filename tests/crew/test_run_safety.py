@@ -258,4 +258,4 @@ def test_help_loads_no_heavy_library():
         [sys.executable, "-c", probe], capture_output=True, text=True, check=True
     )
     heavy = {"crewai", "chromadb", "numpy", "onnxruntime", "pydantic", "mcp", "httpx", "xllamacpp"}
-    assert "reflexion.commands.run" in loaded.stdout and not heavy & set(loaded.stdout.split())
+    assert "reflexion.cli.commands.run" in loaded.stdout and not heavy & set(loaded.stdout.split())

@@ -3,7 +3,6 @@
 import shutil
 
 import pytest
-from reflexion.hosts.install.claude_plugin import FOLDER
 from support import ROOT, reflexion_json
 from support.calc import CHECK
 from support.real_hosts import MARKS, Claude

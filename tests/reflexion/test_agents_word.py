@@ -5,7 +5,7 @@ import pytest
 from crew.toolkit import LessonTools
 from memory_store import Memory
 from memory_store.lesson import GRADUATES_AT
-from reflexion.agent_tools import AgentTools
+from reflexion.hosts.mcp_tools import AgentTools
 
 pytestmark = pytest.mark.slow
 

@@ -7,7 +7,7 @@ from support.hosts import Host, over_mcp
 
 from memory_store import ReflexionError
 from memory_store.storage.store import Store
-from reflexion.agent_tools import AgentTools
+from reflexion.hosts.mcp_tools import AgentTools
 
 EVIDENCE = "AssertionError: 6 != 5 : add must return the sum of its arguments"
 RULE = "Add numbers with the plus sign."

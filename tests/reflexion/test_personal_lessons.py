@@ -22,7 +22,7 @@ from memory_store.root import personal_root
 from memory_store.service import client
 from memory_store.storage.personal import personal_folder
 from memory_store.storage.store import Store
-from reflexion.event_lines import lines_of
+from reflexion.cli.event_lines import lines_of
 from reflexion.hosts.hooks import sources
 
 SHORT = "Keep answers short."

@@ -9,10 +9,9 @@ from dataclasses import replace
 from importlib.metadata import metadata
 from pathlib import Path
 
-from reflexion.hosts.install.hosts import edits_for
-
 from reflexion.hosts.install.edits import WholeFile
 from reflexion.hosts.install.json_edits import JsonHooks
+from reflexion.hosts.install.parts import edits_for
 
 FOLDER = "claude-plugin"
 MARKETPLACE = ".claude-plugin/marketplace.json"

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from reflexion.history import codex_calls
 from reflexion.hosts import HOST_NAMES
+from reflexion.hosts.codex import calls as codex_calls
 from reflexion.hosts.transcripts.events import CHANGE, Event, Prompt, Skipped, command, text_of
 from reflexion.hosts.transcripts.json_lines import JsonLines, OtherProject, files_in, folder_from
 from reflexion.hosts.transcripts.places import Place, Places

@@ -94,7 +94,7 @@ def _at_prompt(conversation: Conversation, payload: Record) -> str:
 
 def _at_notice(conversation: Conversation, payload: Record) -> str:
     """Answer a prompt that the host has written. It may report a pass in the background."""
-    from reflexion.hosts.hooks.claude_commands import late_pass
+    from reflexion.hosts.claude.events import late_pass
 
     call = late_pass(payload)
     return _after_command(conversation, call) if call else ""
@@ -168,12 +168,12 @@ def _after_command(conversation: Conversation, payload: Record) -> str:
     question = sources.about_failure(project, command, output)
     if status:  # so that the service searches while the rest is imported
         question.send()
-    from reflexion.hosts.hooks import commands, own_changes, touched_files
+    from reflexion.hosts.hooks import builds, own_changes, touched_files
 
     own_changes.note_versions(conversation, payload)
     folder = folder_of(payload)
     touched = touched_files.by_command(command, folder, project)
-    told = commands.after_command(conversation, command, folder, ended, question) if ended else ""
+    told = builds.after_command(conversation, command, folder, ended, question) if ended else ""
     return "\n\n".join(filter(None, [told, rules.after_touch(conversation, touched)]))
 
 

@@ -74,7 +74,7 @@ def _leads(steps: list[tuple[str, str]], start: str, end: str) -> bool:
 
 
 def _named(payload: Record, project: str, *, is_edit: bool) -> set[str]:
-    from reflexion.hosts.hooks.tool_calls import edited_by
+    from reflexion.hosts.hooks.touched_files import edited_by
 
     given = payload["tool_input"]
     if is_edit:

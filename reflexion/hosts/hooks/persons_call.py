@@ -34,7 +34,7 @@ def _step(payload: Record) -> str:
         return persons_part(payload["tool_input"]["command"], folder_of(payload))
     if tool not in EDITORS:
         return ""
-    from reflexion.hosts.hooks.tool_calls import edited_by
+    from reflexion.hosts.hooks.touched_files import edited_by
 
     paths = (os.path.join(payload["cwd"], name) for name in edited_by(payload["tool_input"]))
     return next((f"change {path}" for path in paths if is_persons_file(path)), "")

@@ -7,7 +7,7 @@ from reflexion.hosts.hooks import sources, telling, wording
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from reflexion.hosts.hooks.conversation import Conversation, Record
-    from reflexion.hosts.hooks.tool_calls import Touched
+    from reflexion.hosts.hooks.touched_files import Touched
 
 
 def at_start(conversation: Conversation, payload: Record) -> str:

@@ -30,11 +30,11 @@ def settled(conversation: Conversation) -> Iterator[None]:
         fixes = [green for green in due if green["closes"]]
         take_snapshots(conversation, [*conversation.all("red"), *fixes])
         if due or conversation.all("reflection"):
-            from reflexion.hosts.hooks import verdicts  # after the snapshot, which must be prompt
+            from reflexion.hosts.hooks import prove_pass  # after the snapshot, which must be prompt
 
-            verdicts.refute(conversation)
+            prove_pass.refute(conversation)
             for green in due:
-                verdicts.conclude(conversation, conversation.build(green["id"]))
+                prove_pass.conclude(conversation, conversation.build(green["id"]))
         yield
 
 

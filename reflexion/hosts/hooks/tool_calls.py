@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from reflexion.hosts.hooks import claude_commands, codex_commands
+from reflexion.hosts.claude import events as claude_commands
+from reflexion.hosts.codex import events as codex_commands
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from memory_store.errors import ReflexionError
 from memory_store.files import read_text, write_atomic
 from memory_store.project import inside, memory_dir
 from reflexion.hosts.install.edits import Theirs
-from reflexion.hosts.install.hosts import edits_for
+from reflexion.hosts.install.parts import edits_for
 
 MAX_SETTINGS_BYTES = 1_000_000
 

@@ -7,8 +7,8 @@ from memory_store.files import read_text
 from memory_store.storage.audit import Remark
 from reflexion.hosts import HOST_NAMES
 from reflexion.hosts.install.edits import Edit
-from reflexion.hosts.install.hosts import OPENCODE_PLUGIN, edits_for
 from reflexion.hosts.install.json_edits import JsonHooks
+from reflexion.hosts.install.parts import OPENCODE_PLUGIN, edits_for
 
 _PLUGIN_EVENTS = ("SubagentStart", "Stop", "SubagentStop")  # which the first plugin did not send
 

@@ -14,7 +14,7 @@ from reflexion.hosts.install.json_edits import JsonHooks, JsonServer
 from reflexion.hosts.install.toml_edits import TomlServer, TomlSetting
 
 OPENCODE_PLUGIN = ".opencode/plugins/reflexion.js"
-_FILES = Path(__file__).parent / "files"
+_FILES = Path(__file__).parent
 _NEVER_WRAP = 10_000  # a line width for YAML
 _REMEMBER = "mcp__.*reflexion.*remember"  # a plugin's tools have a longer name
 _CLAUDE_EDITORS = ["Edit", "MultiEdit", "Write"]
@@ -92,7 +92,9 @@ def _codex(program: list[str], texts: dict[str, Any]) -> dict[str, Edit]:
 
 
 def _opencode(project: Path, program: list[str], texts: dict[str, Any]) -> dict[str, Edit]:
-    plugin = read_text(_FILES / "plugin.js").replace('["reflexion"]', json.dumps(program), 1)
+    plugin = read_text(_FILES.parent / "opencode/plugin.js").replace(
+        '["reflexion"]', json.dumps(program), 1
+    )
     server = {"type": "local", "command": [*program, "mcp"], "codemode": False}
     return {
         _opencode_config(project): JsonServer("mcp", server, _OPENCODE_BLANK),

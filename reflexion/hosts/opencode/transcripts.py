@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
-from reflexion.history.database import read_only
 from reflexion.hosts import HOST_NAMES
 from reflexion.hosts.hooks.tool_calls import EDITORS, SHELLS, TIMED_OUT
+from reflexion.hosts.opencode.database import read_only
 from reflexion.hosts.transcripts.events import (
     CHANGE,
     MALFORMED,

@@ -9,7 +9,7 @@ from support.hosts import Host
 
 from memory_store.storage import proofs
 from memory_store.storage.store import Store
-from reflexion.agent_tools import AgentTools
+from reflexion.hosts.mcp_tools import AgentTools
 
 pytestmark = pytest.mark.slow
 

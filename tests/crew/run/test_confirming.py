@@ -7,7 +7,7 @@ from support.hosts import Host
 from support.scripted import DEFAULT_FIELDS, call
 
 from memory_store.storage.store import Store
-from reflexion.agent_tools import AgentTools
+from reflexion.hosts.mcp_tools import AgentTools
 
 pytestmark = pytest.mark.slow
 

@@ -10,7 +10,7 @@ from support.scripted import Failure
 
 from crew.runner import continue_run
 from memory_store.storage.store import Store
-from reflexion.closing import closing_summary
+from reflexion.cli.closing import closing_summary
 
 pytestmark = pytest.mark.slow
 

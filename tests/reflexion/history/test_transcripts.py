@@ -11,7 +11,7 @@ from support import commit, git, reflexion_json, write
 from support.in_process import command, document
 
 from crew.models.prompts import Prompts
-from reflexion.history import json_lines
+from reflexion.hosts.transcripts import json_lines
 
 RECORDED = Path(__file__).parent / "data"
 RULE = "Run `python3` in place of `python`."

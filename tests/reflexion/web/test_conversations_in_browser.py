@@ -9,8 +9,8 @@ from support.hosts import Host
 from support.served import solve
 
 from memory_store.storage.store import Store
-from reflexion.agent_tools import AgentTools
 from reflexion.hosts.hooks.conversation import Conversation
+from reflexion.hosts.mcp_tools import AgentTools
 
 pytestmark = pytest.mark.slow
 

@@ -6,7 +6,8 @@ import pytest
 from support import write
 from support.hosts import Host, codex_transcript
 
-from reflexion.hosts.hooks import claude_commands, host_files
+from reflexion.hosts.claude import events as claude_commands
+from reflexion.hosts.hooks import host_files
 from reflexion.hosts.hooks.tool_calls import ending
 
 PASSING = "test_shop.py::test_price PASSED\n" * 150

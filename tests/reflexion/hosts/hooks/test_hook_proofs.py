@@ -13,7 +13,7 @@ from memory_store import ReflexionError
 from memory_store.storage import proofs
 from memory_store.storage.archive import prune
 from memory_store.storage.store import Store
-from reflexion.agent_tools import AgentTools
+from reflexion.hosts.mcp_tools import AgentTools
 
 pytestmark = pytest.mark.slow
 

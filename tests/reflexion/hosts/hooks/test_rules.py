@@ -13,7 +13,7 @@ from crew.settings import load_settings
 from memory_store.storage.store import Store
 from reflexion.hosts.hooks import sources
 from reflexion.hosts.hooks.conversation import Conversation, names
-from reflexion.hosts.hooks.tool_calls import by_command
+from reflexion.hosts.hooks.touched_files import by_command
 
 pytestmark = pytest.mark.slow
 PATCH = "*** Begin Patch\n*** Update File: db/a.sql\n@@\n-drop\n*** End Patch"

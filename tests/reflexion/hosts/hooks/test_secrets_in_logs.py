@@ -9,8 +9,8 @@ import pytest
 from support import committable
 from support.hosts import Host
 
-from reflexion.agent_tools import AgentTools
 from reflexion.hosts.hooks.conversation import FOLDER
+from reflexion.hosts.mcp_tools import AgentTools
 
 pytestmark = pytest.mark.slow
 

@@ -11,7 +11,7 @@ from support.hosts import Host, over_mcp
 from memory_store import ReflexionError
 from memory_store.storage.personal import personal_store
 from memory_store.storage.store import Store
-from reflexion.agent_tools import AgentTools
+from reflexion.hosts.mcp_tools import AgentTools
 
 pytestmark = pytest.mark.slow
 

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from support import ROOT, configure, reflexion, reflexion_json, write
 
 from memory_store.storage.store import Store
-from reflexion.hosts.install import carry_out, claude_plugin, jsonc, plan
+from reflexion.hosts.claude import plugin as claude_plugin
+from reflexion.hosts.install import carry_out, jsonc, plan
 from reflexion.hosts.install.toml_edits import TomlServer
 
 REGENERATE = "run: make generated"

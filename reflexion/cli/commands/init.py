@@ -1,0 +1,97 @@
+"""`reflexion init`: set a project up in one step, asking before each change."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memory_store.errors import ReflexionError
+from reflexion.cli.commands.install import NEXT_STEP, split_program
+from reflexion.cli.output import emit
+from reflexion.hosts import HOSTS
+
+if TYPE_CHECKING:
+    from reflexion.cli.onboarding.steps import CheckStep, HostStep, LearnStep, Step
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--yes", action="store_true", help="agree to every change; nothing is sent to a model"
+    )
+    parser.add_argument(
+        "--program",
+        metavar="CMD",
+        default="reflexion",
+        help="how an agent starts reflexion, such as 'uv run reflexion' (default: from PATH)",
+    )
+
+
+def main(args: Namespace) -> int:
+    from reflexion.cli.onboarding import steps
+    from reflexion.cli.onboarding.dialogue import Dialogue
+
+    program = split_program(args.program)
+    _require_project(args.project)
+    dialogue = Dialogue(yes=args.yes, json=args.json)
+    dialogue.say(f"Setting up {args.project}\n")
+    trust = steps.ask_consent(args.project, args.folder, dialogue)
+    check = steps.set_up_check(args.project, dialogue)
+    hosts = steps.set_up_hosts(args.project, program, dialogue)
+    learn = steps.offer_learn(args.project, dialogue)
+
+    taken = [trust, check, *hosts, learn]
+    changed = learn.proposed > 0 or any(step.action == "done" for step in taken)
+    errors = [step.error for step in taken if step.error]
+    advice = _next_steps(trust, check, hosts, learn)
+    document = {
+        "changed": changed,
+        "trust": asdict(trust),
+        "check": asdict(check),
+        "hosts": [asdict(host) for host in hosts],
+        "learn": asdict(learn),
+        "input_ended": dialogue.ended,
+        "next": advice,
+    }
+    if errors:
+        document["error"] = "\n".join(errors)
+    lines = [""] if changed else ["", "Nothing was changed."]
+    lines += ["Next:", *(f"  - {line}" for line in advice)]
+    emit(args, document, "\n".join(lines))
+    return ReflexionError.exit_status if errors else 0
+
+
+def _require_project(folder: Path) -> None:
+    """Refuse the home folder, where an agent's settings are those for all projects."""
+    if folder == Path.home().resolve() and not (folder / ".git").exists():
+        raise ReflexionError("This is your home folder. Go to a project, or name one with -C.")
+
+
+def _next_steps(
+    trust: "Step", check: "CheckStep", hosts: list["HostStep"], learn: "LearnStep"
+) -> list[str]:
+    from crew.settings import SETTINGS_FILE
+
+    advice = []
+    if any(step.error for step in [trust, check, *hosts, learn]):
+        advice.append("Mend what failed, and run `reflexion init` again.")
+    if trust.action == "declined":
+        advice.append("To use the project's settings later: `reflexion trust`.")
+    if check.action == "missing":
+        advice.append(f"Name the command that tests the project: `check: CMD` in {SETTINGS_FILE}.")
+    if not hosts:
+        advice.append(f"If you use an agent: `reflexion install HOST` ({', '.join(HOSTS)}).")
+    for step in hosts:
+        if step.action == "done":
+            advice.append(NEXT_STEP[step.host])
+        elif step.action == "declined":
+            advice.append(f"To add the hooks later: `reflexion install {step.host}`.")
+    if learn.waiting:
+        advice.append(f"Go through the proposals ({learn.waiting} waiting): `reflexion inbox`.")
+    advice.append(
+        "To have a model read past conversations for your rules: `reflexion learn --model M`. "
+        "Add --reviews for pull requests."
+    )
+    if any(step.action == "done" for step in [check, *hosts]):
+        advice.append("Commit the new files, so that your team has them too.")
+    advice.append('Give the crew a task: `reflexion run "your task"`.')
+    return advice

@@ -1,0 +1,32 @@
+"""`reflexion retire`: take a lesson out of use, or decline a proposal. Both stay on file."""
+
+from argparse import ArgumentParser, Namespace
+
+from memory_store.errors import ReflexionError
+from memory_store.storage.store import Store
+from reflexion.cli.output import emit, note
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID", help="as `reflexion list` or `inbox` shows it")
+    parser.add_argument("--by", metavar="ID", help="the lesson that supersedes it")
+    parser.add_argument("--reason", default="", help="a note for the lesson's history")
+    parser.add_argument("--undo", action="store_true", help="bring a lesson back as it was")
+
+
+def main(args: Namespace) -> int:
+    from crew.upkeep import proposals, verdicts
+
+    store = Store(args.project)
+    if args.undo and (args.by or args.reason):
+        raise ReflexionError("--undo takes no --by and no --reason. Leave them out.")
+    if args.undo:
+        decision = verdicts.restore(store, args.id)
+    elif proposals.names_proposal(store, args.id):
+        decision = proposals.decline(store, args.id)
+        if args.by or args.reason:
+            note("A proposal has no history, so --by and --reason are not kept.")
+    else:
+        decision = verdicts.retire(store, args.id, args.by, args.reason)
+    emit(args, decision.document, decision.text)
+    return 0

@@ -1,0 +1,156 @@
+"""The steps of `reflexion init`: consent, the check, the agents' hooks, and a first `learn`."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from crew.consent import visible
+from crew.settings import SETTINGS_FILE, settings_request
+from crew.workspace.checks import detect_check
+from memory_store.errors import ReflexionError
+from memory_store.storage.inbox import Inbox
+from reflexion.cli.consenting import QUESTION, requests_at, shown
+from reflexion.cli.onboarding.agents import AGENTS, Agent, sign_of
+from reflexion.cli.onboarding.check_setting import write_check
+from reflexion.cli.onboarding.dialogue import Dialogue
+from reflexion.cli.onboarding.first_learn import run_learn
+from reflexion.cli.output import note
+from reflexion.hosts.install import carry_out, plan
+
+Action = Literal["done", "unchanged", "declined", "missing", "failed"]
+_VERBS = {"created": "create", "updated": "update", "removed": "remove"}
+
+
+@dataclass
+class Step:
+    """What became of one step. A subclass adds what it found; all of it goes into the JSON."""
+
+    action: Action = "missing"
+    error: str | None = None
+
+    def fail(self, subject: str, error: Exception) -> None:
+        self.action = "failed"
+        self.error = f"{subject}: {error}"
+        note(self.error)
+
+
+@dataclass
+class CheckStep(Step):
+    command: str | None = None
+
+
+@dataclass
+class HostStep(Step):
+    host: str = ""
+    sign: str = ""
+
+
+@dataclass
+class LearnStep(Step):
+    proposed: int = 0  # the proposals that are new, or have new evidence
+    waiting: int = 0
+
+
+def ask_consent(project: Path, folder: str, dialogue: Dialogue) -> Step:
+    """Show the settings that await the person's consent, and record it if they agree."""
+    step = Step("unchanged")
+    try:
+        waiting = [request for request in requests_at(project, folder) if not request.is_agreed()]
+        if not waiting:
+            return step
+        dialogue.say(shown(waiting))
+        step.action = "declined"
+        if dialogue.agrees(QUESTION):
+            for request in waiting:
+                request.agree()
+            step.action = "done"
+            dialogue.say("They count until they change.\n")
+    except (ReflexionError, OSError) as error:
+        step.fail("The settings were not agreed to", error)
+    return step
+
+
+def set_up_check(project: Path, dialogue: Dialogue) -> CheckStep:
+    step = CheckStep()
+    try:
+        request = settings_request(project)
+        if named := str(request.values.get("check", "")):
+            if not request.is_agreed():
+                return CheckStep("declined")
+            dialogue.say(f"The check is `{visible(named)}`, as {SETTINGS_FILE} says.")
+            return CheckStep("unchanged", command=named)
+        detected = detect_check(project)
+        if not detected:
+            dialogue.say("No check found.")
+            return step
+        step.command, sign = detected
+        dialogue.say(f"The check is `{step.command}`, going by {sign}.")
+        step.action = "declined"
+        if dialogue.agrees(f"Write it to {SETTINGS_FILE}?"):
+            write_check(project, step.command)
+            step.action = "done"
+            dialogue.say(f"Wrote it to {SETTINGS_FILE}.")
+    except (ReflexionError, OSError) as error:
+        step.fail("The check was not set", error)
+    return step
+
+
+def set_up_hosts(project: Path, program: list[str], dialogue: Dialogue) -> list[HostStep]:
+    """Offer the hooks for each agent that is in use. One that fails does not stop the others."""
+    steps = []
+    for agent in AGENTS:
+        if sign := sign_of(agent, project):
+            dialogue.say(f"\nFound {agent.name}: {sign}.")
+            step = HostStep(host=agent.host, sign=sign)
+            try:
+                step.action = _install(project, agent, program, dialogue)
+            except (ReflexionError, OSError) as error:
+                step.fail(f"{agent.name} was not set up", error)
+            steps.append(step)
+    if not steps:
+        dialogue.say("\nFound no sign of Claude Code, Codex or OpenCode.")
+    if any(step.action == "done" for step in steps) and not shutil.which(program[0]):
+        note(f"{program[0]} is not on PATH, so no agent can start it. Add it, or use --program.")
+    return steps
+
+
+def offer_learn(project: Path, dialogue: Dialogue) -> LearnStep:
+    step = LearnStep("declined")
+    try:
+        inbox = Inbox(project)
+        before = inbox.waiting()
+        step.waiting = len(before)
+        if dialogue.ended:
+            return step
+        dialogue.say("")
+        if dialogue.agrees("Look for lessons in this project's past conversations?"):
+            status = run_learn(project, dialogue)
+            after = inbox.waiting()
+            step.waiting = len(after)
+            step.proposed = sum(proposal not in before for proposal in after)
+            step.action = "done" if step.proposed else "unchanged"
+            if status:
+                raise ReflexionError("run `reflexion learn` to go on.")
+    except (ReflexionError, OSError) as error:
+        step.fail("Learning did not finish", error)
+    return step
+
+
+def _install(project: Path, agent: Agent, program: list[str], dialogue: Dialogue) -> Action:
+    """Show the host's changes, and make them if the person agrees. Returns the step's action."""
+    changes = plan(project, agent.host, program, uninstall=False)
+    for change in changes:
+        if change.kept:
+            dialogue.say(f"  keep {change.name}: {change.kept}")
+        elif change.old != change.new:
+            dialogue.say(f"  {_VERBS[change.action]} {change.name}")
+    if all(change.old == change.new for change in changes):
+        dialogue.say("It is already set up.")
+        return "unchanged"
+    if not dialogue.agrees(f"Set {agent.name} up with these changes?"):
+        return "declined"
+    # A file may have been edited while the question waited.
+    carry_out(project, plan(project, agent.host, program, uninstall=False), uninstall=False)
+    dialogue.say(f"{agent.name} is set up.")
+    return "done"
