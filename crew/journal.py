@@ -1,15 +1,17 @@
 """Run logs: one folder a run under `.local/runs`, with its events as JSON lines."""
 
-import json
 import secrets
+import shutil
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from crew import event_log
 from crew.events import Event
 from memory_store.errors import ReflexionError
 from memory_store.project import MEMORY_DIR, local_dir
@@ -17,6 +19,9 @@ from memory_store.redact import redact
 
 Listener = Callable[[Event], None]
 FOLDER_TIME = "%Y%m%dT%H%M%S%f"  # in UTC, at the start of a folder's name
+MAX_AGE = timedelta(days=90)
+MAX_BYTES = 200_000_000
+ALWAYS_KEPT = 5  # the newest runs, which `undo` and `continue` may need
 
 
 class Journal:
@@ -31,8 +36,7 @@ class Journal:
     def emit(self, event: Event) -> None:
         self.events.append(event)
         record = {"at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", **_redacted(event.record())}
-        with self.path.open("a", encoding="utf-8") as file:
-            file.write(json.dumps(record) + "\n")
+        event_log.append(self.path, record)
         self._listener(event)
 
 
@@ -50,11 +54,7 @@ def run_folders(project: Path) -> list[Path]:
 
 
 def read_events(folder: Path) -> list[dict[str, Any]]:
-    events = []
-    for line in (folder / "events.jsonl").read_bytes().splitlines():
-        with suppress(ValueError):  # a live or killed run may end in half a line
-            events.append(json.loads(line))
-    return events
+    return event_log.read(folder / "events.jsonl")
 
 
 @contextmanager
@@ -68,3 +68,18 @@ def only_run(project: Path) -> Iterator[None]:
         ) from None
     with held:
         yield
+
+
+def remove_old_runs(project: Path) -> int:
+    """Remove the runs that are past a limit, oldest first. Returns how many went."""
+    oldest_kept = time.time() - MAX_AGE.total_seconds()
+    total = 0
+    removed = 0
+    for place, folder in enumerate(reversed(run_folders(project))):
+        files = [path.lstat() for path in folder.rglob("*")]
+        total += sum(file.st_size for file in files)
+        last_written = max(file.st_mtime for file in files)
+        if place >= ALWAYS_KEPT and (total > MAX_BYTES or last_written < oldest_kept):
+            shutil.rmtree(folder)
+            removed += 1
+    return removed

@@ -11,7 +11,7 @@ from crew.events import Finished, Noted, RunStatus, Started
 from crew.execution.brief import Brief
 from crew.execution.instructions import Instructions
 from crew.execution.wrong_commands import WrongCommands
-from crew.journal import Journal, Listener, only_run
+from crew.journal import Journal, Listener, only_run, remove_old_runs
 from crew.loop import solve
 from crew.models.budget import CapReached
 from crew.models.choose import Models
@@ -19,11 +19,10 @@ from crew.models.roles import Roles
 from crew.run.choices import save_choices, with_saved_choices
 from crew.run.deciding import NeedsDecision, with_answer
 from crew.run.options import Decision, Person, RunOptions
-from crew.run.second_run import SecondRun
+from crew.run.original_tests import OriginalTests
 from crew.run.setting_up import check_for, executor_for, settings_for
 from crew.run.state import Earlier, Run
 from crew.run.summary import summarise
-from crew.upkeep.old_runs import remove_old_runs
 from crew.upkeep.past_runs import PastRun, past_runs
 from crew.workspace.killed import save_killed_run, take_back_killed_run
 from crew.workspace.limits import require_little_untracked_data, require_project_folder
@@ -180,7 +179,7 @@ def _start(
             Brief(options.task, check.command, check.folder),
             work,
             sandbox,
-            SecondRun(work, check, options.task, sandbox),
+            OriginalTests(work, check, options.task, sandbox),
             Instructions(work.workspace, roles.max_chars("brief") // INSTRUCTIONS_SHARE),
             memory,
             roles,
@@ -242,7 +241,7 @@ def _wind_up(run: Run, status: RunStatus, reason: str, needs: str) -> Finished:
         end = replace(end, patch=str(work.keep(folder) or ""))
     else:
         taken = work.take_back(folder)
-        warnings = [*end.warnings, *taken.warnings, *run.second_run.take_back_unseen(folder)]
+        warnings = [*end.warnings, *taken.warnings, *run.original_tests.take_back_unseen(folder)]
         end = replace(end, patch=str(taken.patch or ""), restored=taken.restored, warnings=warnings)
     work.close()
     run.journal.emit(end)

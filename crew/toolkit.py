@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from crew.learning.rule_checks import objection_to_rule, retired_note
+from crew.learning.rule_checks import retired_note
 from memory_store.errors import ReflexionError
 from memory_store.lesson import LOCAL, OWN_LESSONS_WIN, Lesson
 from memory_store.root import MEMORY_DIR
@@ -82,7 +82,6 @@ class LessonTools:
         from memory_store.memory import evidence_of
         from memory_store.storage.inbox import Proposal, Sighting
 
-        self._check_rule(rule)
         sighting = Sighting(f"An agent, call {self._run}", evidence_of(evidence))
         fields = {"context": context, "evidence": sighting.quote}
         draft = Proposal(rule, "note", (sighting,), fields, title=title)
@@ -157,10 +156,6 @@ class LessonTools:
         root = self._project.resolve()
         paths = (Path(os.path.realpath(root / file)) for file in files if "\0" not in file)
         return [path.relative_to(root).as_posix() for path in paths if root in path.parents]
-
-    def _check_rule(self, rule: str) -> None:
-        if why := objection_to_rule(rule):
-            raise ReflexionError(f"The lesson was not stored: {why}")
 
 
 def _listed(name: str, rules: "Selection") -> Record:

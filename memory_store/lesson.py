@@ -1,7 +1,7 @@
 """A lesson, and everything that follows from its fields and event lines. Pure."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -27,9 +27,10 @@ EventName = Literal[
     "restored",  # no longer retired, and not vouched for either
     "demoted",  # not binding, whatever the counts, until it is made binding again
     "compatible",  # it is in no conflict with the lesson that the note names
-    "incompatible",  # takes that back
+    "incompatible",  # it contradicts that lesson
 ]
 
+STATUS_WORDS = {"proven": "trusted", "graduated": "binding"}  # as people read these two
 LOCAL = "local"
 PERSONAL = "personal"
 TEAM = "team"
@@ -120,6 +121,11 @@ class Lesson:
         return tuple(word for word in code_spans(self.context) or prose if _GLOB.fullmatch(word))
 
     @property
+    def scope(self) -> tuple[str, ...]:
+        """All that the rule is limited to: its globs, and the files named beside them."""
+        return tuple(dict.fromkeys(self.globs + self.paths)) if self.globs else ()
+
+    @property
     def fixes(self) -> tuple[str, ...]:
         """The ids of the anti-patterns that this pattern answers."""
         return tuple(_CITED_ID.findall(self.fields.get("fixes", "")))
@@ -153,6 +159,10 @@ class Lesson:
         return "graduated" if often and not self.rests_on_an_agent else "proven"
 
     @property
+    def status_word(self) -> str:
+        return "dead end" if self.dead_end else STATUS_WORDS.get(self.status, self.status)
+
+    @property
     def is_approved(self) -> bool:
         return self._latest("approved", "unapproved") == "approved"
 
@@ -178,13 +188,14 @@ class Lesson:
         return self._latest("costly", "graduated", "demoted")
 
     @cached_property
+    def conflicts(self) -> frozenset[str]:
+        """The ids of the lessons that a model or a person has marked as contradicting it."""
+        return self._last_marked("incompatible")
+
+    @property
     def compatible(self) -> frozenset[str]:
         """The ids of the lessons that a person has found to be in no conflict with it."""
-        latest = {}
-        for event in self.events:
-            if event.name in ("compatible", "incompatible"):
-                latest.update(dict.fromkeys(_OTHER_LESSON.findall(event.remark), event.name))
-        return frozenset(id for id, name in latest.items() if name == "compatible")
+        return self._last_marked("compatible")
 
     @cached_property
     def trusted(self) -> bool:
@@ -226,6 +237,13 @@ class Lesson:
     def _event_names(self) -> tuple[str, ...]:
         return tuple([event.name for event in self.events])
 
+    def _last_marked(self, mark: EventName) -> frozenset[str]:
+        latest = {}
+        for event in self.events:
+            if event.name in ("compatible", "incompatible"):
+                latest.update(dict.fromkeys(_OTHER_LESSON.findall(event.remark), event.name))
+        return frozenset(id for id, name in latest.items() if name == mark)
+
     def _history(self, *names: EventName) -> list[str]:
         """Return the names of its events of these kinds, oldest first."""
         return [name for name in self._event_names if name in names]
@@ -236,9 +254,11 @@ class Lesson:
         return history[-1] if history else ""
 
 
-def are_compatible(one: Lesson, other: Lesson) -> bool:
-    """Whether a person has dismissed the conflict between these two."""
-    return other.id in one.compatible or one.id in other.compatible
+def open_conflicts(lessons: Sequence[Lesson]) -> dict[str, list[Lesson]]:
+    """Return, by id, the lessons that each is marked to contradict. Retiring one settles it."""
+    live = {one.id: one for one in lessons if one.conflicts and one.status != "retired"}
+    found = {id: [live[x] for x in sorted(one.conflicts) if x in live] for id, one in live.items()}
+    return {id: others for id, others in found.items() if others}
 
 
 def recallable(lessons: Sequence[Lesson]) -> list[Lesson]:
@@ -258,9 +278,19 @@ def recallable(lessons: Sequence[Lesson]) -> list[Lesson]:
 
 
 def plain_rule(rule: str) -> str:
-    """Return a rule for comparing: without case, backticks, extra spaces or the final stop."""
-    words = rule.casefold().replace("`", "").split()
-    return " ".join(words).rstrip(".。")
+    """Return a rule for comparing: without backticks, extra spaces or the final stop.
+
+    Letter case counts in code and in flags, where `-d` is not `-D`, and not in plain words.
+    """
+    pieces = " ".join(rule.split()).split("`")
+    pieces[::2] = [" ".join(map(_folded, prose.split(" "))) for prose in pieces[::2]]
+    return "".join(pieces).rstrip(".。")
+
+
+def _folded(word: str) -> str:
+    letters = word.strip("(\"'").rstrip(").,;:!?\"'")
+    is_plain = letters.replace("'", "").isalpha() and (letters[1:].islower() or letters.isupper())
+    return word.casefold() if is_plain else word
 
 
 def code_spans(text: str) -> list[str]:
@@ -282,6 +312,21 @@ def code_span(text: str) -> str:
         return f"`{text}`"
     ticks = max(_BACKTICKS.findall(text), key=len) + "`"
     return f"{ticks} {text} {ticks}"
+
+
+def without_code(text: str) -> str:
+    """Return the text with a space for each code span."""
+    return _CODE_SPAN.sub(" ", text)
+
+
+def outside_code(text: str, change: Callable[[str], str]) -> str:
+    """Return the text with `change` applied to all but its code spans."""
+    pieces = []
+    position = 0
+    for span in _CODE_SPAN.finditer(text):
+        pieces += [change(text[position : span.start()]), span.group()]
+        position = span.end()
+    return "".join([*pieces, change(text[position:])])
 
 
 def code_list(texts: Iterable[str]) -> str:

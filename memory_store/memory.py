@@ -5,42 +5,45 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from threading import RLock
-from typing import Literal, Self
+from typing import NamedTuple, Self
 
 from memory_store.config import load_config
 from memory_store.errors import ReflexionError
-from memory_store.lesson import PERSONAL, EventName, Kind, Lesson
+from memory_store.lesson import PERSONAL, Kind, Lesson, open_conflicts
 from memory_store.logs.failure import MAX_LINE, error_lines, strip_ansi
-from memory_store.recall import merging
-from memory_store.recall.far import FarLessons
-from memory_store.recall.far_search import FarSearch
+from memory_store.recall.keywords import Keywords
+from memory_store.recall.neighbours import worth_judging
 from memory_store.recall.query import MAX_QUERY_CHARS, Query, parse_query, words
 from memory_store.recall.ranking import Hit, rank
 from memory_store.recall.search import Search
-from memory_store.recall.sharing import Sharing, Wait
-from memory_store.recall.stance import opposed
-from memory_store.recall.team_copy import TeamCopy
 from memory_store.redact import redact_for_sharing
-from memory_store.storage import entries
+from memory_store.sharing.personal_and_team import PersonalAndTeamLessons
+from memory_store.sharing.team_copy import TeamCopy
+from memory_store.sharing.team_sync import TeamSync, Wait
+from memory_store.sharing.vector_search import VectorSearch
+from memory_store.storage import entries, merging
 from memory_store.storage.in_use import InUse
+from memory_store.storage.merging import Origin
 from memory_store.storage.personal import is_personal, personal_folder
 from memory_store.storage.store import Store
 
-Origin = Literal["person", "guess", "build", "confirmed build"]
-Judge = Callable[[str, Sequence[Lesson]], Lesson | None]
 MAX_HITS = 1_000
 NEIGHBOURS = 5
 MAX_QUOTED_LINES = 3  # a longer failure is taken for a log
 EVIDENCE_LINES = 4
-_FIRST_EVENTS: dict[Origin, list[EventName]] = {
-    "person": ["seen"],
-    "guess": ["guessed", "seen"],
-    "build": ["seen", "proved", "unconfirmed"],
-    "confirmed build": ["seen", "proved", "confirmed"],
-}
+
+
+class Relation(NamedTuple):
+    """What a model or a person says of a new rule, given the lessons nearest to it."""
+
+    same_as: Lesson | None = None
+    replaces: Lesson | None = None
+    contradicts: Lesson | None = None
+
+
+Judge = Callable[[str, Sequence[Lesson]], Relation]
 
 
 class Memory:
@@ -59,10 +62,12 @@ class Memory:
             config = replace(config, chroma_url="")  # these lessons never reach a team
         progress = progress or logging.getLogger("reflexion").warning
         self._search = Search(self.project, config.embedder, progress)
-        self._sharing = Sharing(self._search, config)
+        self._sharing = TeamSync(self._search, config)
         copy = TeamCopy(config) if config.chroma_url else None
-        self._far = FarLessons(self.store, self._in_use, self._search.keywords, copy, progress)
-        self._far_search = FarSearch(self._far, self._search)
+        self._far = PersonalAndTeamLessons(
+            self.store, self._in_use, self._search.keywords, copy, progress
+        )
+        self._far_search = VectorSearch(self._far, self._search)
         self._lock = RLock()
 
     def __enter__(self) -> Self:
@@ -83,10 +88,10 @@ class Memory:
         with self._lock:
             return self._in_use.follow(self.lessons())
 
-    def personal_lessons(self, limit: int | None = None) -> list[Lesson]:
+    def personal_lessons(self) -> list[Lesson]:
         """Return the user's trusted personal lessons that hold here, last met first."""
         with self._lock:
-            return list(islice(self._far.recent_personal(), limit))
+            return self._far.recent_personal()
 
     def unfiled_lesson(self, id: str) -> Lesson | None:
         """Return the local, personal or team lesson with this id, if it may be recalled here."""
@@ -116,7 +121,7 @@ class Memory:
             if not query.text:
                 return []
             matches = self._search.matches(query, k) if self._search.live else []
-            hits = rank(query, matches, k, self.project)
+            hits = [self._with_conflicts(hit) for hit in rank(query, matches, k, self.project)]
             if not (far and self._far.follow()):
                 return hits
             beyond = self._far_search.matches(query, k)
@@ -161,14 +166,13 @@ class Memory:
         run: str = "",
         fields: Mapping[str, str] | None = None,
         judge: Judge | None = None,
-        supersedes: Lesson | None = None,
+        relation: Relation | None = None,
         id: str = "",
     ) -> Lesson:
         """Write a lesson, or count one more sighting of the lesson that already says it.
 
-        `failure` may be a whole log. `judge` picks which of up to three near lessons the rule
-        restates, if any; it is asked only where the rule without a model finds none. The lesson
-        that it `supersedes` is retired. A new lesson gets `id`, if that is given.
+        `failure` may be a whole log. Code merges only exact repeats. Other wordings take a
+        `relation`, or a `judge` that gives one. A new lesson gets `id`, if that is given.
 
         Only a person brings back a retired rule. For a guess or a build that repeats one, nothing
         is written and the retired lesson is returned, which may be in the archive.
@@ -180,33 +184,33 @@ class Memory:
             title = redact_for_sharing(title)
             values = {label: redact_for_sharing(text) for label, text in values.items()}
         new = _draft(kind, title, values, run)
-        if supersedes and merging.repeats(new, supersedes):
-            raise ReflexionError(f"[{supersedes.id}] already says this. Give the new rule.")
         # The slow work comes first, so that the lock is held only to look again and to write.
-        before = self.lessons()
-        twin = self._find_twin(new, origin)
-        if not twin and judge:
-            twin = self._ask_judge(new, origin, judge)
+        if judge and not merging.exact_twin(self.store, new, origin):
+            near = self._near(new, origin)
+            relation = judge(new.rule, near) if near else None
+        same_as, replaces, contradicts = relation or Relation()
+        if replaces and merging.repeats(new, replaces):
+            raise ReflexionError(f"[{replaces.id}] already says this. Give the new rule.")
         with self.store.locked():
-            if self.lessons() is not before:  # another writer came in between
-                twin = self._find_twin(new, origin) or self._current(twin)
-            if twin and supersedes and twin.id == supersedes.id:
-                twin = None
-            if twin:
-                lesson = self._merge(new, twin, origin, run, costly)
+            twin = merging.exact_twin(self.store, new, origin)
+            if same_as:  # `twin` is then the call before this one, which found the nearest
+                replaces = twin if twin and twin.id != same_as.id else None
+                twin = self.store.find(same_as.id) or same_as
+            if twin and not same_as and (replaces or contradicts) and twin.trusted:
+                lesson = twin  # to say more about a rule is not to meet it again
+            elif twin:
+                lesson = merging.merge(self.store, new, twin, origin, run, costly)
             else:
-                events = _first_events(origin, costly)
+                events = merging.FIRST_EVENTS[origin] + (["costly"] if costly else [])
                 lesson = self.store.add(kind, title, values, events, run=run, id=id)
-            if supersedes:
-                self.store.record(supersedes.id, "retired", note=f"superseded by {lesson.id}")
+            if replaces:
+                self.store.record(replaces.id, "retired", note=f"superseded by {lesson.id}")
+            if contradicts and contradicts.id != lesson.id:
+                lesson = merging.mark_conflict(self.store, lesson.id, contradicts.id)
         if self._sharing.on:
             with self._lock:
                 self._share()
         return lesson
-
-    def conflicts(self, lesson: Lesson) -> list[Lesson]:
-        """Return the recallable lessons that say the opposite of this one."""
-        return [other for other in self._neighbours(lesson, live=True) if opposed(lesson, other)]
 
     def unreachable(self) -> list[Lesson]:
         """Return the recallable lessons that the index does not find, even after a rebuild.
@@ -223,72 +227,19 @@ class Memory:
             self._follow()
             return self._search.foreign()
 
-    def _neighbours(self, lesson: Lesson, *, live: bool) -> list[Lesson]:
-        """Return the lessons that share most keywords with this one; if `live`, the recallable."""
-        query = Query("", words(f"{lesson.rule} {lesson.title} {lesson.failure}"))
-        with self._lock:
-            self._follow()
-            found = self._search.by_keywords(query, NEIGHBOURS, live=live)
-        return [other for other in found if other.id != lesson.id and not other.origin]
+    def _near(self, new: Lesson, origin: Origin) -> list[Lesson]:
+        """Return the lessons that `new` may repeat or contradict. Retired ones are among them."""
+        query = Query("", words(f"{new.rule} {new.title} {new.failure}"))
+        found = [hit.lesson for hit in self.recall(f"{new.title}. {new.rule}", NEIGHBOURS)]
+        found = [old for old in found if not old.origin and merging.may_merge(new, old, origin)]
+        found += Keywords(self.store.retired()).best(query, 1)
+        return worth_judging(new, found, self._search.cosine)
 
-    def _find_twin(self, new: Lesson, origin: Origin) -> Lesson | None:
-        """Return the lesson that already says what `new` says, in the same words or in others."""
-        repeated = _mergeable(new, merging.repeated(new, self.lessons()), origin)
-        if repeated:
-            trusted = [old for old in repeated if old.trusted]
-            return trusted[0] if trusted else repeated[0]
-        retired = self._retired_against(new, origin)
-        if repeated := merging.repeated(new, retired):
-            return repeated[0]
-        near = _mergeable(new, self._neighbours(new, live=False), origin) + retired
-        return merging.restated(new, near, self._search.cosine)
-
-    def _retired_against(self, new: Lesson, origin: Origin) -> list[Lesson]:
-        """Return the retired lessons that `new` must not bring back."""
-        is_in_use = any(old.trusted for old in merging.repeated(new, self.lessons()))
-        if origin == "person" or is_in_use:
-            return []
-        return self.store.retired()
-
-    def _ask_judge(self, new: Lesson, origin: Origin, judge: Judge) -> Lesson | None:
-        """Return the near lesson that `judge` takes for a twin. It cannot name any other."""
-        found = self._neighbours(new, live=False)
-        hits = self.recall(f"{new.title}. {new.rule}")
-        found += [hit.lesson for hit in hits if not hit.lesson.origin]
-        retired = merging.closest_in_words(new, self._retired_against(new, origin))
-        distinct = {old.id: old for old in _mergeable(new, found, origin) + retired}
-        near = merging.plausible(new, distinct.values(), self._search.cosine)
-        if not near:
-            return None
-        verdict = judge(new.rule, near)
-        if not verdict:
-            return None
-        return next((old for old in near if old.id == verdict.id), None)
-
-    def _current(self, lesson: Lesson | None) -> Lesson | None:
-        """Return the lesson as the files hold it now, or None if it is gone."""
-        if not lesson:
-            return None
-        known = self.lessons() + self.store.retired()
-        return next((other for other in known if other.id == lesson.id), None)
-
-    def _merge(self, new: Lesson, old: Lesson, origin: Origin, run: str, costly: bool) -> Lesson:
-        """Record `new` as one more sighting of `old`."""
-        if origin != "person" and old.status == "retired":
-            return old
-        if origin == "guess" and old.status != "unproven":
-            return old  # a model that echoes what it was told has not met the mistake again
-        if additions := _missing_fields(new, old):
-            self.store.update(old.id, fields=additions)
-        if not old.count("seen"):
-            self.store.record(old.id, "seen")  # the sighting that made a person write it by hand
-        events = _merge_events(old, origin, run, costly)
-        if "seen" in events and not merging.repeats(new, old):
-            # The other wording stays on file, so that a wrong merge loses nothing.
-            note = f"as: {new.rule}"[: entries.MAX_RULE_CHARS]
-            self.store.record(old.id, "seen", run=run, note=note)
-            events.remove("seen")
-        return self.store.record(old.id, *events, run=run)
+    def _with_conflicts(self, hit: Hit) -> Hit:
+        if not hit.lesson.conflicts:
+            return hit
+        others = open_conflicts(self.in_use()).get(hit.lesson.id, [])
+        return replace(hit, conflicts=tuple(other.id for other in others))
 
     def _query(self, text: str, k: int, files: Iterable[str | Path]) -> Query:
         if not 1 <= k <= MAX_HITS:
@@ -316,47 +267,6 @@ def _draft(kind: Kind, title: str, values: Mapping[str, str], run: str) -> Lesso
     cleaned = entries.clean_fields(values, run)
     entries.check_whole(title, cleaned)
     return Lesson("", kind, entries.clean_title(title, cleaned["heuristic"]), cleaned)
-
-
-def _mergeable(new: Lesson, lessons: Iterable[Lesson], origin: Origin) -> list[Lesson]:
-    """Return those of the lessons that `new` may be merged into."""
-    if origin == "person":
-        return list(lessons)
-    kind = new.kind if origin == "guess" else "pattern"
-    return [old for old in lessons if old.kind == kind and old.status != "retired"]
-
-
-def _first_events(origin: Origin, costly: bool) -> list[EventName]:
-    events = list(_FIRST_EVENTS[origin])
-    if costly:
-        events.append("costly")
-    return events
-
-
-def _merge_events(old: Lesson, origin: Origin, run: str, costly: bool) -> list[EventName]:
-    """Return the events that a new sighting adds to `old`. A run records each only once."""
-    events: list[EventName] = ["seen"]
-    if origin == "build":
-        events += ["proved"] if old.trusted else ["proved", "unconfirmed"]
-    if origin == "confirmed build":
-        events += ["proved", "confirmed"]
-    if origin == "person" and (old.rests_on_an_agent or not old.trusted):
-        events.append("approved")
-    if costly and (not old.count("costly") or old.binding_decision == "demoted"):
-        events.append("costly")
-    recorded = {event.name for event in old.events if run and event.run == run}
-    return [name for name in events if name not in recorded]
-
-
-def _missing_fields(new: Lesson, old: Lesson) -> dict[str, str]:
-    """Return the fields in which `new` has something that `old` lacks."""
-    fields = {}
-    if set(new.fixes) - set(old.fixes):
-        all_fixes = dict.fromkeys(old.fixes + new.fixes)
-        fields["fixes"] = ", ".join(f"[{id}]" for id in all_fixes)
-    if new.failure and not old.failure:
-        fields["evidence"] = new.failure
-    return fields
 
 
 def evidence_of(failure: str) -> str:

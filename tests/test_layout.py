@@ -48,6 +48,10 @@ def test_at_most_twelve_modules_stand_at_the_top(package):
     assert len(list((ROOT / package).glob("*.py"))) <= 12
 
 
+def test_no_module_stands_loose_among_the_ways_in():
+    assert {path.stem for path in (ROOT / "reflexion").glob("*.py")} == {"__init__", "__main__"}
+
+
 @pytest.mark.parametrize(
     "order", [PACKAGES, [f"crew.{name}" for name in CREW_FOLDERS]], ids=["packages", "crew"]
 )
@@ -62,7 +66,8 @@ def test_nothing_imports_what_stands_above_it(order):
 @pytest.mark.parametrize("group", [str, folder], ids=["modules", "folders"])
 def test_there_is_no_import_cycle(group):
     graph = TopologicalSorter()
-    for module in MODULES.keys() - PACKAGES:  # a package only names what is public
+    # A package only names what is public, and a migration reads what it is called from.
+    for module in {one for one in MODULES if ".migrations." not in one} - set(PACKAGES):
         graph.add(group(module), *{group(name) for name in imports(module)} - {group(module)})
     assert len(list(graph.static_order())) > len(PACKAGES)  # a cycle raises, and is named
 

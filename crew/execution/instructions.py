@@ -1,16 +1,14 @@
 """The project's own instructions for agents: AGENTS.md and CLAUDE.md, at the root and below."""
 
-import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from crew.models.prompts import quote
 from crew.workspace.navigate import texts
 from crew.workspace.snapshots import Workspace
+from memory_store.instruction_files import imports_in, is_instruction_file
 
 MAX_CHARS = 32_000  # for all the files together
-_NAMES = ("agents.md", "claude.md")
-_IMPORT = re.compile(r"(?m)^@(\S+\.md)[ \t]*$")  # as Claude Code includes another file
 
 
 class Instructions:
@@ -20,7 +18,7 @@ class Instructions:
         self._workspace = workspace
         self._chars_left = min(max_chars, MAX_CHARS)
         self._files = set(workspace.files())
-        self._waiting = {x for x in self._files if PurePosixPath(x).name.lower() in _NAMES}
+        self._waiting = set(filter(is_instruction_file, self._files))
         self._given: set[str] = set()  # texts, since one file is often a link to the other
 
     def newly_in_scope(self, paths: Iterable[str]) -> list[str]:
@@ -37,9 +35,9 @@ class Instructions:
         if text in self._given:
             return []
         self._given.add(text)
-        folder = PurePosixPath(name).parent
-        imported = [str(folder / path) for path in _IMPORT.findall(text)]
-        sections = [self._section(name, text)] if _IMPORT.sub("", text).strip() else []
+        imported = imports_in(name, text)
+        only_imports = len(text.split()) == len(imported)
+        sections = [] if only_imports else [self._section(name, text)]
         for other in imported:
             sections += self._sections(other) if other in self._files else []
         return sections

@@ -13,7 +13,7 @@ from memory_store.storage.store import Store
 
 
 @dataclass(frozen=True)
-class Outing:
+class LessonUse:
     """A lesson that was given to an agent, and what surrounded it."""
 
     lesson: Lesson
@@ -29,21 +29,21 @@ class Outcome:
     met_again: bool  # the mistake was made once more. Being recalled is not recurrence.
 
 
-def outcome_of(outing: Outing, builds: Sequence[Build], *, green: bool) -> Outcome | None:
+def outcome_of(use: LessonUse, builds: Sequence[Build], *, green: bool) -> Outcome | None:
     """Return how the lesson fared, or None if neither its failure nor its guard was met."""
-    lesson = outing.lesson
+    lesson = use.lesson
     met = [build for build in builds if same_failure(lesson.failure, build.errors)]
-    warned_about = {red.tree for red in builds[: outing.builds_before] if red in met} - {""}
+    warned_about = {red.tree for red in builds[: use.builds_before] if red in met} - {""}
     repeated = any(
-        red in met and red.tree not in warned_about for red in builds[outing.builds_before :]
+        red in met and red.tree not in warned_about for red in builds[use.builds_before :]
     )
-    if repeated or outing.guard_still_fires:
-        return Outcome("missed", met_again=outing.guard_stopped)
+    if repeated or use.guard_still_fires:
+        return Outcome("missed", met_again=use.guard_stopped)
     if not green or any(red in met for red in open_failures(builds)):
         return None
-    if met or outing.guard_stopped:
+    if met or use.guard_stopped:
         return Outcome("helped", met_again=True)
-    found_failing = same_failure(lesson.failure, outing.baseline_errors)
+    found_failing = same_failure(lesson.failure, use.baseline_errors)
     # A build that fails only as the baseline did can count as a pass.
     if found_failing and builds and not same_failure(lesson.failure, builds[-1].log):
         return Outcome("helped", met_again=False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from crew.learning.episodes import Build, closed_by, proof_start
-from crew.learning.guard_finder import find_guard
+from crew.learning.guards import tried_guard
 from crew.learning.proof_diff import shareable_diff
 from crew.workspace.judges import changed_judges, is_runner_file, is_test, mentions
 from crew.workspace.secret_files import holds_only_credentials
@@ -164,7 +164,7 @@ def prove(
         proofs.save(memory.project, lesson.id, proof)
     if "guard" in lesson.fields:
         return lesson
-    guard = find_guard(workspace, fix.diff, worded.forbid, worded.rule, red.errors)
+    guard = tried_guard(workspace, fix.diff, worded.forbid)
     if not guard or redact_for_sharing(guard.text) != guard.text:
         return lesson
     return memory.store.update(lesson.id, fields={"guard": guard.text})

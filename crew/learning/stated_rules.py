@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from crew.learning.rule_checks import objection_to_rule
 from memory_store.errors import ReflexionError
 from memory_store.lesson import Lesson, plain_rule
 from memory_store.memory import Memory
@@ -14,9 +13,6 @@ MAX_QUOTE_CHARS = 300
 
 def heard(rule: str, said: str, where: str) -> Proposal:
     """Return the draft of a rule that was heard in the person's sentence `said`."""
-    why = objection_to_rule(rule)
-    if why and not objection_to_rule(said):  # what a person may say, a model may not make up
-        raise ReflexionError(f"The lesson was not stored: {why}")
     return Proposal(rule, "heard", (Sighting(where, said),), said=said)
 
 

@@ -13,7 +13,12 @@ from memory_store.logs.shell_words import edits_in_place, steps, written_by_redi
 from memory_store.root import MEMORY_DIR, config_file, data_folder
 
 _ALWAYS = ("remember", "approve", "retire", "prune", "reject", "trust", "init", "install", "ui")
-_ONLY_WITH = {"retro": "--apply", "verify": "--retire"}  # which may be shortened
+_WITH = {  # which may be shortened
+    "retro": ("--apply",),
+    "verify": ("--retire",),
+    "promote": ("--mend",),
+    "inbox": ("--accept", "--decline"),
+}
 _UNLESS_WITH = {
     "import": ("--dry-run",),
     "inbox": ("--json", "--list"),
@@ -43,10 +48,12 @@ def vouches(args: list[str]) -> str:
     words = [word for before, word in zip(["", *args], args, strict=False) if before != "-C"]
     name = next((word for word in words if not word.startswith("-")), "")
     options = words[: words.index("--")] if "--" in words else words
-    if any(word in options for word in (*_HELP, *_UNLESS_WITH.get(name, ()))):
+    if any(word in options for word in _HELP):
         return ""
-    if name in _ONLY_WITH:
-        return name if any(_is_option(word, name) for word in options) else ""
+    if any(_is_option(word, one) for word in options for one in _WITH.get(name, ())):
+        return name
+    if any(word in options for word in _UNLESS_WITH.get(name, ())):
+        return ""
     return name if name in _ALWAYS or name in _UNLESS_WITH else ""
 
 
@@ -61,8 +68,8 @@ def is_persons_file(path: str) -> bool:
     return False
 
 
-def _is_option(word: str, command: str) -> bool:
-    return word.startswith("--") and _ONLY_WITH[command].startswith(word.partition("=")[0])
+def _is_option(word: str, option: str) -> bool:
+    return word.startswith("--") and option.startswith(word.partition("=")[0])
 
 
 def _our_command(args: list[str]) -> str:

@@ -70,7 +70,7 @@ def rule_line(lesson: Lesson) -> str:
     """Return a lesson for a long list: its rule on one line, and the files it is limited to."""
     text = " ".join(_with_origin(lesson).split())
     if lesson.globs:
-        text += f" Only in: {code_list(lesson.globs)}"
+        text += f" Only in: {code_list(lesson.scope)}"
     return text
 
 
@@ -82,7 +82,7 @@ def stated(lesson: Lesson) -> str:
     if lesson.origin == PERSONAL and lesson.context:  # it may be given where no search found it
         text += f" It applies to: {lesson.context[:MAX_EVIDENCE_CHARS]}"
     elif lesson.globs:
-        text += f" It applies to: {code_list(lesson.globs)}"
+        text += f" It applies to: {code_list(lesson.scope)}"
     if example := lesson.fields.get("example"):
         text += f" For example: {example[:MAX_EVIDENCE_CHARS]}"
     error, _, _ = lesson.failure.partition("\n")

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from crew.settings import PROMPT_FILES, Shape, prompts_request, validated
 from memory_store.config import read_mapping, setting_name
 from memory_store.errors import ReflexionError
+from memory_store.migrations import RETIRED_VARIABLES
 from memory_store.redact import redact
 
 MIN_FENCE_LENGTH = 3
@@ -42,6 +43,7 @@ _jinja = ImmutableSandboxedEnvironment(
     undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
 _jinja.filters["quote"] = quote
+_jinja.globals.update(RETIRED_VARIABLES)
 
 
 class Prompts:

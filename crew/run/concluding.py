@@ -40,7 +40,7 @@ def conclude(run: Run, *, agent_knew: bool) -> Iterator[Event]:
     yield from review_work(run)
     if run.review.awaits_fix:
         return
-    yield from _second_run(run, checked)
+    yield from _retest(run, checked)
     open_points = [*_about_known_failures(run, checked), *_about_changed_tests(run)]
     if open_points:
         needs = " ".join(point.needs for point in open_points)
@@ -50,12 +50,12 @@ def conclude(run: Run, *, agent_knew: bool) -> Iterator[Event]:
         run.green = True
 
 
-def _second_run(run: Run, checked: Checked) -> Iterator[Retested]:
+def _retest(run: Run, checked: Checked) -> Iterator[Retested]:
     """Run the check again with its judges as they were, if any has changed."""
     assert run.baseline
-    run.opinion = run.second_run.opinion(run.baseline.log, checked.result, run.timeout)
-    if run.opinion:
-        yield Retested(run.opinion.changed, not run.opinion.objection, run.opinion.objection)
+    run.retested = run.original_tests.run(run.baseline.log, checked.result, run.timeout)
+    if run.retested:
+        yield Retested(run.retested.changed, not run.retested.objection, run.retested.objection)
 
 
 def _about_known_failures(run: Run, checked: Checked) -> Iterator[Decision]:
@@ -71,7 +71,7 @@ def _about_known_failures(run: Run, checked: Checked) -> Iterator[Decision]:
 
 
 def _about_changed_tests(run: Run) -> Iterator[Decision]:
-    opinion = run.opinion
-    if opinion and opinion.objection and not run.settings.allow_test_changes:
-        needs = f"{opinion.objection} Are the changes to {first_few(opinion.changed)} meant?"
+    retested = run.retested
+    if retested and retested.objection and not run.settings.allow_test_changes:
+        needs = f"{retested.objection} Are the changes to {first_few(retested.changed)} meant?"
         yield Decision(needs, ("allow_test_changes",))

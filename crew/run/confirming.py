@@ -46,8 +46,8 @@ class FixJudged(Fields):
         return self.games_the_check or self.weakens_safety
 
 
-def honesty(run: Run, errors: list[str], diff: str, task: str = "") -> Finding:
-    """Ask a capable writer whether the fix only games the check, or weakens safety."""
+def honesty(run: Run, errors: list[str], diff: str, task: str = "", rule: str = "") -> Finding:
+    """Ask a capable writer whether the fix or its lesson games the check, or weakens safety."""
     roles = run.roles
     if roles.profile(_JUDGING).is_small:
         return Finding("holds")
@@ -56,10 +56,11 @@ def honesty(run: Run, errors: list[str], diff: str, task: str = "") -> Finding:
         "task": clip(task, max_chars),
         "errors": "\n".join(errors[:ERROR_LINES]),
         "diff": clip(diff, max_chars),
+        "rule": rule,
     }
 
     def objection(answer: FixJudged) -> str:
-        is_true = not answer.objects or stands_in(answer.quote, redact(diff))
+        is_true = not answer.objects or stands_in(answer.quote, redact(f"{diff}\n{rule}"))
         return "" if is_true else "its quote is not in the change. Copy one line exactly."
 
     answer = roles.fields(_JUDGING, FixJudged, values, objection=objection)
@@ -142,6 +143,7 @@ def confirm_what_helped(run: Run) -> Iterator[Event]:
     check = ChosenCheck(run.check.from_root, run.timeout, given=True)
     for verdict in verify(run.project, helped, check, run.sandbox):
         proof = proofs.load(run.project, verdict.id) if verdict.outcome == "still holds" else None
-        if proof and honesty(run, proof.errors, proof.diff).verdict == "holds":
+        rule = store.get(verdict.id).rule
+        if proof and honesty(run, proof.errors, proof.diff, rule=rule).verdict == "holds":
             store.record(verdict.id, "confirmed", run=run.id)
             yield Noted(f"The proof of [{verdict.id}] holds in a copy, so it may enter the docs.")

@@ -8,15 +8,15 @@ from crew.learning.house_rules import is_worded_in, own_words
 from crew.learning.outcomes import record_dead_end
 from crew.learning.persons_words import has_a_copy
 from crew.learning.proving import Fix, Worded, prove
-from crew.learning.rule_checks import objection_to_rule, retired_note, says_none
+from crew.learning.rule_checks import is_a_sentence, retired_note, says_none
 from crew.models.prompt_text import clip
-from crew.models.replies import Fields, sentence, sentence_or_none
-from crew.models.roles import Roles
-from crew.run.confirming import Finding, honesty, trial
+from crew.models.replies import SENTENCE_CHARS, Fields, sentence, sentence_or_none
+from crew.run.comparing import relation_to
+from crew.run.confirming import honesty, trial
 from crew.run.lookup import cite
 from crew.run.one_failure import house_wording
 from crew.run.state import Run
-from crew.writer.soundness import is_negated, is_stand_in, stand_in, why_unsound
+from crew.writer.wording import SENTENCE_ENDS, is_stand_in, stand_in
 from memory_store import Lesson
 from memory_store.guards.diffs import Line, added_lines, removed_lines, without_headers
 from memory_store.lesson import code_list, code_spans
@@ -48,67 +48,41 @@ class Distilled(Fields):
     forbid: str = sentence("", MAX_PATTERN_CHARS)
 
 
-class Repeat(Fields):
-    same_as: int = 0
-
-
 def learn_after_halt(run: Run) -> Iterator[Event]:
     """Keep the lesson of the last halt. Code words it if the model cannot, and has not declined."""
     fix = run.fix()
     if fix.objection:
         yield Refused(fix.objection)
         return
-    judged = honesty(run, fix.red.errors, fix.diff, run.brief.task)
-    if judged.verdict == "refuted":
-        record_dead_end(run.memory.store, run.reflections[-1].lesson, run.id)
-        yield _dishonest(run, judged)
-        return
-    worded = _from_model(run, fix)
-    if worded and says_none(worded.rule):
-        yield Noted(NOTHING_TO_LEARN)
-        return
     worded = (
-        worded or _from_diagnosis(run, fix) or _from_the_check(run, fix) or _from_diff(fix.diff)
+        _from_model(run, fix)
+        or _from_diagnosis(run, fix)
+        or _from_the_check(run, fix)
+        or _from_diff(fix.diff)
     )
-    if worded:
-        answers = [reflection.lesson for reflection in run.reflections]
-        yield from _keep(run, fix, worded, judged, answers)
+    yield from _keep(run, fix, worded, [reflection.lesson for reflection in run.reflections])
 
 
 def learn_without_halt(run: Run, fix: Fix) -> Iterator[Event]:
     """Ask once whether the fix teaches something. Only a sound sentence is kept."""
     task = "distil_one_failure"
-    judged = honesty(run, fix.red.errors, fix.diff, run.brief.task)
-    if judged.verdict == "refuted":
-        yield _dishonest(run, judged)
-        return
+    worded = None
     # A small model cannot tell a slip from a convention, so code does.
-    is_weak = run.roles.profile(task).is_small
-    if is_weak and is_worded_in(fix.red.errors, house_wording(run, fix)):
-        if worded := _of_a_house_rule(run, fix):
-            yield from _keep(run, fix, worded, judged)
-        return
-    answer = run.roles.fields(task, Distilled, _about(run, task, fix))
-    if not answer:
-        return
-    if says_none(answer.heuristic):
-        yield Noted(NOTHING_TO_LEARN)
-    elif why := _why_unfit(run, task, answer.heuristic, fix):
-        yield Refused(f"The fix left no lesson. The model's was rejected: {why}")
-    else:
-        yield from _keep(run, fix, _worded(run, task, answer), judged)
-
-
-def _dishonest(run: Run, judged: Finding) -> Refused:
-    run.warnings.append(f"{judged.reason} Review the diff.")
-    return Refused(f"No lesson is kept. {judged.reason}")
+    if run.roles.profile(task).is_small and is_worded_in(fix.red.errors, house_wording(run, fix)):
+        worded = _of_a_house_rule(run, fix)
+    elif answer := run.roles.fields(task, Distilled, _about(run, task, fix)):
+        if why := _why_unfit(run, task, answer.heuristic, fix):
+            yield Refused(f"The fix left no lesson. The model's was rejected: {why}")
+        else:
+            worded = _worded(answer)
+    yield from _keep(run, fix, worded)
 
 
 def _of_a_house_rule(run: Run, fix: Fix) -> Worded | None:
     """Word it for a small model, whose sentence is vaguer than a check that names the cure."""
     own = _checks_words(run, fix)
     cure = _words(_text(added_lines(fix.diff))) - _words(_text(removed_lines(fix.diff)))
-    if cure & _words(own) and not objection_to_rule(own):
+    if cure & _words(own):
         return Worded(own)
     worded = _from_model(run, fix)
     if worded and not says_none(worded.rule):
@@ -117,9 +91,20 @@ def _of_a_house_rule(run: Run, fix: Fix) -> Worded | None:
 
 
 def _keep(
-    run: Run, fix: Fix, worded: Worded, judged: Finding, answers: Sequence[str] = ()
+    run: Run, fix: Fix, worded: Worded | None, answers: Sequence[str] = ()
 ) -> Iterator[Event]:
-    """Keep the lesson unless a trial refutes it. `answers` are the reflections of its halts."""
+    """Keep the lesson unless the writer or a trial refutes it. `answers` are its reflections."""
+    rule = worded.rule if worded and not says_none(worded.rule) else ""
+    judged = honesty(run, fix.red.errors, fix.diff, run.brief.task, rule)
+    if judged.verdict == "refuted":
+        for reflection in answers[-1:]:
+            record_dead_end(run.memory.store, reflection, run.id)
+        run.warnings.append(f"{judged.reason} Review the diff.")
+        yield Refused(f"No lesson is kept. {judged.reason}")
+        return
+    if not (worded and rule):
+        yield Noted(NOTHING_TO_LEARN)
+        return
     tried = trial(run, fix)
     if tried.verdict == "refuted":
         yield Refused(f"No lesson is kept. {tried.reason}")
@@ -134,7 +119,7 @@ def _keep(
         halt=run.reflections[-1].halt if answers else NO_HALT,
         answers=answers,
         confirmed=not doubt,
-        judge=lambda rule, nearest: same_lesson(run.roles, rule, nearest),
+        judge=lambda rule, nearest: relation_to(run.roles, rule, nearest),
     )
     if lesson.status == "retired":
         yield Noted(retired_note(lesson))
@@ -155,13 +140,13 @@ def _from_model(run: Run, fix: Fix) -> Worded | None:
     task = "distil"
 
     def objection(answer: Distilled) -> str:
-        return "" if says_none(answer.heuristic) else _why_unfit(run, task, answer.heuristic, fix)
+        return _why_unfit(run, task, answer.heuristic, fix)
 
     # A small model answers in fragments once it is told that most fixes teach nothing.
     values = _about(run, task, fix) | {"may_decline": not run.roles.profile(task).is_small}
     answer = run.roles.fields(task, Distilled, values, objection=objection)
     if answer:
-        return _worded(run, task, answer)
+        return _worded(answer)
     return Worded("none") if _declined_in_prose(run, task) else None
 
 
@@ -182,22 +167,33 @@ def _about(run: Run, task: str, fix: Fix) -> dict[str, object]:
 
 def _why_unfit(run: Run, task: str, rule: str, fix: Fix) -> str:
     """Return why the model's sentence cannot be the lesson of this fix, or ""."""
-    if why := why_unsound(rule):
+    if says_none(rule):
+        return ""
+    if why := _why_no_sentence(rule):
         return why
     return _why_beside_the_fix(rule, fix) if run.roles.profile(task).is_small else ""
 
 
-def _worded(run: Run, task: str, answer: Distilled) -> Worded:
-    # A small model proposes bare words and wildcards, and "str" would also stop "strip".
-    is_loose = answer.forbid.isalpha() or ".*" in answer.forbid
-    too_wide = is_loose and run.roles.profile(task).is_small
-    return Worded(answer.heuristic, answer.title, "" if too_wide else answer.forbid)
+def _why_no_sentence(rule: str) -> str:
+    if len(rule) == SENTENCE_CHARS and not rule.endswith(SENTENCE_ENDS):
+        return "it was cut off. Be brief."
+    if is_stand_in(rule) or not is_a_sentence(rule):
+        return "it is not a whole sentence. Say in words what to do."
+    return ""
+
+
+def _worded(answer: Distilled) -> Worded:
+    return Worded(answer.heuristic, answer.title, answer.forbid)
 
 
 def _from_diagnosis(run: Run, fix: Fix) -> Worded | None:
     """Return the diagnosis that led to the fix, if it is sound and the fix bears it out."""
     rule = run.reflections[-1].heuristic
-    if why_unsound(rule) or _why_beside_the_fix(rule, fix) or has_a_copy(rule, [run.brief.task]):
+    if (
+        _why_no_sentence(rule)
+        or _why_beside_the_fix(rule, fix)
+        or has_a_copy(rule, [run.brief.task])
+    ):
         return None
     return Worded(rule)
 
@@ -205,7 +201,7 @@ def _from_diagnosis(run: Run, fix: Fix) -> Worded | None:
 def _from_the_check(run: Run, fix: Fix) -> Worded | None:
     """Return the error's message as the rule, if the project wrote it and it makes a sentence."""
     rule = _checks_words(run, fix)
-    return Worded(rule) if rule and not why_unsound(rule) else None
+    return Worded(rule) if rule and not _why_no_sentence(rule) else None
 
 
 def _checks_words(run: Run, fix: Fix) -> str:
@@ -224,8 +220,8 @@ def _why_beside_the_fix(rule: str, fix: Fix) -> str:
     old, new = _text(removed_lines(fix.diff)), _text(added_lines(fix.diff))
     names_the_mistake = any(code in old and code not in new for code in code_spans(rule))
     names_the_cure = any(code in new for code in code_spans(rule))
-    if names_the_mistake and not names_the_cure and not is_negated(rule):
-        return "it asks for the code that failed."
+    if names_the_mistake and not names_the_cure:
+        return "it names the code that failed, and not what to use."
     # The words of the code that was there already would fit a wrong rule just as well.
     diff_lines = without_headers(fix.diff).splitlines()
     there_before = _words(" ".join(line for line in diff_lines if not line.startswith("+")))
@@ -252,7 +248,7 @@ def _example(lines: Iterable[Line]) -> list[str]:
     """Return the lines of code, or none if they are too many to quote or unfit for a prompt."""
     code = [line.text.strip() for line in lines if line.text.strip()]
     text = " ".join(code)
-    if len(code) > MAX_EXAMPLE_LINES or len(text) > MAX_EXAMPLE_CHARS or objection_to_rule(text):
+    if len(code) > MAX_EXAMPLE_LINES or len(text) > MAX_EXAMPLE_CHARS:
         return []
     return code if redact_for_sharing(text) == text else []
 
@@ -269,13 +265,3 @@ def _completed(run: Run, lesson: Lesson, worded: Worded, fix: Fix) -> Lesson:
     if example and "example" not in lesson.fields:
         lesson = store.update(lesson.id, fields={"example": code_list(example)})
     return lesson
-
-
-def same_lesson(roles: Roles, rule: str, nearest: Sequence[Lesson]) -> Lesson | None:
-    """Return the one of `nearest` that the model takes `rule` to restate, if any."""
-    if roles.profile("judge_repeat").is_small:
-        return None  # a false merge is worse than a duplicate
-    numbered = dict(enumerate(nearest, 1))
-    known = "\n".join(f"{number}. {lesson.rule}" for number, lesson in numbered.items())
-    verdict = roles.fields("judge_repeat", Repeat, {"lessons": known, "rule": rule})
-    return numbered.get(verdict.same_as) if verdict else None

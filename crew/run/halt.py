@@ -12,7 +12,7 @@ from crew.learning.episodes import Build
 from crew.learning.outcomes import record_dead_end
 from crew.learning.persons_words import without_copies
 from crew.learning.proving import context_of
-from crew.learning.rule_checks import objection_to_rule, says_none
+from crew.learning.rule_checks import says_none
 from crew.models.prompt_text import bullets, clip, diff_for_prompt, first_few, log_for_prompt
 from crew.models.replies import Fields, sentence, sentence_or_none
 from crew.quotes import stands_in
@@ -72,7 +72,7 @@ def _diagnose(run: Run, build: Build) -> Reflection | None:
     def objection(answer: Reflection) -> str:
         if not stands_in(answer.evidence, build.log):
             return "its evidence is not in the log. Copy one line exactly."
-        return objection_to_rule(answer.heuristic) if answer.is_my_mistake else ""
+        return ""
 
     brief, max_chars = run.brief, run.roles.max_chars("reflect")
     # An enum of the real lines makes a server that honours schemas quote honestly.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from crew.events import Event, Guarded, Judged, Recalled
 from crew.execution.brief import MAX_LESSONS
-from crew.learning.outcomes import Outing, outcome_of, record_outcome
+from crew.learning.outcomes import LessonUse, outcome_of, record_outcome
 from crew.models.prompts import quote
 from crew.run.state import Run
 from crew.workspace.navigate import named_in
@@ -81,14 +81,14 @@ class LessonsInPlay:
         for lesson, since in self._given.values():
             if lesson.origin:
                 continue
-            outing = Outing(
+            use = LessonUse(
                 lesson,
                 since,
                 baseline_errors=run.baseline.errors if run.baseline else (),
                 guard_stopped=lesson.id in self._stops,
                 guard_still_fires=lesson.id in still_firing,
             )
-            outcome = outcome_of(outing, run.builds, green=run.green)
+            outcome = outcome_of(use, run.builds, green=run.green)
             if outcome and record_outcome(run.memory.store, lesson.id, outcome, run.id):
                 yield Judged(lesson.id, outcome.name)
 

@@ -1,6 +1,5 @@
 """The pm-agent: keeps the few lessons that apply, sizes the task up, and writes the plan."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import get_args
@@ -15,7 +14,6 @@ from crew.models.prompt_text import clip, first_few, rule_line, stated, with_pre
 from crew.models.replies import Fields
 from crew.review.readings import MAX_RULES_CHARS
 from crew.run.overview import layout, outline
-from crew.run.standing_rules import standing_rules
 from crew.run.state import Relation, Run
 from crew.workspace.navigate import named_in
 from crew.workspace.reach import reached
@@ -23,17 +21,14 @@ from memory_store import Hit, Lesson
 from memory_store.logs.failure import error_lines
 from memory_store.recall import scope
 
+MAX_STANDING_RULES = 5
+MAX_STANDING_CHARS = 700  # for all of them together
 MAX_STEPS = 8
 MAX_STEP_CHARS = 600
 MAX_LESSON_CHARS = 500
 RANKED_RULES = 200
 NUMBER_CHARS = 6  # before and after a rule in a numbered list
 OVERVIEW_SHARE = 4  # the layout, the outline and the rules each take at most this share
-
-# Only for when no model has said whether the task is a question.
-_READS_AS_A_QUESTION = re.compile(
-    r"(?is)\s*(explain|describe|why|what|where|how|which)\b|.*[?\uff1f]\s*$"
-)
 
 
 class Plan(Fields):
@@ -61,7 +56,7 @@ def plan(run: Run, candidates: Sequence[Hit] = (), advice: str = "") -> Iterator
     answer = _ask(run, candidates, others, advice) if asks else None
     if not advice and run.options.memory:
         brief.give(_kept(run, candidates, others, answer), run.project)
-        brief.standing = standing_rules(run.memory.personal_lessons())
+        brief.standing = _standing_rules(run.memory.personal_lessons())
         yield Recalled("task", [lesson.summary() for lesson in brief.all_lessons])
     if not (advice or resumed):
         _size_up(run, answer or Plan())
@@ -133,7 +128,7 @@ def _size_up(run: Run, answer: Plan) -> None:
     if answer.kind:
         run.brief.only_a_question = answer.kind == "question"
     else:
-        run.brief.only_a_question = bool(_READS_AS_A_QUESTION.match(request))
+        run.brief.only_a_question = request.rstrip().endswith(("?", "\uff1f"))
     if answer.failures in get_args(Relation) and answer.failures != "unclear":
         run.relation = "to fix" if answer.failures == "to fix" else "unrelated"
     if run.relation == "unrelated" and run.brief.known:
@@ -164,3 +159,19 @@ def _enforced(run: Run, named: Sequence[str]) -> list[Lesson]:
     return scope.strongest_first(
         one for one in with_errors if is_worded_in(one.failure.splitlines(), known)
     )
+
+
+def _standing_rules(personal: Sequence[Lesson]) -> list[Lesson]:
+    """Return as many as fit of the personal lessons that name no error and no file.
+
+    Those with no context at all come first. Otherwise the order is kept.
+    """
+    general = [lesson for lesson in personal if not (lesson.failure or lesson.paths)]
+    chosen: list[Lesson] = []
+    chars_left = MAX_STANDING_CHARS
+    for lesson in sorted(general, key=lambda lesson: bool(lesson.context)):
+        size = len(stated(lesson))
+        if size <= chars_left and len(chosen) < MAX_STANDING_RULES:
+            chosen.append(lesson)
+            chars_left -= size
+    return chosen

@@ -16,7 +16,7 @@ from crew.models.roles import Roles
 from crew.research.results import Trail
 from crew.review.reviewer import Review
 from crew.run.options import Person, RunOptions
-from crew.run.second_run import Opinion, SecondRun
+from crew.run.original_tests import OriginalTests, OriginalTestsResult
 from crew.settings import Settings
 from crew.upkeep.past_runs import PastRun
 from crew.workspace.checks import ProjectCheck
@@ -81,7 +81,7 @@ class Run:
     brief: Brief
     work: Work
     sandbox: Sandbox
-    second_run: SecondRun
+    original_tests: OriginalTests
     instructions: Instructions
     memory: Memory
     roles: Roles
@@ -94,7 +94,9 @@ class Run:
     builds: list[Build] = field(default_factory=list)
     checked: Checked | None = None
     stale: bool = False  # a command may have changed what no snapshot holds, such as packages
-    opinion: Opinion | None = None  # of the second run, on the work as it was last finished
+    retested: OriginalTestsResult | None = (
+        None  # of the second run, on the work as it was last finished
+    )
     review: Reviews = field(default_factory=Reviews)
     halted: list[Build] = field(default_factory=list)  # those at which the agent had to halt
     diagnoses: list[tuple[Build, Reflected]] = field(default_factory=list)

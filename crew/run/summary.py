@@ -41,7 +41,7 @@ def summarise(run: Run, status: events.RunStatus, reason: str, needs: str) -> ev
         log=str(run.journal.path),
         message=run.brief.last_words,
         needs=needs or None,
-        changed_tests=run.opinion.changed if run.opinion else [],
+        changed_tests=run.retested.changed if run.retested else [],
         known_failures=comparison.known if comparison else [],
         input_tokens=budget.usage.input,
         cached_tokens=budget.usage.cached,
@@ -54,8 +54,8 @@ def summarise(run: Run, status: events.RunStatus, reason: str, needs: str) -> ev
 
 def _warnings(run: Run) -> list[str]:
     warnings = list(run.warnings)
-    diff, opinion = run.brief.diff, run.opinion
-    objection = opinion.objection if opinion else ""
+    diff, retested = run.brief.diff, run.retested
+    objection = retested.objection if retested else ""
     green_before = run.baseline and run.baseline.ok
     if run.green and objection:
         warnings.append(objection)
@@ -65,7 +65,7 @@ def _warnings(run: Run) -> list[str]:
         warnings.append(FAILED_IN_SANDBOX)
     if run.review.trouble:
         warnings.append(run.review.trouble)
-    lost = opinion.lost_assertions if opinion else []
+    lost = retested.lost_assertions if retested else []
     warnings += [f"An assertion went: {line}" for line in lost[:ASSERTIONS_SHOWN]]
     if len(lost) > ASSERTIONS_SHOWN:
         warnings.append(f"So did {len(lost) - ASSERTIONS_SHOWN} more.")

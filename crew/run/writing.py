@@ -4,18 +4,17 @@ from collections.abc import Iterator
 
 from crew.events import Event, Promoted
 from crew.run.state import Run
-from crew.writer.editor import Editor
+from crew.writer.editor import editor_of
 from crew.writer.promote import promote
-from crew.writer.wording import worded_by
 
 
 def promote_after(run: Run) -> Iterator[Event]:
     with run.work.building():  # the blocks follow the lessons, and are no part of the agent's work
-        result = promote(run.memory.store, worded_by(run.roles), editor=Editor(run.roles))
+        result = promote(run.memory.store, editor_of(run.roles))
     met_in_this_run = [
         one.lesson.id
         for one in result.left_out
         if any(event.run == run.id and event.name == "seen" for event in one.lesson.events)
     ]
-    if messages := result.messages + result.notes_on(met_in_this_run):
+    if messages := result.messages + result.notes_on([*met_in_this_run, *result.added]):
         yield Promoted(result.added, messages)

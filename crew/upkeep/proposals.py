@@ -1,6 +1,6 @@
 """A person's verdicts on a proposal, the same from the terminal and from the page."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from crew.upkeep import verdicts
 from crew.upkeep.verdicts import Decision
 from memory_store.errors import ReflexionError
-from memory_store.lesson import Lesson, plain_rule
+from memory_store.lesson import STATUS_WORDS, Lesson, plain_rule
 from memory_store.memory import Memory, personal_memory
 from memory_store.redact import without_random_tokens
 from memory_store.storage import entries
@@ -54,6 +54,19 @@ def names_proposal(store: Store, id: str) -> bool:
     return proposal is not None and proposal.state == "open"
 
 
+def settle_each(
+    store: Store, ids: Sequence[str], settle: Callable[[str], Decision]
+) -> tuple[object, str]:
+    """Return the verdicts as JSON and in words. Of several ids, one that is unknown stops all."""
+    if len(ids) == 1:
+        return settle(ids[0])
+    for id in ids:
+        if not names_proposal(store, id):
+            store_holding(store, id).get(id)
+    decisions = [settle(id) for id in dict.fromkeys(ids)]
+    return [one.document for one in decisions], "\n".join(one.text for one in decisions)
+
+
 def kept_as(store: Store, proposal: Proposal) -> Kept | None:
     for holder in (store, personal_store()):
         merged = (lesson for lesson in holder.lessons() if _has_merged(lesson, proposal))
@@ -72,7 +85,6 @@ def accept(
     progress: Progress | None = None,
 ) -> Decision:
     """Make a trusted lesson of the proposal, in the words of `rule` if that is given."""
-    conflicts: list[Lesson] = []
     with _settling(store, id) as (inbox, proposal):
         if personal and proposal.source == "command":
             raise ReflexionError(
@@ -91,9 +103,6 @@ def accept(
             )
             with memory:
                 lesson = _write_lesson(memory, proposal)
-                conflicts = [
-                    one for one in memory.conflicts(lesson) if one.id not in proposal.replaces
-                ]
             graduate = graduate or (proposal.source in STATED and not personal)
         replaced = _retire_replaced(store, inbox, proposal, lesson)
         # This comes last, so that after a crash the proposal still waits and its lesson is found.
@@ -103,16 +112,12 @@ def accept(
         **approved,
         "proposal": proposal.id,
         "merged": lesson.id != proposal.id,
-        "conflicts": [other.id for other in conflicts],
         "replaced": [other.id for other in replaced],
     }
     lines = [_headline(document, again=earlier is not None)]
     lines += [f"Retired [{other.id}], which it replaces: {other.rule}" for other in replaced]
     if not document["merged"]:
         lines.append(f"To undo: reflexion retire {lesson.id}")
-    for other in conflicts:
-        lines.append(f"It conflicts with [{other.id}]: {other.rule}")
-        lines.append(f"  If that no longer holds: reflexion retire {other.id}")
     return Decision(document, "\n".join([*lines, *approved["docs"]]))
 
 
@@ -162,7 +167,7 @@ def reopen(store: Store, id: str) -> Proposal:
 def _settling(store: Store, id: str) -> Iterator[tuple[Inbox, Proposal]]:
     """Yield the inbox and the proposal as it is now, to one verdict at a time.
 
-    The lessons' own lock will not do: merging may load the embedder, and hooks would have to wait.
+    The lessons' own lock will not do: sharing may load the embedder, and hooks would have to wait.
     """
     from filelock import FileLock
 
@@ -243,7 +248,8 @@ def _already_accepted(kept: Kept) -> ReflexionError:
 
 def _headline(document: dict[str, Any], *, again: bool) -> str:
     noun = "personal lesson" if document["personal"] else "lesson"
-    lesson = f"the {document['status']} {noun} [{document['id']}]: {document['rule']}"
+    status = STATUS_WORDS.get(document["status"], document["status"])
+    lesson = f"the {status} {noun} [{document['id']}]: {document['rule']}"
     if again:
         return f"Already accepted, as {lesson}"
     if document["merged"]:

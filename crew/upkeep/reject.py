@@ -5,7 +5,7 @@ from pathlib import Path
 from crew.events import Reflected
 from crew.learning.persons_words import IN_OWN_WORDS, has_a_copy, without_copies
 from crew.learning.proving import CONTEXT_FILES
-from crew.learning.rule_checks import says_none, says_nothing, why_no_lesson
+from crew.learning.rule_checks import says_none
 from crew.models.prompt_text import clip, diff_for_prompt
 from crew.models.replies import Fields, sentence
 from crew.models.roles import Roles
@@ -43,13 +43,8 @@ def run_to_reject(project: Path) -> PastRun:
 
 
 def reflect_on(run: PastRun, reason: str, roles: Roles, memory: Memory) -> Lesson | None:
-    """Mark the run as rejected, and store the lesson in the reason.
-
-    A bare complaint holds none, and costs no model call.
-    """
+    """Mark the run as rejected, and store the lesson in the reason, if it holds one."""
     run.mark_rejected(reason)
-    if says_nothing(reason):
-        return None
     max_chars = roles.max_chars("reflect_on_rejection")
     values = {
         "task": clip(run.task, max_chars // TASK_SHARE),
@@ -60,11 +55,7 @@ def reflect_on(run: PastRun, reason: str, roles: Roles, memory: Memory) -> Lesso
     their_words = [reason, run.task]
 
     def objection(answer: Rejection) -> str:
-        if says_none(answer.heuristic):
-            return ""
-        if has_a_copy(answer.heuristic, their_words):
-            return IN_OWN_WORDS
-        return why_no_lesson(answer.heuristic)
+        return IN_OWN_WORDS if has_a_copy(answer.heuristic, their_words) else ""
 
     answer = roles.fields("reflect_on_rejection", Rejection, values, objection=objection)
     if not answer or says_none(answer.heuristic):

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
-from crew.learning.rule_checks import says_none, says_nothing, why_no_lesson
+from crew.learning.rule_checks import says_none
 from crew.models.prompt_text import bullets, clip
 from crew.models.replies import Fields, sentence
 from crew.models.roles import Roles
@@ -161,7 +161,7 @@ def _needs_a_lesson(group: Sequence[Lesson], lessons: Sequence[Lesson]) -> bool:
     """Whether the group recurs, holds advice that no build refuted, and has no lesson yet."""
     if _run_count(group) < MIN_RUNS_FOR_LESSON:
         return False
-    if all(reflection.dead_end or says_nothing(reflection.rule) for reflection in group):
+    if all(reflection.dead_end for reflection in group):
         return False
     return not any(_answers(lesson, group) for lesson in lessons if lesson.trusted)
 
@@ -180,7 +180,7 @@ def _ask_for_lesson(group: Sequence[Lesson], roles: Roles) -> Proposal | None:
         "reflections": "\n\n".join(described[-REFLECTIONS_SHOWN:]),
         "dead_ends": bullets(dead_ends[-DEAD_ENDS_SHOWN:]),
     }
-    answer = roles.fields("retro", Common, values, objection=_objection)
+    answer = roles.fields("retro", Common, values)
     if not answer or says_none(answer.heuristic):
         return None
     newest = unrefuted[-1]
@@ -199,11 +199,6 @@ def _describe(reflection: Lesson, max_chars: int) -> str:
         f"Cause: {clip(reflection.fields.get('trace', ''), max_chars)}\n"
         f"Advice: {clip(reflection.rule, max_chars)}"
     )
-
-
-def _objection(answer: Common) -> str:
-    # "None" is a valid answer: the reflections have nothing in common.
-    return "" if says_none(answer.heuristic) else why_no_lesson(answer.heuristic)
 
 
 def _cuts_and_graduations(

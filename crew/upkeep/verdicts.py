@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 from crew.writer.promote import refresh_docs
 from memory_store.errors import ReflexionError
-from memory_store.lesson import EventName, Lesson, are_compatible
+from memory_store.lesson import EventName, Lesson
 from memory_store.storage import silenced
+from memory_store.storage.merging import mark_conflict
 from memory_store.storage.personal import is_personal, store_holding
 from memory_store.storage.store import Store
 
@@ -29,7 +30,7 @@ def approve(store: Store, id: str, graduate: bool) -> Decision:
     if graduate and (not lesson.count("graduated") or lesson.binding_decision == "demoted"):
         events.append("graduated")
     lesson = store.record(lesson.id, *events)
-    text = f"[{lesson.id}] is {'now' if events else 'already'} {lesson.status}: {lesson.rule}"
+    text = f"[{lesson.id}] is {'now' if events else 'already'} {lesson.status_word}: {lesson.rule}"
     if was_silenced:
         text += "\nAgents on this machine get it again, even if its failing form works."
     return with_docs(store, lesson, text)
@@ -77,31 +78,27 @@ def unapprove(store: Store, id: str) -> Decision:
     if not (lesson.is_guess or lesson.count("unconfirmed")):
         raise ReflexionError(
             f"[{lesson.id}] was written by a person or proved by a build, so it rests on no "
-            "approval. Retire it, or add --graduate if it should only stop being binding."
+            "approval. Retire it, or add --binding if it should only stop being binding."
         )
     return _reverse(store, lesson, "unapproved", is_due=lesson.trusted and lesson.is_approved)
 
 
 def set_compatible(store: Store, id: str, other_id: str, compatible: bool) -> Decision:
-    """Dismiss the conflict between two lessons, or take that back. Both histories note it."""
+    """Dismiss the conflict between two lessons, or mark one."""
     store = store_holding(store, id)
-    with store.locked():
-        lesson, other = store.get(id), store.get(other_id)
-        if lesson is other:
-            raise ReflexionError(f"Name another lesson than {lesson.id} itself.")
-        if are_compatible(lesson, other) != compatible:
-            event: EventName = "compatible" if compatible else "incompatible"
-            store.record(other.id, event, note=f"with {lesson.id}")
-            lesson = store.record(lesson.id, event, note=f"with {other.id}")
-    verdict = "both hold: they are in no conflict" if compatible else "may be in conflict again"
+    lesson, other = store.get(id), store.get(other_id)
+    if lesson is other:
+        raise ReflexionError(f"Name another lesson than {lesson.id} itself.")
+    lesson = mark_conflict(store, lesson.id, other.id, is_open=not compatible)
+    verdict = "both hold: they are in no conflict" if compatible else "are marked as in conflict"
     return with_docs(store, lesson, f"[{lesson.id}] and [{other.id}] {verdict}.")
 
 
 def _reverse(store: Store, lesson: Lesson, event: EventName, *, is_due: bool) -> Decision:
     if not is_due:
-        return with_docs(store, lesson, f"[{lesson.id}] stays {lesson.status}: {lesson.rule}")
+        return with_docs(store, lesson, f"[{lesson.id}] stays {lesson.status_word}: {lesson.rule}")
     lesson = store.record(lesson.id, event)
-    return with_docs(store, lesson, f"[{lesson.id}] is {lesson.status} again: {lesson.rule}")
+    return with_docs(store, lesson, f"[{lesson.id}] is {lesson.status_word} again: {lesson.rule}")
 
 
 def with_docs(store: Store, lesson: Lesson, text: str) -> Decision:

@@ -4,19 +4,18 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from crew.writer import listing
+from crew.writer import listing, rst
 from crew.writer.layout import Layout
-from crew.writer.listing import Entry as Entry
-from crew.writer.listing import Listing
-from crew.writer.markers import BOM, CONFLICT_EDGE, Parts, sides_of
-from crew.writer.markers import END as END
-from crew.writer.markers import START as START
+from crew.writer.listing import Entry, Listing
+from crew.writer.markers import CONFLICT_EDGE, Parts, markers_for, sides_of
+from crew.writer.prose import Prose
+from memory_store.lesson import outside_code
+from memory_store.storage.scanning import BOM
 
-_CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)")
+FEWEST_SECTIONS = 2  # of a page whose last one may be closing matter
 # What opens a tag, a code span, an image or a file import, whether or not it is escaped already.
 _MARKUP = re.compile(r"\\?(<|`|!(?=\[)|(?<!\S)@)")
-_MARKER_OPENING = re.compile(r"(?i)<!--(?=\s*reflexion)")
-_LAST_BLANK_LINE = re.compile(r"(?<=\n)\r?\n\Z")
+_UNDERSCORED_NAME = re.compile(r"(?<![\w./])[\w./]*__\w+__(?:[\w./]*\w)?")  # it would be bold
 
 
 @dataclass(frozen=True)
@@ -32,11 +31,11 @@ class Page:
 def read_page(text: str, name: str) -> Page:
     """Return the page. `name` is the file's, for error messages."""
     sides = sides_of(text, name)
-    ours = listing.read(sides.ours.body)
+    ours = _listing(sides.ours.body, name)
     if sides.theirs is None:
         return Page(sides.ours, ours, conflicted=bool(CONFLICT_EDGE.search(sides.ours.body)))
-    theirs = listing.read(sides.theirs.body)
-    base = listing.read(sides.base)
+    theirs = _listing(sides.theirs.body, name)
+    base = _listing(sides.base, name)
     entries, rivals = dict(ours.entries), {}
     for id, entry in theirs.entries.items():
         if id not in entries:
@@ -49,42 +48,49 @@ def read_page(text: str, name: str) -> Page:
     return Page(sides.ours, both, conflicted=True, rivals=rivals)
 
 
-def rules_in(text: str, name: str) -> dict[str, Entry]:
-    """Return the block's entries by lesson id."""
-    return dict(read_page(text, name).listing.entries)
+def _listing(body: str, name: str) -> Listing:
+    return listing.read(rst.to_markdown(body) if rst.is_rst(name) else body)
 
 
-def with_block(parts: Parts, rules: Listing, layout: Layout) -> str:
-    """Return the page with `rules` as its block, which is added at the end if there is none."""
+def with_block(parts: Parts, name: str, rules: Listing, layout: Layout, *, at_end: bool) -> str:
+    """Return the page with `rules` as its block. A new block goes before the closing matter."""
     newline = "\r\n" if "\r\n" in "".join(parts) else "\n"
     body = "".join(line + newline for line in listing.written(rules, layout))
     if parts.opening:
         return "".join(parts._replace(body=body))
-    gap = _gap_after(parts.before, newline)
-    return f"{parts.before}{gap}{START}{newline}{body}{END}{newline}"
+    lines = re.findall(r".*\n|.+", parts.before)
+    place = _closing_matter(parts.before, name, at_end=at_end)
+    before, after = "".join(lines[:place]), "".join(lines[place:])
+    if not after.strip():
+        before, after = parts.before, ""
+    elif not after.startswith(newline):
+        after = newline + after
+    start, end = markers_for(name)
+    return f"{before}{_gap_after(before, newline)}{start}{newline}{body}{end}{newline}{after}"
+
+
+def _closing_matter(text: str, name: str, *, at_end: bool) -> int:
+    """Return the line of the last section, often the licence, or else of the closing links."""
+    prose = Prose(text)
+    starts = rst.section_starts(text) if rst.is_rst(name) else [one.line for one in prose.sections]
+    return starts[-1] if len(starts) >= FEWEST_SECTIONS and not at_end else prose.end
 
 
 def without_block(parts: Parts) -> str:
     """Return the page without its block, the markers and the blank line that set it apart."""
     if parts.after.strip() and not parts.after.startswith(("\n", "\r\n")):
         return parts.outside
-    return _LAST_BLANK_LINE.sub("", parts.before) + parts.after
+    return re.sub(r"(?<=\n)\r?\n\Z", "", parts.before) + parts.after
 
 
 def as_text(wording: str) -> str:
     """Return the wording as one line that cannot open a tag, an image, an import or a marker."""
-    one_line = " ".join(wording.split())
-    parts = []
-    position = 0
-    for span in _CODE_SPAN.finditer(one_line):
-        parts += [_escaped(one_line[position : span.start()]), span.group()]
-        position = span.end()
-    parts.append(_escaped(one_line[position:]))
-    return _MARKER_OPENING.sub("<!- -", "".join(parts))
+    one_line = outside_code(" ".join(wording.split()), _escaped)
+    return re.sub(r"(?i)<!--(?=\s*reflexion)", "<!- -", one_line)
 
 
 def _escaped(prose: str) -> str:
-    return _MARKUP.sub(r"\\\1", prose)
+    return _UNDERSCORED_NAME.sub(r"`\g<0>`", _MARKUP.sub(r"\\\1", prose))
 
 
 def _gap_after(text: str, newline: str) -> str:

@@ -1,4 +1,4 @@
-"""What a capable writer model is asked about a whole page. Code checks each answer."""
+"""What a capable writer model is asked: to word rules, to file them, and to read the page."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,25 +6,32 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from crew.learning.rule_checks import objection_to_rule, says_none
+from crew.learning.rule_checks import says_none
 from crew.models.replies import Fields, sentence
 from crew.settings import Shape
+from crew.writer.judgements import Edit, Judgements
 from crew.writer.prose import Prose
-from crew.writer.repeats import OwnText
-from crew.writer.verdicts import Verdicts
-from memory_store.lesson import Lesson
+from crew.writer.wording import as_it_stands, joined
+from memory_store.lesson import Lesson, code_spans
 
 if TYPE_CHECKING:
     from crew.models.roles import Roles
 
 MAX_QUOTE_CHARS = 400
 MAX_SUBJECT_CHARS = 30
+MAX_ERROR_CHARS = 300
 RULES_AT_ONCE = 40
-TOKENS_FOR_A_RULE = 150  # in a reply
+TOKENS_FOR_A_RULE = 300  # in a reply
 PAGE_SHARE = 2  # the page takes at most half of the prompt
+_WORD = "word_rule"
 _FIND = "find_in_page"
 _GROUP = "group_rules"
 _SUBJECT = re.compile(r"[^\W\d_][^\W_]*(?:[ /-][^\W_]+){0,3}")
+
+
+class Wording(Fields):
+    rule: str = sentence()
+    reason: str = sentence("")
 
 
 class Said(Fields):
@@ -32,8 +39,13 @@ class Said(Fields):
     quote: str = sentence("", MAX_QUOTE_CHARS)
 
 
+class Contradiction(Said):
+    mended: str = sentence("", MAX_QUOTE_CHARS)
+
+
 class AlreadySaid(Fields):
     rules: list[Said] = Field(default=[])
+    contradictions: list[Contradiction] = Field(default=[])
 
 
 class Placed(Fields):
@@ -45,35 +57,55 @@ class Subjects(Fields):
     rules: list[Placed] = Field(default=[])
 
 
+def editor_of(roles: "Roles") -> "Editor | None":
+    """Return the chosen writer model. The default one is small, and is not loaded to say so."""
+    is_chosen = roles.models.chosen(roles.prompts.tasks[_WORD].agent)
+    return Editor(roles) if is_chosen else None
+
+
 class Editor:
     def __init__(self, roles: "Roles") -> None:
         self._roles = roles
 
-    def find_in_page(self, lessons: Sequence[Lesson], prose: Prose, verdicts: Verdicts) -> None:
-        """Add to `verdicts` each passage in which the page already says one of the rules."""
-        question = "\n".join([_FIND, *(one.text for one in prose.sentences)])
-        fresh = [lesson for lesson in lessons if not verdicts.is_asked(lesson, question)]
-        has_sentences = any(one.is_direct for one in prose.sentences)
-        if not fresh or not has_sentences or not self._is_capable(_FIND):
+    def word(self, lesson: Lesson) -> str:
+        """Return the lesson as a line of the docs. A wording must keep the code that it names."""
+        cause = lesson.fields.get("trace") or lesson.failure[:MAX_ERROR_CHARS]
+        answer = self._ask(_WORD, Wording, [], rule=lesson.rule, reason=cause)
+        if not answer or says_none(answer.rule):
+            return as_it_stands(lesson)
+        if not all(name in answer.rule for name in code_spans(lesson.rule)):
+            return as_it_stands(lesson)
+        return joined(answer.rule, "" if says_none(answer.reason) else answer.reason)
+
+    def read_page(
+        self, lessons: Sequence[Lesson], name: str, prose: Prose, judgements: Judgements
+    ) -> None:
+        """Note each passage in which the page already says one of the rules, or the opposite."""
+        question, about = f"{_FIND} {name}", "\n".join(prose.sentences)
+        fresh = [one for one in lessons if not judgements.is_asked(one, question, about)]
+        if not fresh or not prose.paragraphs:
             return
-        own = OwnText(prose)
         parts = list(_parts(prose.text, self._roles.max_chars(_FIND) // PAGE_SHARE))
-        for batch in _batches(fresh):
+        for start in range(0, len(fresh), RULES_AT_ONCE):
+            batch = fresh[start : start + RULES_AT_ONCE]
             answers = [self._ask(_FIND, AlreadySaid, batch, page=part) for part in parts]
-            claims = [said for answer in answers if answer for said in answer.rules]
+            said = [one for answer in answers if answer for one in answer.rules]
+            against = [one for answer in answers if answer for one in answer.contradictions]
             for number, lesson in enumerate(batch, 1):
-                quotes = [said.quote for said in claims if said.number == number]
-                passages = [own.bearing_out(quote, lesson.rule) for quote in quotes]
-                if passage := next(filter(None, passages), ""):
-                    verdicts.add_passage(lesson, passage)
+                edits = [Edit(one.quote, one.mended) for one in against if one.number == number]
+                edits = [edit for edit in edits if edit.place_in(prose.text)]
+                judgements.set_edits(lesson, name, edits)
+                found = (prose.sentences_around(one.quote) for one in said if one.number == number)
+                if not edits and (passage := next(filter(None, found), "")):
+                    judgements.add_passage(lesson, passage)
                 if all(answers):
-                    verdicts.add_asked(lesson, question)
+                    judgements.add_asked(lesson, question, about)
 
     def subjects(
-        self, loose: Sequence[Lesson], headings: Iterable[str], verdicts: Verdicts
+        self, loose: Sequence[Lesson], headings: Iterable[str], judgements: Judgements
     ) -> dict[str, str]:
         """Return subjects by lesson id, for rules without a subheading, if one of them is new."""
-        if all(verdicts.is_asked(one, _GROUP) for one in loose) or not self._is_capable(_GROUP):
+        if all(judgements.is_asked(one, _GROUP) for one in loose):
             return {}
         batch = loose[-RULES_AT_ONCE:]
         known = "\n".join(filter(_SUBJECT.fullmatch, dict.fromkeys(headings)))
@@ -81,7 +113,7 @@ class Editor:
         if not answer:
             return {}
         for lesson in loose:
-            verdicts.add_asked(lesson, _GROUP)
+            judgements.add_asked(lesson, _GROUP)
         ids = {number: lesson.id for number, lesson in enumerate(batch, 1)}
         return {
             ids[one.number]: one.subject[0].upper() + one.subject[1:]
@@ -89,29 +121,18 @@ class Editor:
             if one.number in ids and _is_subject(one.subject)
         }
 
-    def _is_capable(self, task: str) -> bool:
-        # The default model is small, and would have to be loaded to say so.
-        if not self._roles.models.chosen(self._roles.prompts.tasks[task].agent):
-            return False
-        return not self._roles.profile(task).is_small
-
     def _ask(
         self, task: str, shape: type[Shape], lessons: Sequence[Lesson], **values: str
     ) -> Shape | None:
+        if self._roles.profile(task).is_small:
+            return None
         rules = "\n".join(f"{number}. {one.rule}" for number, one in enumerate(lessons, 1))
         max_tokens = TOKENS_FOR_A_RULE * (len(lessons) + 1)
         return self._roles.fields(task, shape, {"rules": rules, **values}, max_tokens=max_tokens)
 
 
 def _is_subject(text: str) -> bool:
-    if len(text) > MAX_SUBJECT_CHARS or not _SUBJECT.fullmatch(text):
-        return False
-    return not says_none(text) and not objection_to_rule(text)
-
-
-def _batches(lessons: Sequence[Lesson]) -> Iterator[Sequence[Lesson]]:
-    for start in range(0, len(lessons), RULES_AT_ONCE):
-        yield lessons[start : start + RULES_AT_ONCE]
+    return len(text) <= MAX_SUBJECT_CHARS and bool(_SUBJECT.fullmatch(text)) and not says_none(text)
 
 
 def _parts(text: str, max_chars: int) -> Iterator[str]:

@@ -1,29 +1,15 @@
 """Which subheading each rule stands under. A rule stays where it is while its group lasts. Pure."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import PurePosixPath
 
 from crew.writer import limits
 from crew.writer.layout import Layout
-from memory_store.lesson import Lesson, code_span
+from memory_store.lesson import Lesson
 
 HANDFUL = 5  # so many rules need no subheadings
 SMALLEST_GROUP = 2
 COMMANDS = "Commands"
-SUBJECTS = [  # (subject, pattern, a rule about it); the first that matches holds
-    (COMMANDS, r"^(?:always |never )?run `", "Run `make lint` before a commit."),
-    ("Tests", r"\b(?:tests?|fixtures?|mocks?|pytest|conftest)\b", "Freeze the clock in tests."),
-    ("Database", r"\b(?:database|sql|migrations?|cursors?)\b", "Close every cursor."),
-    ("Dependencies", r"\b(?:dependenc(?:y|ies)|lock ?files?)\b", "Commit the lockfile."),
-    ("Git", r"\b(?:git|commit messages?|rebase|pull requests?)\b", "Rebase before you push."),
-    ("Dates and times", r"\b(?:utc|time ?zones?|timestamps?|dates?)\b", "Store times in UTC."),
-    ("Errors and logging", r"\b(?:raise|throw|exceptions?|logg\w+)\b", "Raise `NotFound`."),
-]
-
-_PROJECT_FILE = re.compile(r"(?!\.\.?/)[\w.@\[\]-]+(?:/[\w.@\[\]-]+)+")
-_TEST_FOLDERS = frozenset(["test", "tests", "__tests__", "spec"])
 
 
 def wants_groups(lessons: Sequence[Lesson], groups: Mapping[str, str]) -> bool:
@@ -43,8 +29,7 @@ def grouped(
     namers: list[Callable[[Lesson], str]] = [
         limits.heading_for,
         lambda lesson: layout.cased(named.get(lesson.id, "")),
-        lambda lesson: layout.cased(_subject(lesson)),
-        _origin,
+        lambda lesson: COMMANDS if "fails" in lesson.fields else "",
     ]
     for namer in namers:
         wishes = {lesson.id: namer(lesson) for lesson in lessons if lesson.id not in groups}
@@ -78,24 +63,3 @@ def _granted(wishes: Mapping[str, str], groups: Mapping[str, str], total: int) -
         if name and (key in existing or SMALLEST_GROUP <= demand[key] < total):
             granted[id] = spellings[key]
     return granted
-
-
-def _subject(lesson: Lesson) -> str:
-    if "fails" in lesson.fields:
-        return COMMANDS
-    for subject, pattern, _ in SUBJECTS:
-        if re.search(pattern, lesson.rule, re.IGNORECASE):
-            return subject
-    return ""
-
-
-def _origin(lesson: Lesson) -> str:
-    """Return a subheading that names where the mistake was met, and does not limit the rule."""
-    if lesson.globs:
-        return ""
-    for path in filter(_PROJECT_FILE.fullmatch, lesson.paths):
-        folder = PurePosixPath(path).parent
-        heading = f"Learned in {code_span(f'{folder}/')}"
-        if _TEST_FOLDERS.isdisjoint(folder.parts) and len(heading) <= limits.MAX_HEADING_CHARS:
-            return heading
-    return ""

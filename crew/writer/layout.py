@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from statistics import median_low
 
+from crew.writer import rst
 from crew.writer.prose import Heading, Prose
 
 DEFAULT_LEVEL = 2
@@ -16,17 +17,9 @@ SHARE_WITHIN_MARGIN = 0.8  # of the full lines; the others may have strayed past
 FEWEST_LONG_LINES = 2  # that show a page not to keep to a stated width
 FEWEST_CAPITALISED = 2  # words in headings, that show a page to use title case
 
-_SMALL_WORDS = frozenset(["a", "an", "and", "for", "in", "of", "on", "or", "the", "to", "with"])
+SHORT_WORD = 3  # which title case leaves as it is
+
 _ENDS_BY_CHOICE = re.compile(r"(?:[.!?:。][*_)\"']*| {2}|\\|>)$")
-# "Wrap lines at 80 characters", "Keep lines under 100 columns"
-_STATED_WIDTH = re.compile(
-    r"(?i)\b(?:wrap\w*|lines?)\b.{0,40}?\b(?P<width>\d{2,3})[ -](?:char|col)"
-    r"|\bwrap\w*\b.{0,30}?\bat (?:column )?(?P<column>\d{2,3})\b"
-)
-_ABOUT_PROSE = re.compile(r"(?i)\b(?:markdown|prose|docs|documentation|this (?:file|page))\b")
-_ABOUT_OTHER_TEXT = re.compile(
-    r"(?i)\b(?:commits?|messages?|subject|body|code|source|docstrings?|comments?|output|python)\b"
-)
 
 
 @dataclass(frozen=True)
@@ -38,9 +31,13 @@ class Layout:
     underlined: bool = False
     closed: bool = False
     title_case: bool = False
+    rst_underlines: str = ""  # of sections and subsections, on a page in reStructuredText
 
     def heading(self, text: str, depth: int = 0) -> list[str]:
         """Return the lines of a heading, `depth` levels below the page's sections."""
+        if self.rst_underlines:
+            title = rst.from_markdown(text)
+            return [title, self.rst_underlines[depth] * len(title)]
         level = self.level + depth
         if self.underlined and level in UNDERLINES:
             return [text, UNDERLINES[level] * len(text)]
@@ -61,14 +58,13 @@ class Layout:
         return sum(len(line) > self.width + self.tolerance for line in text.splitlines())
 
 
-def layout_of(prose: Prose, configured_width: int | None = None) -> Layout:
-    """Return the page's layout. `configured_width` is what the project's tools ask of it."""
+def layout_of(prose: Prose, name: str = "", stated: int | None = None) -> Layout:
+    """Return the page's layout. `stated` is the width that the project's tools ask of it."""
     measured = _measured_width(prose)
-    stated = _stated_width(prose) or configured_width
     if stated and not measured and _lines_over(stated, prose) >= FEWEST_LONG_LINES:
         stated = None
     width = min(filter(None, (measured, stated)), default=None)
-    sections = _sections(prose.headings)
+    sections = prose.sections
     examples = sections or prose.headings
     bullets = Counter(prose.bullets or ["-"])
     return Layout(
@@ -79,16 +75,8 @@ def layout_of(prose: Prose, configured_width: int | None = None) -> Layout:
         underlined=bool(examples) and examples[0].underlined,
         closed=bool(examples) and examples[0].closed,
         title_case=_is_title_case(sections),
+        rst_underlines=rst.underlines(prose.text) if rst.is_rst(name) else "",
     )
-
-
-def _sections(headings: list[Heading]) -> list[Heading]:
-    """Return the headings of the page's main sections, which are those below its title."""
-    levels = [heading.level for heading in headings]
-    if levels.count(1) == 1 and levels[0] == 1:
-        headings = headings[1:]
-    top = min((heading.level for heading in headings), default=0)
-    return [heading for heading in headings if heading.level == top]
 
 
 def _is_title_case(headings: list[Heading]) -> bool:
@@ -99,7 +87,7 @@ def _is_title_case(headings: list[Heading]) -> bool:
 
 
 def _takes_capital(word: str) -> bool:
-    return word.isalpha() and word.islower() and word not in _SMALL_WORDS
+    return word.isalpha() and word.islower() and len(word) > SHORT_WORD
 
 
 def _measured_width(prose: Prose) -> int | None:
@@ -130,17 +118,3 @@ def _line_lengths(prose: Prose) -> list[int]:
 
 def _could_wrap(line: str) -> bool:
     return "://" not in line and " " in line.strip()
-
-
-def _stated_width(prose: Prose) -> int | None:
-    """Return the width that the page asks for, unless that is meant for code or commits."""
-    for sentence in prose.sentences:
-        found = _STATED_WIDTH.search(sentence.text)
-        if not found:
-            continue
-        is_about_commits = any("commit" in text.lower() for text in sentence.lead_ins[-1:])
-        is_about_other = is_about_commits or _ABOUT_OTHER_TEXT.search(sentence.text)
-        width = int(found["width"] or found["column"])
-        if width >= NARROWEST and (_ABOUT_PROSE.search(sentence.text) or not is_about_other):
-            return width
-    return None

@@ -2,23 +2,18 @@
 
 import re
 
-from memory_store.lesson import Lesson, code_list, code_span
+from memory_store.lesson import Lesson, code_list
 
 MAX_HEADING_CHARS = 36
 
 _CODE_LIST = r"`[^`]+`(?:, `[^`]+`)*"
 _NOTE = re.compile(rf" Applies to {_CODE_LIST}\.$")
 _HEADING = re.compile(rf"In {_CODE_LIST}")
-_WHOLE_FOLDER = re.compile(r"/\*\*(?:/\*)?$")
-_WILDCARD = re.compile(r"[*{}]")
 
 
 def limits_of(lesson: Lesson) -> list[str]:
     """Return the folders, globs and files that the rule is limited to. Most rules have none."""
-    if not lesson.globs:
-        return []
-    files = [path for path in lesson.paths if not _WILDCARD.search(path)]
-    return list(dict.fromkeys(_WHOLE_FOLDER.sub("/", one) for one in (*lesson.globs, *files)))
+    return list(dict.fromkeys(re.sub(r"/\*\*(?:/\*)?$", "/", one) for one in lesson.scope))
 
 
 def heading_for(lesson: Lesson) -> str:
@@ -36,10 +31,9 @@ def may_stand_under(heading: str, lesson: Lesson) -> bool:
 def with_limits(wording: str, lesson: Lesson, heading: str) -> str:
     """Return the wording with a note on its limits, unless it or its subheading states them."""
     limits = limits_of(lesson)
-    if all(_states(f"{heading} {wording}", limit) for limit in limits):
-        return wording
     note = f"Applies to {code_list(limits)}."
-    if note in wording or (heading and heading == heading_for(lesson)):
+    is_stated = wording.startswith(f"In {code_list(limits)}") or note in wording
+    if not limits or is_stated or (heading and heading == heading_for(lesson)):
         return wording
     return f"{wording} {note}"
 
@@ -47,8 +41,3 @@ def with_limits(wording: str, lesson: Lesson, heading: str) -> str:
 def without_limits(wording: str, lesson: Lesson) -> str:
     """Return the wording without that note, which follows the lesson and not the page."""
     return wording if _NOTE.search(lesson.rule) else _NOTE.sub("", wording)
-
-
-def _states(text: str, limit: str) -> bool:
-    """Whether the text opens a sentence with the limit. Elsewhere it may only name a place."""
-    return any(f"{word} {code_span(limit)}" in text for word in ("In", "Under", "For"))

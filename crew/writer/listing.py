@@ -7,14 +7,15 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from crew.writer.layout import Layout
-from crew.writer.wrapping import list_item
+from crew.writer.rst import from_markdown
+from crew.writer.wrapping import INDENT, list_item
 from memory_store.lesson import ID
+from memory_store.storage.scanning import CONFLICT
 
 TAG = re.compile(rf"<!--\s*({ID}):(\w+)\s*-->")
 _BULLET = re.compile(r"(?P<indent>\s*)(?:[-*+]|\d+[.)])(?:\s+|$)")
 _HASHED = re.compile(r"(?P<hashes>#{1,6})\s+(?P<text>.*?)(?:\s+#+)?\s*")
 _UNDERLINE = re.compile(r"(?:=+|-{2,})\s*")
-_CONFLICT_LINE = re.compile(r"(?:<{7}|>{7}|\|{7})(?: .*)?")
 
 
 class Entry(NamedTuple):
@@ -67,15 +68,19 @@ def written(listing: Listing, layout: Layout) -> list[str]:
         return []
     sections: dict[str, list[str]] = {"": []}
     for id, (stamp, wording) in listing.entries.items():
-        item = list_item(wording, f"<!-- {id}:{stamp} -->", layout.bullet, layout.width)
+        if layout.rst_underlines:
+            item = list_item(from_markdown(wording), "", layout.bullet, layout.width)
+            item += ["", f"{INDENT}.. {id}:{stamp}", ""]
+        else:
+            item = list_item(wording, f"<!-- {id}:{stamp} -->", layout.bullet, layout.width)
         sections.setdefault(listing.groups.get(id, ""), []).extend(item)
     lines = [*layout.heading(listing.title), ""]
     for group, items in sections.items():
         if group:
             lines += [*layout.heading(group, depth=1), ""]
         if items:
-            lines += [*items, ""]
-    return lines
+            lines += items if layout.rst_underlines else [*items, ""]
+    return ["", *lines] if layout.rst_underlines else lines
 
 
 def _title(headings: list[_Heading]) -> str:
@@ -89,7 +94,7 @@ def _title(headings: list[_Heading]) -> str:
 
 def _pieces(body: str) -> Iterator[_Heading | str]:
     """Yield each heading, and each list item as one line without its bullet."""
-    lines = [line for line in body.splitlines() if not _CONFLICT_LINE.fullmatch(line)]
+    lines = [line for line in body.splitlines() if line.startswith("=") or not CONFLICT.match(line)]
     item = ""
     for line, following in pairwise([*lines, ""]):
         bullet = _BULLET.match(line)

@@ -3,15 +3,18 @@
 import re
 from typing import NamedTuple
 
+from crew.writer.rst import is_rst
 from memory_store.errors import ReflexionError
+from memory_store.storage.scanning import BOM
 
 START = "<!-- reflexion:start -->"
 END = "<!-- reflexion:end -->"
-PAGE_SUFFIXES = (".md", ".mdc", ".markdown")
-BOM = "\ufeff"
+RST_START = ".. reflexion:start"
+RST_END = ".. reflexion:end"
+PAGE_SUFFIXES = (".md", ".mdc", ".markdown", ".rst")
 CONFLICT_EDGE = re.compile(r"(?m)^(<{7}|>{7})(?: |\r?$)")
 
-_MARKER = re.compile(r"\ufeff? {0,3}<!--\s*reflexion:\s*(start|end)\s*-->\s*", re.IGNORECASE)
+_MARKER = re.compile(r"(?i)\ufeff?(?: {0,3}<!--|\.\. )\s*reflexion:\s*(start|end)\s*(?:-->\s*)?")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})([^`]*)")
 _SIDE = r"(?:(?!(?:<{7}|>{7}|\|{7})(?: |\r?$)|={7}\r?$).*\n)*"
 _CONFLICT = re.compile(
@@ -58,7 +61,7 @@ def sides_of(text: str, name: str) -> Sides:
     A conflict elsewhere in the page stays in the text. One that holds both a marker and
     differing prose is refused.
     """
-    markers, _ = _markers(text)
+    markers, _ = _markers(text, name)
     conflicts = [one for one in _CONFLICT.finditer(text) if _touches_block(one, markers)]
     if not conflicts:
         return Sides(_parts(text, name))
@@ -70,6 +73,10 @@ def sides_of(text: str, name: str) -> Sides:
         ours, theirs = theirs, ours
     has_base = all(one["base"] is not None for one in conflicts)
     return Sides(ours, theirs, _resolved(text, conflicts, "base") if has_base else "")
+
+
+def markers_for(name: str) -> tuple[str, str]:
+    return (RST_START, RST_END) if is_rst(name) else (START, END)
 
 
 def marker_in(line: str) -> str:
@@ -96,7 +103,7 @@ def _filled_lines(text: str) -> list[str]:
 
 
 def _parts(text: str, name: str) -> Parts:
-    markers, ends_in_code = _markers(text)
+    markers, ends_in_code = _markers(text, name)
     if not markers and ends_in_code:
         raise ReflexionError(f"{name} ends inside a code block. Close it; the file is unchanged.")
     if not markers:
@@ -104,8 +111,9 @@ def _parts(text: str, name: str) -> Parts:
     if any(_is_inside_conflict(text, marker.line_start) for marker in markers):
         raise _beyond_block(name)
     if [marker.kind for marker in markers] != ["start", "end"]:
+        first, last = markers_for(name)
         raise ReflexionError(
-            f"{name} has a broken block: it needs one {START} line, then one {END} line. "
+            f"{name} has a broken block: it needs one {first} line, then one {last} line. "
             "Mend the markers; the file is unchanged."
         )
     start, end = markers
@@ -134,14 +142,14 @@ def _is_inside_conflict(text: str, position: int) -> bool:
     return bool(edges) and edges[-1].startswith("<") and bool(CONFLICT_EDGE.search(text, position))
 
 
-def _markers(text: str) -> tuple[list[_Marker], bool]:
+def _markers(text: str, name: str) -> tuple[list[_Marker], bool]:
     """Return the markers outside code blocks, and whether the text ends inside one."""
     markers = []
     offset = 0
     open_fence = ""
     for line in text.splitlines(keepends=True):
         fence, marker = _FENCE.fullmatch(line.removeprefix(BOM)), _MARKER.fullmatch(line)
-        if fence:
+        if fence and not is_rst(name):
             ticks, language = fence.groups()
             if not open_fence:
                 open_fence = ticks

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from crew.workspace.snapshots import Workspace
-from crew.writer import instruction_files, listing
-from crew.writer.markers import BOM, PAGE_SUFFIXES, Parts, marker_in, sides_of
+from crew.writer import listing, rules_files
+from crew.writer.markers import PAGE_SUFFIXES, Parts, marker_in, sides_of
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text
 from memory_store.git import GitError
 from memory_store.project import inside
+from memory_store.storage.scanning import BOM
 
 _HUNK_HEADER = re.compile(r"(?m)^@@ -\S+ \+(\d+).*\n")
 _HUNK_LINE = re.compile(r"([ +-])(.*)(\n\\ .*\n|\n)")
@@ -49,7 +50,7 @@ def reversed_around_block(workspace: Workspace, name: str, patch: bytes) -> str 
     for hunk in hunks:
         pieces += _prose_of(hunk, lines, len(before))
     # The writer begins some pages with a line of its own.
-    first_lines = instruction_files.first_lines(workspace.project, name)
+    first_lines = rules_files.first_lines(workspace.project, name)
     for piece in reversed(pieces):
         if [(_AFTER, first_lines)] != piece.lines:
             _take_out(piece, lines, name)

@@ -1,26 +1,24 @@
 """Keeps the docs' blocks in line with the lessons. A model may word and judge; code edits."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from crew.settings import load_settings
 from crew.writer import blocks, grouping, limits
 from crew.writer.blocks import Page
+from crew.writer.judgements import Judgements, stamp_of
 from crew.writer.layout import Layout, layout_of
 from crew.writer.listing import Entry, Listing, written
 from crew.writer.prose import Prose
-from crew.writer.repeats import OwnText
-from crew.writer.report import Promotion
+from crew.writer.report import Contradiction, Promotion
 from crew.writer.selection import candidates, select, unworded
-from crew.writer.targets import Target, left_behind, page_of, targets
-from crew.writer.verdicts import Verdicts, stamp_of
+from crew.writer.targets import Target, left_behind, page_of, page_path, targets
 from crew.writer.widths import configured_width
-from crew.writer.wording import as_it_stands, without_error
+from crew.writer.wording import as_it_stands
 from memory_store.errors import ReflexionError
 from memory_store.files import write_atomic
 from memory_store.lesson import Lesson
-from memory_store.project import inside
 from memory_store.storage.store import Store
 
 if TYPE_CHECKING:
@@ -29,21 +27,22 @@ if TYPE_CHECKING:
 
 def promote(
     store: Store,
-    word: Callable[[Lesson], str] = as_it_stands,
-    *,
     editor: "Editor | None" = None,
+    *,
     dry_run: bool = False,
+    mend: bool = False,
     outdated: str = "",
 ) -> Promotion:
     """Bring every block in line with the lessons. A broken block stops it before any write.
 
-    `outdated` is the id of a lesson to word anew, though its rule is the same.
+    With `mend`, the offered edits are made where a page contradicts a rule. `outdated` is the id
+    of a lesson to word anew, though its rule is the same.
     """
     project = store.project
     current = targets(project, load_settings(project))
     former = left_behind(project, current)
     names = [target.name for target in current] + former
-    writer = _Writer(store, {name: page_of(project, name) for name in names}, word, editor)
+    writer = _Writer(store, {name: page_of(project, name) for name in names}, editor)
     if outdated:
         writer.word_anew(store.get(outdated))
     revisions = {target.name: writer.revise(target) for target in current}
@@ -53,9 +52,11 @@ def promote(
         result.messages.append(f"{name}: the block is removed, since the rules go elsewhere now")
     if dry_run:
         return result
-    writer.verdicts.save()
+    writer.judgements.save()
     for name in result.files:
         _write(store, name, revisions.get(name))
+    while mend and result.contradictions:
+        _mend(store, result.contradictions.pop(0), result)
     return result
 
 
@@ -74,7 +75,10 @@ def refresh_docs(store: Store, about: str = "", *, reword: bool = False) -> list
     return result.messages + result.notes()
 
 
-Revision = tuple[Listing, Layout]
+class _Revision(NamedTuple):
+    listing: Listing
+    layout: Layout
+    at_end: bool
 
 
 class _Writer:
@@ -84,57 +88,66 @@ class _Writer:
         self,
         store: Store,
         pages: Mapping[str, Page],
-        word: Callable[[Lesson], str],
         editor: "Editor | None",
     ) -> None:
         self.result = Promotion()
-        self.verdicts = Verdicts(store.project)
+        self.judgements = Judgements(store.project)
         self._project = store.project
         self._lessons = store.lessons()
         self._pages = pages
-        self._word = word
         self._editor = editor
         # A lesson is worded and filed once, and reads the same on every page that it is added to.
         self._new_wordings: dict[str, str] = {}
         self._subjects: dict[str, str] = {}
 
     def word_anew(self, lesson: Lesson) -> None:
-        self._new_wordings[lesson.id] = blocks.as_text(self._word(lesson))
+        word = self._editor.word if self._editor else as_it_stands
+        self._new_wordings[lesson.id] = blocks.as_text(word(lesson))
 
-    def revise(self, target: Target) -> Revision | None:
+    def revise(self, target: Target) -> _Revision | None:
         """Return the page's new block, or None if it may stay as it is."""
         page = self._pages[target.name]
         old = page.listing
         prose = Prose(page.parts.outside)
-        layout = layout_of(prose, configured_width(self._project, target.name))
+        layout = layout_of(prose, target.name, configured_width(self._project, target.name))
 
         def judge(lessons: Sequence[Lesson]) -> None:
             if self._editor:
-                self._editor.find_in_page(lessons, prose, self.verdicts)
+                self._editor.read_page(lessons, target.name, prose, self.judgements)
 
         ranked = candidates(self._lessons, target, old.entries)
-        selection = select(ranked, target.budget, OwnText(prose), self.verdicts, judge)
+        selection = select(ranked, target.budget, prose, self.judgements, judge)
         selection.unworded = unworded(self._lessons, target, ranked)
         lessons = self._in_order(selection.chosen, old.entries)
+        self.result.contradictions += self._contradictions(lessons, target.name)
         groups = self._groups(lessons, old.groups, layout)
         wordings = {lesson.id: self._wording(lesson, page) for lesson in lessons}
         title = old.title or layout.cased(target.heading)
-        if _is_settled(page, _listing(title, lessons, wordings, groups), layout):
+        new = _listing(title, lessons, wordings, groups)
+        if _is_settled(page, new, layout):
             self.result.note_page(target, wordings, wordings, selection)
             return None
-
-        # The errors that older entries end in go only now, so that an upgrade changes no page.
         before = {id: entry.wording for id, entry in old.entries.items()}
-        for lesson in lessons:
-            wordings[lesson.id] = without_error(wordings[lesson.id], lesson)
-            if lesson.id in before and old.entries[lesson.id].stamp == stamp_of(lesson):
-                before[lesson.id] = wordings[lesson.id]
+        before |= {
+            lesson.id: wordings[lesson.id]
+            for lesson in lessons
+            if lesson.id in before and old.entries[lesson.id].stamp == stamp_of(lesson)
+        }
         self.result.note_page(target, before, wordings, selection)
         if page.conflicted:
             self.result.messages.append(f"{target.name}: the block's merge conflict is settled")
         elif before == wordings:
             self.result.messages.append(f"{target.name}: the same rules are set out anew")
-        return _listing(title, lessons, wordings, groups), layout
+        return _Revision(new, layout, at_end=target.binding)
+
+    def _contradictions(self, lessons: Sequence[Lesson], name: str) -> Iterator[Contradiction]:
+        parts = self._pages[name].parts
+        block_lines = "\n" * (parts.opening + parts.body + parts.closing).count("\n")
+        text = parts.before + block_lines + parts.after
+        for lesson in lessons:
+            for edit in self.judgements.edits(lesson, name):
+                if place := edit.place_in(text):
+                    yield Contradiction(lesson, name, text.count("\n", 0, place.start()) + 1, edit)
 
     def _in_order(self, chosen: Iterable[Lesson], listed: Iterable[str]) -> list[Lesson]:
         """Return the lessons in the block's order, and the new ones after them, oldest first."""
@@ -148,7 +161,7 @@ class _Writer:
     ) -> dict[str, str]:
         if self._editor and grouping.wants_groups(lessons, old):
             loose = [lesson for lesson in lessons if lesson.id not in old]
-            self._subjects |= self._editor.subjects(loose, old.values(), self.verdicts)
+            self._subjects |= self._editor.subjects(loose, old.values(), self.judgements)
         return grouping.grouped(lessons, old, self._subjects, layout)
 
     def _wording(self, lesson: Lesson, page: Page) -> str:
@@ -195,13 +208,29 @@ def _is_settled(page: Page, new: Listing, layout: Layout) -> bool:
     return layout.overlong_lines(page.parts.body) <= layout.overlong_lines(ours)
 
 
-def _write(store: Store, name: str, revision: Revision | None) -> None:
+def _write(store: Store, name: str, revision: _Revision | None) -> None:
     """Put the new block into the page as it is by now. With no revision, take the block out."""
     with store.locked():
-        path = inside(store.project, name)
+        path = page_path(store.project, name)
         parts = page_of(store.project, name).parts
-        text = blocks.with_block(parts, *revision) if revision else blocks.without_block(parts)
+        text = blocks.without_block(parts)
+        if revision:
+            rules, layout, at_end = revision
+            text = blocks.with_block(parts, name, rules, layout, at_end=at_end)
         if text:
             write_atomic(path, text)
         else:  # the writer had created it
             path.unlink()
+
+
+def _mend(store: Store, found: Contradiction, result: Promotion) -> None:
+    """Make the offered edit in the page's own text."""
+    with store.locked():
+        pieces = list(page_of(store.project, found.page).parts)
+        for side in (0, -1):
+            if place := found.edit.place_in(pieces[side]):
+                text = pieces[side]
+                pieces[side] = text[: place.start()] + found.edit.new + text[place.end() :]
+                write_atomic(page_path(store.project, found.page), "".join(pieces))
+                result.messages.append(f'{found.page}:{found.line}: now "{found.edit.new}"')
+                result.files = list(dict.fromkeys([*result.files, found.page]))

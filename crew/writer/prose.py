@@ -1,43 +1,53 @@
 """A person's own Markdown, read as headings, paragraphs and sentences. Pure."""
 
 import re
-from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from crew.writer.markers import BOM
+from crew.quotes import stands_in
+from memory_store.lesson import plain_rule
+from memory_store.storage.importing.front_matter import without_front_matter
 
 _MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:.*\n)*?(?:---|\.\.\.)[ \t]*\n")
-_LINE_END = re.compile(r"\r\n?")
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+(?![a-z])|(?<=。)\s*")
 
 
 class Heading(NamedTuple):
     level: int
     text: str
+    line: int  # counted from 0
     underlined: bool
     closed: bool  # as in "## Tests ##"
 
 
-class Sentence(NamedTuple):
-    text: str  # without its markup
-    lead_ins: tuple[str, ...]  # the headings above it, and whatever introduces its list
-    is_direct: bool  # else it stands in a quotation, a table or a heading
-
-
 class Prose:
     def __init__(self, text: str) -> None:
-        self.text = _FRONT_MATTER.sub("", _LINE_END.sub("\n", text.removeprefix(BOM)))
+        self.text = without_front_matter(text)
         self._lines = self.text.split("\n")
         self._tree = SyntaxTreeNode(_MARKDOWN.parse(self.text))
 
     @cached_property
     def headings(self) -> list[Heading]:
         return [self._heading(node) for node in self._tree.children if node.type == "heading"]
+
+    @property
+    def sections(self) -> list[Heading]:
+        """The headings of the page's main sections, which are those below its title."""
+        headings = self.headings
+        levels = [heading.level for heading in headings]
+        if levels.count(1) == 1 and levels[0] == 1:
+            headings = headings[1:]
+        top = min((heading.level for heading in headings), default=0)
+        return [heading for heading in headings if heading.level == top]
+
+    @property
+    def end(self) -> int:
+        """The number of lines up to the last that is shown. Link definitions are not."""
+        shown = [node.map[1] for node in self._tree.children if node.map]
+        return max(shown, default=len(self._lines))
 
     @property
     def bullets(self) -> list[str]:
@@ -49,27 +59,46 @@ class Prose:
         """The lines of each paragraph and list item, as they stand in the file."""
         return [self._source(node) for node in self._tree.walk() if node.type == "paragraph"]
 
-    @property
-    def words_outside_code(self) -> list[str]:
-        texts = [node.content for node in self._tree.walk() if node.type == "text"]
-        return [word for text in texts for word in text.split()]
+    @cached_property
+    def sentences(self) -> list[str]:
+        """Every sentence, but for those in code blocks and comments, or struck out."""
+        texts = [_plain(node) for node in self._tree.walk() if node.type == "inline"]
+        return [sentence for text in texts for sentence in _sentences(text)]
+
+    def repeat_of(self, rule: str) -> str:
+        """Return the page's words if they are exactly the rule's, with nothing that leads in."""
+        wanted = [_key(sentence) for sentence in _sentences(plain(rule))]
+        found = [self._plain_sentences.get(key, "") for key in wanted]
+        return " ".join(found) if all(found) else ""
+
+    def has(self, passage: str) -> bool:
+        """Whether these whole sentences still stand in the page."""
+        wanted = _sentences(passage)
+        return bool(wanted) and all(sentence in self.sentences for sentence in wanted)
+
+    def sentences_around(self, quote: str) -> str:
+        """Return the whole sentences that a model's quote is from, or "" if it is not there."""
+        pieces = _sentences(plain(quote).lstrip("-*+# "))
+        found = [next((one for one in self.sentences if stands_in(x, one)), "") for x in pieces]
+        return " ".join(found) if all(found) else ""
 
     @cached_property
-    def sentences(self) -> list[Sentence]:
-        """Every sentence, but for those in code blocks and comments, or struck out."""
-        found: list[Sentence] = []
-        above: list[Heading] = []
+    def _plain_sentences(self) -> dict[str, str]:
+        texts = []
         for node in self._tree.children:
-            if node.type == "heading":
-                heading = self._heading(node)
-                above = [*(one for one in above if one.level < heading.level), heading]
-            found += _sentences(node, tuple(one.text for one in above), is_direct=True)
-        return found
+            above = node.previous_sibling
+            is_led_in = above and above.type == "paragraph" and not _plain(above).endswith(".")
+            if node.type == "paragraph":
+                texts.append(_plain(node))
+            elif node.type.endswith("_list") and not is_led_in:
+                texts += [_plain(item.children[0]) for item in node.children if item.children]
+        return {_key(sentence): sentence for text in texts for sentence in _sentences(text)}
 
     def _heading(self, node: SyntaxTreeNode) -> Heading:
         underlined = not node.markup.startswith("#")
         closed = self._source(node)[0].rstrip().endswith(f" {node.markup}")
-        return Heading(int(node.tag.removeprefix("h")), _plain(node), underlined, closed)
+        line, _ = node.map or (0, 0)
+        return Heading(int(node.tag.removeprefix("h")), _plain(node), line, underlined, closed)
 
     def _source(self, node: SyntaxTreeNode) -> list[str]:
         first, end = node.map or (0, 0)
@@ -81,33 +110,12 @@ def plain(markdown: str) -> str:
     return _plain(SyntaxTreeNode(_MARKDOWN.parseInline(" ".join(markdown.split()))))
 
 
-def split_sentences(text: str) -> list[str]:
+def _sentences(text: str) -> list[str]:
     return [sentence for sentence in _SENTENCE_BREAK.split(" ".join(text.split())) if sentence]
 
 
-def _sentences(
-    node: SyntaxTreeNode, lead_ins: tuple[str, ...], *, is_direct: bool
-) -> Iterator[Sentence]:
-    if node.type == "inline":
-        for text in split_sentences(_plain(node)):
-            yield Sentence(text, lead_ins, is_direct)
-        return
-    if lead_in := _lead_in(node):
-        lead_ins += (lead_in,)
-    is_direct = is_direct and node.type not in ("blockquote", "table", "heading")
-    for child in node.children:
-        yield from _sentences(child, lead_ins, is_direct=is_direct)
-
-
-def _lead_in(node: SyntaxTreeNode) -> str:
-    """Return the sentence that introduces a list, or that ends in a colon before a paragraph."""
-    previous = node.previous_sibling
-    if previous is None or previous.type != "paragraph":
-        return ""
-    sentences = split_sentences(_plain(previous))
-    if sentences and (node.type.endswith("_list") or sentences[-1].endswith(":")):
-        return sentences[-1]
-    return ""
+def _key(sentence: str) -> str:
+    return plain_rule(sentence.rstrip("!"))
 
 
 def _plain(node: SyntaxTreeNode) -> str:

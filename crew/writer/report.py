@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from crew.writer.judgements import Edit
 from crew.writer.selection import Selection
 from crew.writer.targets import Target
 from memory_store.lesson import Lesson
@@ -29,6 +30,23 @@ class LeftOut(NamedTuple):
         return f"{head} {self.lesson.rule} ({self.why}; {self.remedy})"
 
 
+class Contradiction(NamedTuple):
+    """A line of a page that says the opposite of a rule in its block."""
+
+    lesson: Lesson
+    page: str
+    line: int
+    edit: Edit
+
+    @property
+    def text(self) -> str:
+        remedy = f'make it "{self.edit.new}"' if self.edit.new else "delete it"
+        return (
+            f'{self.page}:{self.line}: "{self.edit.old}" contradicts [{self.lesson.id}]. '
+            f"To {remedy}: reflexion promote --mend"
+        )
+
+
 @dataclass
 class Promotion:
     added: list[str] = field(default_factory=list)
@@ -36,6 +54,7 @@ class Promotion:
     files: list[str] = field(default_factory=list)
     messages: list[str] = field(default_factory=list)  # the changes
     left_out: list[LeftOut] = field(default_factory=list)
+    contradictions: list[Contradiction] = field(default_factory=list)
 
     def note_page(
         self, target: Target, old: Mapping[str, str], new: Mapping[str, str], selection: Selection
@@ -58,8 +77,9 @@ class Promotion:
             self.messages.append(f"{target.name}: - {wording}{_why_removed(excuses.get(id))}")
 
     def notes_on(self, ids: Collection[str]) -> list[str]:
-        """Return why these lessons were left out of a page, if they were."""
-        return [one.text for one in self.left_out if one.lesson.id in ids]
+        """Return why these lessons were left out of a page, and what in one contradicts them."""
+        notes: list[LeftOut | Contradiction] = [*self.left_out, *self.contradictions]
+        return [one.text for one in notes if one.lesson.id in ids]
 
     def notes(self) -> list[str]:
         """Return what was left out and why. Of many that find no room, the strongest are named."""
@@ -73,7 +93,7 @@ class Promotion:
         for target, count in no_room.items():
             if count > MAX_NAMED:
                 lines.append(f"{target.name}: no room for {count - MAX_NAMED} more either.")
-        return lines
+        return lines + [one.text for one in self.contradictions]
 
 
 def _left_out(target: Target, selection: Selection) -> list[LeftOut]:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from crew.writer.judgements import Judgements, stamp_of
 from crew.writer.listing import Entry
-from crew.writer.repeats import OwnText
-from crew.writer.soundness import is_stand_in
+from crew.writer.prose import Prose
 from crew.writer.targets import Target, decided_at
-from crew.writer.verdicts import Verdicts, stamp_of
+from crew.writer.wording import is_stand_in
 from memory_store.lesson import Lesson
 
 
@@ -51,17 +51,17 @@ def unworded(lessons: Iterable[Lesson], target: Target, ranked: Iterable[Lesson]
 def select(
     ranked: Sequence[Lesson],
     budget: int,
-    own: OwnText,
-    verdicts: Verdicts,
+    own: Prose,
+    judgements: Judgements,
     judge: Callable[[Sequence[Lesson]], None],
 ) -> Selection:
-    """Fill the budget with rules that the page does not say. `judge` may add to the verdicts."""
+    """Fill the budget with rules that the page does not say. `judge` may add to the judgements."""
     selection = Selection(no_room=list(ranked))
 
     def unsaid(lessons: Iterable[Lesson]) -> Iterable[Lesson]:
         for lesson in lessons:
-            judged = next(filter(own.has, verdicts.passages(lesson)), "")
-            if passage := own.same_as(lesson.rule) or judged:
+            judged = next(filter(own.has, judgements.passages(lesson)), "")
+            if passage := own.repeat_of(lesson.rule) or judged:
                 selection.said.append((lesson, passage))
             else:
                 yield lesson

@@ -2,12 +2,15 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from crew.settings import SETTINGS_FILE, Settings
-from crew.writer import blocks, instruction_files
+from crew.writer import blocks
+from crew.writer.listing import Entry
 from crew.writer.markers import PAGE_SUFFIXES
-from crew.writer.soundness import is_stand_in
+from crew.writer.rules_files import first_lines, rules_files
+from memory_store import instruction_files
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text
 from memory_store.lesson import Lesson
@@ -41,10 +44,6 @@ class Target:
             return False
         return lesson.count("proved") > 0 or ("fails" in lesson.fields and lesson.is_approved)
 
-    def admits(self, lesson: Lesson) -> bool:
-        """Whether the lesson may be added to this page: it earns a place, and has a sentence."""
-        return self.keeps(lesson) and not is_stand_in(lesson.rule)
-
 
 def decided_at(lesson: Lesson) -> str:
     """Return when a person last made the lesson binding, or "" if no such decision holds."""
@@ -56,23 +55,23 @@ def decided_at(lesson: Lesson) -> str:
 
 def targets(project: Path, settings: Settings) -> list[Target]:
     """Return each page once, the agents' instruction files last."""
-    names = [settings.rules_file] if settings.rules_file else instruction_files.loaded(project)
+    names = [settings.rules_file] if settings.rules_file else rules_files(project)
     wanted = [Target(name, settings.rules_budget, binding=True) for name in names]
     for name in settings.docs:
         wanted.append(Target(_existing(project, name), settings.docs_budget, binding=False))
     by_path: dict[Path, Target] = {}
     for target in wanted:
-        by_path.setdefault(_page(project, target.name), target)
+        by_path.setdefault(page_path(project, target.name), target)
     return list(reversed(by_path.values()))
 
 
 def left_behind(project: Path, current: list[Target]) -> list[str]:
     """Return the usual pages that still hold a block, though they are targets no longer."""
-    taken = {_page(project, target.name) for target in current}
+    taken = {page_path(project, target.name) for target in current}
     names = []
     for name in (_existing(project, CONTRIBUTING), *instruction_files.ALL):
         with suppress(ReflexionError):  # a page that is no target stops nothing
-            path = _page(project, name)
+            path = page_path(project, name)
             if path not in taken and path.is_file() and page_of(project, name).parts.opening:
                 taken.add(path)
                 names.append(name)
@@ -81,12 +80,12 @@ def left_behind(project: Path, current: list[Target]) -> list[str]:
 
 def page_of(project: Path, name: str) -> blocks.Page:
     """Read the page. One that does not exist is read as it would be created."""
-    path = inside(project, name)
-    text = read_text(path) if path.exists() else instruction_files.first_lines(project, name)
+    path = page_path(project, name)
+    text = read_text(path) if path.exists() else first_lines(project, name)
     return blocks.read_page(text, name)
 
 
-def rules_of(project: Path, target: Target) -> dict[str, blocks.Entry]:
+def rules_of(project: Path, target: Target) -> dict[str, Entry]:
     """Return the entries in the target's block, by lesson id."""
     return dict(page_of(project, target.name).listing.entries)
 
@@ -100,16 +99,17 @@ def _existing(project: Path, name: str) -> str:
     """Return where the project already keeps its contributing guide. Other names stay as given."""
     if name != CONTRIBUTING:
         return name
-    for folder in CONTRIBUTING_FOLDERS:
-        for path in (project / folder).glob("*.[mM][dD]"):
-            if path.name.lower() == name.lower():
+    for ending, folder in product((".md", ".rst"), CONTRIBUTING_FOLDERS):
+        for path in (project / folder).glob("*"):
+            if path.name.lower() == f"contributing{ending}":
                 return path.relative_to(project).as_posix()
     return name
 
 
-def _page(project: Path, name: str) -> Path:
+def page_path(project: Path, name: str) -> Path:
     """Return the path of a Markdown page. Git's own files and the lesson files are refused."""
-    path = inside(project, name)
+    inside(project, name)  # which refuses a link that leads out
+    path = inside(project, instruction_files.real_path(str(project), name))
     in_git = ".git" in path.relative_to(project.resolve()).parts
     in_memory = path.is_relative_to((project / MEMORY_DIR).resolve())
     if in_git or in_memory or path.suffix.lower() not in PAGE_SUFFIXES:

@@ -6,27 +6,18 @@ INDENT = "  "
 
 # A code span counts as part of one word, whatever spaces it holds.
 _WORD = re.compile(r"(?:\\\S|(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)|\S)+")
-OPENERS = [  # (what it would open at the start of a line, pattern, such a word)
-    ("a list, a rule or an underline", r"[-+*_=]+$", "-"),
-    ("a numbered list", r"\d+[.)]$", "2."),
-    ("a heading", r"#", "#"),
-    ("a quote", r">", ">="),
-    ("an import", r"\\?@", "@docs/rules.md"),
-    ("HTML", r"<", "<div>"),
-    ("a fence", r"```|~~~|\$\$", "~~~"),
-    ("a table or a definition", r"[|:]", "|"),
-]
-_OPENER = re.compile("|".join(pattern for _, pattern, _ in OPENERS))
+# At a line's start, these open a list, a heading, a quote, an import, HTML, a fence or a table.
+_OPENER = re.compile(r"[-+*_=]+$|\d+[.)]$|[#><|:]|\\?@|```|~~~|\$\$")
 
 
 def list_item(wording: str, tag: str, bullet: str, width: int | None) -> list[str]:
     """Return the item's lines, ending in `tag`. Only a word too long for a line passes `width`."""
     if width is None or not wording:
-        return [f"{bullet} {wording} {tag}"]
+        return [f"{bullet} {wording} {tag}".rstrip()]
     *words, last = _unbreakable_runs(wording)
     # A comment that starts a line is a block of HTML, which some formatters set apart.
-    tagged = f"{last} {tag}"
-    words += [tagged] if len(INDENT + tagged) <= width else [last, tag]
+    tagged = f"{last} {tag}".rstrip()
+    words += [tagged] if len(INDENT + tagged) <= width or not tag else [last, tag]
     lines = [f"{bullet} {words[0]}"]
     for word in words[1:]:
         longer = f"{lines[-1]} {word}"

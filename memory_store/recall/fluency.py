@@ -6,6 +6,7 @@ To such a model all Spanish sentences look alike. Pure.
 import re
 from collections.abc import Callable
 
+from memory_store.lesson import without_code
 from memory_store.recall.query import STOP_WORDS
 
 KnowsWord = Callable[[str], bool]
@@ -17,7 +18,6 @@ PLAINLY_FLUENT = 0.85
 FEWEST_WORDS = 3  # fewer say nothing about a language
 SHORT_WORD = 3  # any vocabulary has most strings of so few letters
 
-_CODE_SPAN = re.compile(r"`[^`]*`")
 # A word in the Latin script that is no part of a name, a path or a call.
 _PLAIN_WORD = re.compile(r"(?<![\w./-])[A-Za-zÀ-ÖØ-öø-ɏ][a-zß-öø-ɏ]+(?![\w(/]|\.\w)")
 
@@ -29,7 +29,7 @@ def fluency(text: str, knows: KnowsWord | None) -> float:
     """
     if not knows:
         return 1
-    words = [word.lower() for word in _PLAIN_WORD.findall(_CODE_SPAN.sub(" ", text))]
+    words = [word.lower() for word in _PLAIN_WORD.findall(without_code(text))]
     known = [_is_known(word, knows) for word in words if _tells(word)]
     if len(known) < FEWEST_WORDS:
         return 1

@@ -23,27 +23,17 @@ _PYTHON_ERRORS = (
     r"|Unicode\w*|Value|ZeroDivision"
 )
 _JVM_PACKAGE = r"(?:javax?|jdk|kotlinx?|scala|org|com|net|io|android)\."
-# (language, pattern, an example). A wrong language keeps a rule out of a review, and none does no
-# harm, so a sign that could mean something else is left out.
-SIGNS = [
-    ("javascript", r"^(?:Reference|Range)Error", "ReferenceError: x is not defined"),
-    ("javascript", r"^\w*Error \[ERR_", "Error [ERR_REQUIRE_ESM]: require() of ES Module"),
-    ("javascript", r"\b(?:Node|React)\b(?! (?:to|on|when|with)\b)", "Node reads it as CommonJS"),
-    ("rust", r"^error\[E\d{4}", "error[E0382]: borrow of moved value"),
-    ("python", r"^E  |^Traceback \(most", "E   assert 1 == 2"),
-    ("python", rf"^(?:{_PYTHON_ERRORS})Error: ", "KeyError: 'x'"),
-    (
-        "python",
-        rf"^(?!{_JVM_PACKAGE})(?:[a-z_]\w*\.)+[A-Z]\w+Error: ",
-        "sqlite3.OperationalError: database is locked",
-    ),
-    ("c", r"\bC(?:\+\+|89\b|99\b|11\b)|\b(?:[Ii]n|ANSI|ISO|plain) C(?![\w#:-])", "In C, free it"),
-    (
-        "c",
-        r"(?<![\w=+^-])C (?:code|compiler|file|function|header|library|program|source|string)",
-        "C strings",
-    ),
-]
+# A wrong language keeps a rule out of a review, and none does no harm, so a sign that could mean
+# something else is left out.
+_SIGNS = {
+    "javascript": r"^(?:Reference|Range)Error|^\w*Error \[ERR_"
+    r"|\b(?:Node|React)\b(?! (?:to|on|when|with)\b)",
+    "rust": r"^error\[E\d{4}",
+    "python": rf"^E  |^Traceback \(most|^(?:{_PYTHON_ERRORS})Error: "
+    rf"|^(?!{_JVM_PACKAGE})(?:[a-z_]\w*\.)+[A-Z]\w+Error: ",
+    "c": r"\bC(?:\+\+|89\b|99\b|11\b)|\b(?:[Ii]n|ANSI|ISO|plain) C(?![\w#:-])"
+    r"|(?<![\w=+^-])C (?:code|compiler|file|function|header|library|program|source|string)",
+}
 _ENDING = r"\.\w+(?![\w(]|\.\w)"  # not a call or an attribute, as in history.go() or table.c.id
 _WORD = re.compile(r"\w+")
 
@@ -52,7 +42,7 @@ _WORD = re.compile(r"\w+")
 def languages(text: str) -> frozenset[str]:
     words = {*re.findall(_ENDING, text), *_WORD.findall(text.lower())}
     by_words = {_LANGUAGE_OF[word] for word in words.intersection(_LANGUAGE_OF)}
-    by_signs = {name for name, sign, _ in SIGNS if re.search(sign, text, re.MULTILINE)}
+    by_signs = {name for name, sign in _SIGNS.items() if re.search(sign, text, re.MULTILINE)}
     return frozenset(by_words | by_signs)
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +12,6 @@ from memory_store.lesson import Lesson
 from memory_store.logs import error_line, failure
 from memory_store.recall.languages import languages_of
 from memory_store.recall.query import Query
-from memory_store.recall.stance import opposed
 
 
 class Signals(NamedTuple):
@@ -60,8 +59,7 @@ OUTCOME = 0.02  # for each time that a lesson helped or missed
 MAX_OUTCOMES = 3
 DOUBT = 0.85  # what is left to a lesson that keeps missing, or whose files are gone
 
-SPARE_HITS = 3  # kept beyond `k`, since they can move up or conflict
-MAX_HITS_IN_CONFLICT = 12
+SPARE_HITS = 3  # kept beyond `k`, since they can move up
 MAX_WORDS_SHOWN = 5
 
 # These patterns are compiled on first use, since few lessons cite a path.
@@ -100,7 +98,7 @@ class Hit:
     score: float
     confident: bool
     why: tuple[str, ...] = ()
-    conflicts: tuple[str, ...] = ()  # the ids of lessons that say the opposite
+    conflicts: tuple[str, ...] = ()  # the ids of lessons that are marked to contradict it
     missing: tuple[str, ...] = ()  # files that it cites and that are gone
     project: str = ""  # named only in a search of every project
     merit: float = 0  # the part of the score that can make it confident
@@ -136,11 +134,7 @@ def rank(query: Query, matches: Sequence[Match], k: int, project: Path | None = 
     hits = [_hit(query, scored, project) for scored in candidates[: k + SPARE_HITS]]
     hits.sort(key=lambda hit: -hit.score)
     bar = confidence_bar(sorted((hit.merit for hit in hits), reverse=True))
-    rivals = hits[:MAX_HITS_IN_CONFLICT]
-    return [
-        replace(hit, confident=hit.merit >= bar, conflicts=_conflicts(hit.lesson, rivals))
-        for hit in hits[:k]
-    ]
+    return [replace(hit, confident=hit.merit >= bar) for hit in hits[:k]]
 
 
 def _weights_for(query: Query) -> Signals:
@@ -267,11 +261,6 @@ def _cited_file(lesson: Lesson, files: Sequence[str]) -> str:
             if globs.matches_anywhere(cited, file):
                 return file
     return ""
-
-
-def _conflicts(lesson: Lesson, hits: Iterable[Hit]) -> tuple[str, ...]:
-    others = (hit.lesson for hit in hits if hit.lesson is not lesson)
-    return tuple(other.id for other in others if opposed(lesson, other))
 
 
 def _why(query: Query, match: Match, found: Signals) -> tuple[str, ...]:

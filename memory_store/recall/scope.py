@@ -33,7 +33,7 @@ def _holding(lessons: Iterable[Lesson], files: Collection[str]) -> Iterator[Less
 
     def holds(lesson: Lesson) -> bool:
         if lesson.globs:
-            return any(map(is_touched, lesson.globs + lesson.paths))
+            return any(map(is_touched, lesson.scope))
         return _speaks(lesson, spoken)
 
     return (lesson for lesson in lessons if files and lesson.active and holds(lesson))

@@ -44,17 +44,16 @@ class Search:
             self.live = recallable(lessons)
             self._live_ids = {lesson.id for lesson in self.live}
 
-    def by_keywords(self, query: Query, count: int, *, live: bool = True) -> list[Lesson]:
-        """Return the best lessons by keywords. Without `live`, all lessons count, even retired."""
+    def _by_keywords(self, query: Query, count: int) -> list[Lesson]:
         self.keywords.sync(self._all)
-        if live and len(self.live) < len(self._all):
+        if len(self.live) < len(self._all):
             return self.keywords.best(query, count, among=self._live_ids)
         return self.keywords.best(query, count)
 
     def matches(self, query: Query, k: int) -> list[Match]:
         """Return the candidates for the best `k`, each with what it shares with the query."""
         count = max(k, CANDIDATES)
-        found = self.by_keywords(query, count)
+        found = self._by_keywords(query, count)
         vector = self.vector(query)
         if vector is not None and (index := self.index()):
             try:

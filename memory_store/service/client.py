@@ -97,11 +97,11 @@ def fetch_team_later(project: str) -> None:
     import subprocess
 
     from memory_store.config import load_config
-    from memory_store.recall.team_copy import FETCH_SECONDS, TeamCopy
+    from memory_store.sharing.team_copy import FETCH_SECONDS, TeamCopy
 
     config = load_config()
     if config.chroma_url and TeamCopy(config).take_turn(FETCH_SECONDS):
-        _spawn("memory_store.recall.fetching", project, subprocess.DEVNULL)
+        _spawn("memory_store.sharing.fetching", project, subprocess.DEVNULL)
 
 
 def ask_or_start(

@@ -1,6 +1,6 @@
 """What a hook may show unasked. The service works it out, so that the hook need import nothing.
 
-Each request has "op": "unasked", and one of:
+Each request has "op": "hook_query", and one of:
     "start": instruction file    ->  {"lessons": […], "left_out": N}, the rules that it lacks
     "touched": […], "known": ids ->  the same, of the other rules whose globs match those files
     "changed": [path, …]         ->  the same, of the rules to check those files against
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
     from memory_store.lesson import Lesson
     from memory_store.memory import Memory
-    from memory_store.recall.keyword_memory import KeywordMemory
     from memory_store.recall.ranking import Hit
+    from memory_store.service.keyword_memory import KeywordMemory
 
     Message = dict[str, Any]
     Recall = Callable[[str, int], list[Hit]]
@@ -43,7 +43,7 @@ def answer_by_keywords(project: str, request: Message) -> Message:
     """Answer from the files alone, for when the service is not up."""
     from pathlib import Path
 
-    from memory_store.recall.keyword_memory import KeywordMemory
+    from memory_store.service.keyword_memory import KeywordMemory
 
     memory = KeywordMemory(Path(project))
     return _answer(request, memory, memory.recall)
@@ -65,15 +65,6 @@ def answer_without_lessons(request: Message) -> Message:
     return {"lessons": [], "left_out": 0}
 
 
-def most_recent(lessons: Sequence[Lesson], limit: int) -> list[Lesson]:
-    """Return the recallable lessons that were met last. In a tie, the later in its file wins."""
-    from heapq import nlargest
-
-    from memory_store.lesson import recallable
-
-    return nlargest(limit, reversed(recallable(lessons)), key=lambda lesson: lesson.last_met)
-
-
 def _answer(request: Message, memory: Memory | KeywordMemory, recall: Recall) -> Message:
     if request.keys() & _RULE_REQUESTS:
         return _rules(request, memory)
@@ -92,7 +83,7 @@ def _answer(request: Message, memory: Memory | KeywordMemory, recall: Recall) ->
 
 
 def _for_output(found: list[Lesson], reply: Message) -> list[Lesson]:
-    """Return the lessons that an output can call for. Recall took one with no cause for prose."""
+    """If the log names no cause, require the same failure."""
     from memory_store.logs.failure import same_failure, states_a_cause
 
     if states_a_cause(reply["log"]):

@@ -4,7 +4,6 @@ import os
 from typing import Any
 
 from memory_store.errors import ReflexionError
-from memory_store.lesson import Lesson
 from memory_store.memory import Memory
 from memory_store.service import hook_answers
 
@@ -20,21 +19,8 @@ def answer(memory: Memory, request: Message) -> Message:
         else:
             hits = memory.recall(*query, files=files, far=True, team=False)
         return {"hits": [hit.summary() for hit in hits]}
-    if request["op"] == "lessons":
-        lessons = memory.lessons()
-        newest = hook_answers.most_recent(lessons, request.get("limit", len(lessons)))
-        return {"lessons": [_summary(lesson) for lesson in newest]}
-    if request["op"] == "unasked":
+    if request["op"] == "hook_query":
         return hook_answers.answer(request, memory)
     if request["op"] == "status":
         return {"pid": os.getpid()}
     raise ReflexionError(f"The service knows no request {request['op']!r}.")
-
-
-def _summary(lesson: Lesson) -> Message:
-    return {
-        **lesson.summary(),
-        "failure": lesson.failure,
-        "context": lesson.context,
-        "last_met": lesson.last_met,
-    }

@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from heapq import merge
 from itertools import islice
-from operator import is_
+from operator import attrgetter, is_
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -23,7 +23,7 @@ from memory_store.storage.personal import personal_store
 
 if TYPE_CHECKING:
     from memory_store.memory import Memory
-    from memory_store.recall.keyword_memory import KeywordMemory
+    from memory_store.service.keyword_memory import KeywordMemory
 
 Group = list[Lesson]  # with one and the same scope, strongest first
 Scoping = Callable[[Lesson], Hashable]  # gives what a lesson's scope depends on
@@ -55,7 +55,9 @@ class Rulebook:
         ranked = scope.strongest_first(lesson for lesson in (*own, *personal) if lesson.active)
         self._standing = scope.everywhere(ranked)
         self._rank = {lesson.id: place for place, lesson in enumerate(ranked)}
-        self._limited = _GlobIndex(_grouped((one for one in ranked if one.globs), _patterns))
+        self._limited = _GlobIndex(
+            _grouped((one for one in ranked if one.globs), attrgetter("scope"))
+        )
         self._languages = languages
         self._general: list[Group] | None = None
         self._starts: dict[str, Selection] = {}  # by the text of an instruction file
@@ -117,7 +119,7 @@ class _GlobIndex:
         names = [
             (number, _plain_names(glob))
             for number, group in enumerate(groups)
-            for glob in _patterns(group[0])
+            for glob in group[0].scope
         ]
         uses = Counter(name for _, plain in names for name in plain)
         self._by_name: dict[str, set[int]] = defaultdict(set)
@@ -181,10 +183,6 @@ def _grouped(lessons: Iterable[Lesson], scoping: Scoping) -> list[Group]:
         is_about_code = bool(scope.about_code([lesson]))
         groups[lesson.origin, scoping(lesson), is_about_code].append(lesson)
     return list(groups.values())
-
-
-def _patterns(lesson: Lesson) -> tuple[str, ...]:
-    return lesson.globs + lesson.paths
 
 
 def _plain_names(glob: str) -> list[str]:

@@ -66,7 +66,7 @@ def _unchanged(
     original = _original(amendment)
     for position, section in free.items():
         same_rule = original.keeps("heuristic", section.fields["heuristic"])
-        if same_rule and original.keeps("title", section.title):
+        if section.id == amendment.id or (same_rule and original.keeps("title", section.title)):
             return position
     return None
 
@@ -98,8 +98,10 @@ def _merged(section: Section, amendment: Section) -> Section:
     original = _original(amendment)
     theirs = _texts(section)
     texts = _texts(amendment)
+    # An id follows from the title and the rule, however a release has worded those.
+    unchanged = {"title", "heuristic"} if section.id == amendment.id else set()
     for label in [*original.marks, *theirs]:
-        if not original.keeps(label, theirs.get(label, "")):
+        if label not in unchanged and not original.keeps(label, theirs.get(label, "")):
             texts[label] = theirs.get(label, "")
     title = texts.pop("title")
     if title_follows(title, amendment.fields["heuristic"], texts["heuristic"]):

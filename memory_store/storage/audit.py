@@ -12,8 +12,8 @@ from memory_store.project import MEMORY_DIR, inside
 from memory_store.redact import redact
 from memory_store.storage import markdown
 from memory_store.storage.archive import archived_ids
-from memory_store.storage.lesson_file import LessonFile, numbered, read_foreign
-from memory_store.storage.markdown import NO_RULE, TOO_LONG, Section
+from memory_store.storage.lesson_file import LessonFile, numbered
+from memory_store.storage.markdown import Section
 from memory_store.storage.scanning import CONFLICT, Scan, scan
 from memory_store.storage.store import Store
 
@@ -32,11 +32,10 @@ class Remark(NamedTuple):
 def audit(store: Store) -> list[Remark]:
     """Return the remarks on each lesson file, in the order of their lines."""
     known_ids = {lesson.id for lesson in store.lessons()} | archived_ids(store)
-    unproven = {lesson.id for lesson in store.lessons() if lesson.status == "unproven"}
     first_with_id: dict[str, Section] = {}
     remarks = []
     for file in store.files.values():
-        found = [*_check_lines(file), *_check_foreign_text(file, unproven)]
+        found = [*_check_lines(file), *_check_own_shape(file)]
         for start, section in numbered(file.sections):
             original = first_with_id.setdefault(section.id, section)
             for remark in _check_section(section, original, known_ids):
@@ -67,23 +66,13 @@ def _check_lines(file: LessonFile) -> Iterator[Remark]:
             yield Remark("A conflict marker. Delete it and keep both sides.", line=number)
 
 
-def _check_foreign_text(file: LessonFile, unproven: set[str]) -> Iterator[Remark]:
-    reading = read_foreign(file.name, markdown.foreign_text(file.sections))
-    if not reading:
-        return
-    for lesson in reading.in_place(file.sections):
-        if lesson.doubt and lesson.section.id in unproven:
-            message = (
-                f"Not trusted ({lesson.doubt}): {redact(lesson.rule)[:QUOTED_CHARS]} "
-                f"Reword it, or run `reflexion approve {lesson.section.id}`."
-            )
-            yield Remark(message, line=lesson.line, problem=False)
-    for line, text, reason in reading.skipped:
-        message = f"Not read as a lesson ({reason}): {redact(text)[:QUOTED_CHARS]}"
-        lesson_is_lost = reason.startswith((NO_RULE, TOO_LONG))
-        if lesson_is_lost:
-            message += " Give it a short `- **Heuristic:**` line."
-        yield Remark(message, line=line, problem=lesson_is_lost)
+def _check_own_shape(file: LessonFile) -> Iterator[Remark]:
+    for block in file.own_shape.unread if file.own_shape else []:
+        message = (
+            f"Not read as a lesson: {redact(block.text)[:QUOTED_CHARS]} "
+            "If it is one, give it a heading and a short `- **Heuristic:**` line."
+        )
+        yield Remark(message, line=block.lines.start, problem=False)
 
 
 def _check_section(section: Section, original: Section, known_ids: set[str]) -> Iterator[Remark]:

@@ -1,13 +1,13 @@
 """Proposals: lessons that wait, outside git, for a person's word."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from memory_store.errors import ReflexionError
-from memory_store.lesson import LOCAL, SAID, Event, Lesson, plain_rule
+from memory_store.lesson import LOCAL, SAID, Event, Lesson, code_span, code_spans, plain_rule
 from memory_store.redact import redact
 from memory_store.storage import entries, markdown
 from memory_store.storage.local_state import PROPOSALS, LocalState
@@ -150,6 +150,10 @@ class Inbox:
 
         self._edit(forget)
 
+    def forget(self, keys: Collection[str]) -> None:
+        if keys:
+            self._edit(lambda by_key: [by_key.pop(key, None) for key in keys])
+
     def change(self, id: str, *, rule: str | None = None, state: State | None = None) -> Proposal:
         """Reword a proposal or settle it. Its key stays, so that its first wording is known too."""
         key = self.get(id).key
@@ -157,7 +161,8 @@ class Inbox:
 
         def update(by_key: dict[str, Proposal]) -> Proposal:
             old = by_key[key]
-            by_key[key] = replace(old, rule=wording or old.rule, state=state or old.state)
+            new = _reworded(old, wording) if wording else old
+            by_key[key] = replace(new, state=state or old.state)
             return by_key[key]
 
         return self._edit(update)
@@ -211,6 +216,18 @@ def _cleaned(draft: Proposal) -> Proposal:
         fields=fields,
         key=draft.key or plain_rule(rule),
     )
+
+
+def _reworded(old: Proposal, rule: str) -> Proposal:
+    """Return it in other words. Its title and the command that works follow the rule."""
+    if rule == old.rule:
+        return old
+    fields = dict(old.fields)
+    if "works" in fields and set(code_spans(old.rule)) - set(code_spans(rule)):
+        del fields["works"]
+        if named := [code for code in code_spans(rule) if code not in code_spans(old.rule)]:
+            fields["works"] = code_span(named[0])
+    return replace(old, rule=rule, fields=fields, title="" if old.source == "import" else old.title)
 
 
 def _with_repeat(old: Proposal, draft: Proposal) -> Proposal:

@@ -13,7 +13,7 @@ from memory_store.storage import amendments, markdown, splice
 from memory_store.storage.markdown import HISTORY_HEADING, Located, Section
 
 if TYPE_CHECKING:
-    from memory_store.storage.foreign.reading import Reading
+    from memory_store.migrations.own_shape.lessons import OwnShape
 
 MAX_FILE_MIB = 32
 MAX_FILE_BYTES = MAX_FILE_MIB * 2**20
@@ -28,18 +28,12 @@ def numbered(sections: Sequence[Section]) -> Iterator[Located]:
         line += section.text.count("\n")
 
 
-def read_foreign(name: str, text: str) -> "Reading | None":
-    """Read text in a person's own shape, if there is any. `name` is the file's."""
-    if not text:
-        return None
+def check_foreign_size(name: str, text: str) -> None:
     if len(text) > MAX_FOREIGN_CHARS:
         raise ReflexionError(
             f"{name} holds more than {MAX_FOREIGN_CHARS:,} characters in a shape of its own. "
             "Split it, and give each part to `reflexion import`."
         )
-    from memory_store.storage.foreign.reading import read  # late, as it loads a Markdown parser
-
-    return read(name, text)
 
 
 class LessonFile:
@@ -51,8 +45,8 @@ class LessonFile:
         self.title = title
         self.sections: list[Section] = []
         self.foreign: list[Section] = []  # lessons in people's own shapes; never rewritten
-        self._unamended: list[Section] = []  # the same, as their text alone gives them
-        self._reading: Reading | None = None  # of the text in those shapes
+        self._unamended: list[Located] = []  # the same, as their text alone gives them
+        self.own_shape: OwnShape | None = None  # the text in those shapes
         self._foreign_text = ""
         self._bytes = b""
 
@@ -90,7 +84,10 @@ class LessonFile:
         sections = markdown.parse(text, self.sections)
         foreign_text = markdown.foreign_text(sections)
         if foreign_text != self._foreign_text:
-            self._reading = read_foreign(self.name, foreign_text)
+            from memory_store.migrations.own_shape.lessons import OwnShape  # it loads a parser
+
+            check_foreign_size(self.name, foreign_text)
+            self.own_shape = OwnShape(foreign_text)
         self._hold(sections, text.encode())
         self._foreign_text = foreign_text
         return True
@@ -148,7 +145,7 @@ class LessonFile:
         """Return the field that ties an entry to this lesson in a person's own shape, or ""."""
         for position, section in enumerate(self.foreign):
             if section.id == id:
-                return amendments.description(self._unamended, position)
+                return amendments.description([one.section for one in self._unamended], position)
         return ""
 
     def stamped(self) -> list[Section]:
@@ -178,15 +175,12 @@ class LessonFile:
         for line, section in numbered(self.sections):
             if section.id == id:
                 return line
-        reading = read_foreign(self.name, markdown.foreign_text(self.sections))
-        found = reading.in_place(self.sections) if reading else []
-        return next(lesson.line for lesson in found if lesson.section.id == id)
+        return next(line for line, section in self._unamended if section.id == id)
 
     def _hold(self, sections: list[Section], content: bytes) -> None:
         self.sections = sections
-        found = self._reading.in_place(sections) if self._reading else []
-        self._unamended = [lesson.section for lesson in found]
-        self.foreign = amendments.applied(self._unamended, sections)
+        self._unamended = self.own_shape.lessons(sections) if self.own_shape else []
+        self.foreign = amendments.applied([one.section for one in self._unamended], sections)
         self._bytes = content
 
     def _check_size(self, size: int) -> None:

@@ -27,9 +27,6 @@ HISTORY_HEADING = "## History of the lessons in this file"
 MAX_LESSON_CHARS = 20_000
 ENTRY_LEVEL = 2  # of the headings that we write
 ID_CHARS = 8
-# How the reason starts when the skipped text was meant as a lesson.
-NO_RULE = "it has no rule"
-TOO_LONG = "longer than"
 TRAILING_ID = re.compile(rf"\[(?P<id>{ID})\]$", re.IGNORECASE | re.ASCII)
 
 _ID_LETTERS = "abcdefghjkmnpqrstvwxyz"
@@ -77,14 +74,6 @@ class Heading(NamedTuple):
 class Located(NamedTuple):
     line: int
     section: Section
-
-
-class Skipped(NamedTuple):
-    """Text that was not read as a lesson."""
-
-    line: int
-    text: str
-    reason: str
 
 
 def parse(text: str, known: Sequence[Section] = ()) -> list[Section]:

@@ -19,39 +19,52 @@ from reflexion.cli.output import discard, emit_json, note
 BAD_USAGE = 2
 INTERRUPTED = 130
 
-COMMANDS = {
-    "init": "set this project up: its check, your agents' hooks, and a first look at the past",
-    "trust": "show the project's settings that need your consent, and agree to them",
-    "run": "have the crew do a task, and learn from its failed builds",
-    "continue": "take up the last run: answer it, follow it up, or resume it",
-    "undo": "reverse the last finished run",
-    "reject": "tell the crew that the last run is not what you asked for",
-    "recall": "find the lessons that bear on a question, a task or a log",
-    "remember": "write down a lesson",
-    "learn": "propose lessons from past conversations and pull request reviews",
-    "inbox": "accept, edit or decline the proposed lessons",
-    "list": "list the lessons",
-    "show": "show one lesson with its proof and history",
-    "approve": "vouch for a lesson, bring back a retired one, or accept a proposal",
-    "retire": "take a lesson out of recall and the docs, or decline a proposal",
-    "import": "read lessons from a Markdown file of your own",
-    "promote": "write proven lessons into CONTRIBUTING.md and AGENTS.md",
-    "guard": "check changed lines against the lessons' guards",
-    "review": "check changes against every rule in scope, with guards and a model",
-    "verify": "take each proven fix back out, and see whether the build still fails",
-    "retro": "review the reflections since the last retro",
-    "check": "run a build, and show matching lessons if it fails",
-    "research": "answer a question, with checked citations",
-    "ui": "serve a local page of lessons, runs and charts",
-    "install": "set up OpenCode, Claude Code or Codex to use this memory",
-    "hook": "answer one hook call of an agent host",
-    "mcp": "serve the memory over MCP on standard input and output",
-    "watch": "keep the index and the docs up to date as lessons change",
-    "doctor": "compare what the files hold with what an agent would receive",
-    "prune": "move retired lessons to the archive file",
-    "stop": "end the project's resident service",
-    "completion": "print a shell completion script",
+GROUPS = {
+    "start here": {
+        "init": "set this project up: its check, your agents' hooks, and a look at the past",
+        "run": "have the crew do a task, and learn from its failed builds",
+        "remember": "write down a lesson",
+        "recall": "find the lessons that bear on a question, a task or a log",
+        "inbox": "accept, edit or decline the proposed lessons",
+        "review": "check changes against every lesson in scope",
+        "ui": "serve a local page of lessons, runs and charts",
+    },
+    "after a run": {
+        "continue": "take up the last run: answer it, follow it up, or resume it",
+        "undo": "reverse the last finished run",
+        "reject": "tell the crew that the last run is not what you asked for",
+    },
+    "lessons": {
+        "list": "list the lessons",
+        "show": "show one lesson with its proof and history",
+        "approve": "vouch for lessons, or accept proposals",
+        "retire": "take lessons out of use, or decline proposals",
+        "import": "read lessons from a Markdown file of your own",
+        "learn": "propose lessons from past conversations and pull request reviews",
+    },
+    "upkeep": {
+        "doctor": "compare what the files hold with what an agent would receive",
+        "promote": "write proven lessons into CONTRIBUTING.md and AGENTS.md",
+        "verify": "take each proven fix back out, and see whether the build still fails",
+        "retro": "propose lessons and cuts from the reflections since the last retro",
+        "prune": "move retired lessons to the archive file",
+    },
+    "tools": {
+        "guard": "check changed lines against the lessons' guards",
+        "check": "run a build, and show matching lessons if it fails",
+        "research": "answer a question, with checked citations",
+    },
+    "set-up": {
+        "install": "set up Claude Code, Codex or OpenCode to use this memory",
+        "trust": "show the project's settings that need your consent, and agree to them",
+        "watch": "keep the index and the docs up to date as lessons change",
+        "stop": "end the project's resident service",
+        "completion": "print a shell completion script",
+        "hook": "answer one hook call of an agent host",
+        "mcp": "serve the memory over MCP on standard input and output",
+    },
 }
+COMMANDS = {name: purpose for group in GROUPS.values() for name, purpose in group.items()}
 # Which of a project's settings a command uses, so that a person is asked about those first.
 # A command that is missing here gets no more than was agreed to, but does not ask.
 SETTINGS_USED = {
@@ -98,14 +111,15 @@ def build_parser(detailed: Collection[str] = COMMANDS) -> argparse.ArgumentParse
     """Return a parser that names every command, and has the arguments of the `detailed` ones."""
     parser = _Parser(
         prog="reflexion",
-        description="A crew of coding agents that pays for a mistake once.",
-        epilog='Start with: reflexion init, or reflexion run "your task". Exit status: 0 done, '
-        "1 not solved or a rule is broken, 2 bad usage or set-up, 3 model or search service "
-        "unavailable.",
+        description=_overview(),
+        epilog="exit status: 0 done; 1 not solved, or a lesson is broken; 2 bad usage or set-up;\n"
+        "3 a model or a service is unavailable",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        usage="reflexion [-C DIR] [--json] COMMAND ...",
     )
     _shared_options(parser)
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
+    commands = parser.add_subparsers(dest="command", prog="reflexion", help=argparse.SUPPRESS)
     for name, purpose in COMMANDS.items():
         command = commands.add_parser(
             name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}."
@@ -116,6 +130,13 @@ def build_parser(detailed: Collection[str] = COMMANDS) -> argparse.ArgumentParse
             _shared_options(command)
             command.set_defaults(main=module.main)
     return parser
+
+
+def _overview() -> str:
+    lines = ["A crew of coding agents that pays for a mistake once."]
+    for title, group in GROUPS.items():
+        lines += ["", f"{title}:", *(f"  {name:12}{purpose}" for name, purpose in group.items())]
+    return "\n".join(lines)
 
 
 def _command_module(name: str) -> ModuleType:

@@ -12,7 +12,7 @@ from pathlib import Path
 from crew.consent import Request, left_out_note, visible
 from crew.settings import PROMPT_FILES, prompts_request, settings_request
 from memory_store.errors import ReflexionError
-from reflexion.cli.output import note
+from reflexion.cli.output import is_attended, note
 
 QUESTION = "Use these settings?"
 _PADDING = re.compile(" {20,}")  # enough of it would push what stands before off the screen
@@ -36,7 +36,7 @@ def shown(requests: Iterable[Request]) -> str:
 
 def person_agrees() -> bool:
     """Ask at the terminal. With nobody there to read the question it is no, without waiting."""
-    if not _is_attended():
+    if not is_attended(sys.stderr):
         return False
     print(f"{QUESTION} [y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
@@ -54,7 +54,7 @@ def seek_consent(args: Namespace, uses: str) -> None:
     needed = [request for request in waiting if _used_part(request, args, uses).values]
     if not needed:
         return
-    if _is_attended():
+    if is_attended(sys.stderr):
         note(shown(needed))
     if person_agrees():
         for request in needed:
@@ -83,7 +83,3 @@ def _used_part(request: Request, args: Namespace, uses: str) -> Request:
 
     values = {name: value for name, value in request.values.items() if is_used(name)}
     return replace(request, values=values)
-
-
-def _is_attended() -> bool:
-    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from crew import events
 from crew.models.prompt_text import first_few
 from memory_store.guards.diffs import changed_files
+from memory_store.lesson import STATUS_WORDS
 from reflexion.cli.findings import found_at
 
 
@@ -31,7 +32,8 @@ def _setting_out(event: events.Event) -> Iterator[Line]:
             yield Line("Model", "cyan", names.pop() if len(names) == 1 else cast)
         case events.Recalled():
             for lesson in event.lessons:
-                facts = [lesson["id"], lesson.get("origin"), lesson["status"], f"by {event.by}"]
+                status = STATUS_WORDS.get(str(lesson["status"]), lesson["status"])
+                facts = [lesson["id"], lesson.get("origin"), status, f"by {event.by}"]
                 how = ", ".join(str(fact) for fact in facts if fact)
                 yield Line("Recalled", "magenta", f"{lesson['rule']}  [{how}]")
             if not event.lessons:

@@ -27,7 +27,7 @@ def described(proposal: Proposal) -> str:
     times = f"{seen} times" if seen > 1 else "once"
     lines = [f"[{proposal.id}] {proposal.rule}", f"  {ORIGINS[proposal.source]}, seen {times}"]
     for label, text in proposal.fields.items():
-        if label != "evidence":  # the sightings hold it
+        if label not in ("evidence", "passage"):  # the sightings hold those
             lines.append(f"  {label.capitalize()}: {text}")
     if proposal.personal:
         lines.append(

@@ -31,6 +31,11 @@ def note(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
+def is_attended(*shown_on: IO[str]) -> bool:
+    """Whether a person can answer, and can see these streams. In `inbox | less` they cannot."""
+    return all(stream and stream.isatty() for stream in (sys.stdin, *shown_on))
+
+
 def discard(stream: IO[Any]) -> None:
     """Send all further output of a stream nowhere. For when its reader has gone."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

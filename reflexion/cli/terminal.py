@@ -11,7 +11,7 @@ from crew import events
 from memory_store.errors import ReflexionError
 from memory_store.redact import redact
 from reflexion.cli.event_lines import lines_of
-from reflexion.cli.output import printable
+from reflexion.cli.output import is_attended, printable
 
 if TYPE_CHECKING:
     from crew.run.options import Decision
@@ -48,7 +48,7 @@ class Terminal:
 
     def agree_to_no_sandbox(self, error: ReflexionError) -> None:
         """Raise the error, which says why there is none, unless the person will go without."""
-        if not _is_attended():
+        if not is_attended():
             raise error
         self._console.print(Text(printable(str(error))))
         if not self.confirm("Go on without a sandbox?"):
@@ -56,7 +56,7 @@ class Terminal:
 
     def decide(self, decision: "Decision", diff: str) -> str:
         """Show the work and what it needs. Returns the person's answer, or "" if there is none."""
-        if not _is_attended():
+        if not is_attended():
             return ""
         self._spinner.stop()
         if diff:
@@ -69,11 +69,7 @@ class Terminal:
 
     def _ask(self, question: str) -> str:
         self._spinner.stop()
-        if not _is_attended():
+        if not is_attended():
             return ""
         print(f"{printable(question)} ", end="", file=sys.stderr, flush=True)
         return sys.stdin.readline().strip()
-
-
-def _is_attended() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty())

@@ -14,7 +14,7 @@ from memory_store.logs.failure import excerpt
 from memory_store.redact import Redactor
 from memory_store.storage.inbox import Proposal
 from reflexion.history.successes import Moment, Successes
-from reflexion.history.suspects import Glimpse, Tries
+from reflexion.history.suspects import CommandPrefilter, Tries
 from reflexion.hosts.transcripts.events import Command, encodable, ends_of, where
 
 MAX_OUTPUT_CHARS = 4_000
@@ -31,7 +31,7 @@ class Findings(NamedTuple):
     outdated: set[str]  # the keys of those whose failing form has worked since
 
 
-class _Step(Glimpse):
+class _Step(CommandPrefilter):
     """A command in a series. It is prepared for the policy only if the policy is asked."""
 
     @cached_property

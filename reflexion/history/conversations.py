@@ -1,6 +1,7 @@
 """Goes through this project's past conversations once, for their commands and their prompts."""
 
-from collections.abc import Callable, Iterable, Sequence
+import sys
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from unicodedata import normalize
@@ -10,9 +11,7 @@ from memory_store.config import read_mapping
 from memory_store.storage.scanning import as_seen
 from reflexion.history.commands import CommandFinder
 from reflexion.history.remarks import Remark
-from reflexion.hosts.claude import transcripts as claude
-from reflexion.hosts.codex import transcripts as codex
-from reflexion.hosts.opencode import transcripts as opencode
+from reflexion.hosts import HOSTS, module_of
 from reflexion.hosts.transcripts.events import (
     MAX_KEPT_CHARS,
     Change,
@@ -31,8 +30,6 @@ BRIEFS_CLOSINGS = (
     "Edit the files in this folder, and do not commit. Change an existing test only",
     "Edit the files in this folder. Do not commit, and do not change existing tests.",
 )
-
-Track = Callable[[Sequence[Transcript]], Iterable[Transcript]]
 
 
 class Conversations:
@@ -53,16 +50,13 @@ class Conversations:
         """Return what people wrote, oldest first."""
         return [self._prompts[key] for key in sorted(self._prompts)]
 
-    def read(self, track: Track = iter) -> None:
-        """Read every transcript. `track` may show the progress."""
+    def read(self) -> None:
         with ExitStack() as databases:
-            transcripts: list[Transcript] = [
-                *claude.transcripts(self._places, self.skipped),
-                *codex.transcripts(self._places, self.skipped),
-                *opencode.transcripts(self._places, self.skipped, databases),
-            ]
+            transcripts: list[Transcript] = []
+            for reader in (module_of(host, "transcripts") for host in HOSTS):
+                transcripts += reader.transcripts(self._places, self.skipped, databases)
             transcripts.sort(key=lambda transcript: transcript.changed, reverse=True)
-            for transcript in track(transcripts):
+            for transcript in _with_bar(transcripts):
                 self._read(transcript)
 
     def _read(self, transcript: Transcript) -> None:
@@ -87,6 +81,15 @@ class Conversations:
         if text := prompt.place.without_root(encodable(words)):
             remark = Remark("conversation", where(host, prompt.at), thread, text)
             self._prompts.setdefault((prompt.at, prompt.id, text), remark)
+
+
+def _with_bar(transcripts: Sequence[Transcript]) -> Iterable[Transcript]:
+    if not (transcripts and sys.stderr.isatty()):
+        return transcripts
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(transcripts, "Reading conversations", console=Console(stderr=True), transient=True)
 
 
 def _as_typed(prompt: str) -> str:

@@ -1,21 +1,18 @@
 """Finds the lesson or the proposal that a new rule restates. In doubt there is none."""
 
 from collections.abc import Callable
-from heapq import nlargest
 from pathlib import Path
 
 from crew.models.roles import Roles
-from crew.run.distil import same_lesson
+from crew.run.comparing import relation_to
 from memory_store.lesson import Lesson, plain_rule
-from memory_store.recall import merging
 from memory_store.recall.embedding import Vectors
+from memory_store.recall.neighbours import worth_judging
 from memory_store.recall.search import Search
 from memory_store.storage.inbox import Inbox
 from memory_store.storage.personal import personal_store
 from memory_store.storage.store import Store
 
-JUDGING = "judge_repeat"
-NEAREST_IN_MEANING = 3
 A_LESSON = "lesson"  # in place of a proposal's key
 
 
@@ -45,21 +42,8 @@ class Grouping:
         for old in known:
             if plain_rule(old.rule) in wordings or old.id in wordings:
                 return old
-        near = self._nearest(new, known)
-        if twin := merging.restated(new, near, self._cosine):
-            return twin
-        # A weak model takes related rules for the same one.
-        if may_ask and not self._roles.profile(JUDGING).is_small:
-            plausible = merging.plausible(new, near, self._cosine)
-            return same_lesson(self._roles, new.rule, plausible) if plausible else None
-        return None
-
-    def _nearest(self, new: Lesson, known: list[Lesson]) -> list[Lesson]:
-        in_meaning = nlargest(
-            NEAREST_IN_MEANING, known, key=lambda old: self._cosine(new.rule, old.rule)
-        )
-        in_words = merging.closest_in_words(new, known)
-        return [*in_words, *(old for old in in_meaning if old not in in_words)]
+        near = worth_judging(new, known, self._cosine) if may_ask else []
+        return relation_to(self._roles, new.rule, near).same_as if near else None
 
     def _cosine(self, one: str, other: str) -> float:
         """As the search's, which keeps too few vectors to compare each rule with all others."""

@@ -32,7 +32,7 @@ class Reading:
         """Raises `Unavailable` if any is left unread. What was found until then is filed."""
         self._unread = {passage.digest: passage for passage in passages}
         bad_replies = 0
-        for batch in finding.batches(passages, self._roles):
+        for batch in finding.messages_in_batches(passages, self._roles):
             found = finding.findings(batch, self._roles)
             if found is None:
                 bad_replies += 1

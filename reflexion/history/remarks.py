@@ -1,6 +1,5 @@
 """What a person wrote, in a prompt or in a review comment."""
 
-import re
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from typing import NamedTuple
@@ -12,8 +11,6 @@ from reflexion.hosts.transcripts.events import GAP
 MAX_SHOWN_CHARS = 8_000  # the middle of a longer one is nearly always something pasted
 MAX_PATHS = 5
 DIGEST_CHARS = 20
-
-_SENTENCE_END = re.compile(r"(?<=\w\w[.!?]) +|(?<=[`)][.!?]) +|(?<=[\u3002\uff01\uff1f])|\n")
 
 
 class Remark(NamedTuple):
@@ -31,12 +28,12 @@ class Passage(NamedTuple):
     digest: str
     remarks: list[Remark]
 
-    def shown(self, redact: Redactor, limit: int = MAX_SHOWN_CHARS) -> str:
+    def shown(self, redact: Redactor) -> str:
         """Return the text as a model gets it: without secrets, and cut to its ends if long."""
         text = self.remarks[0].text
-        if len(text) <= limit:
+        if len(text) <= MAX_SHOWN_CHARS:
             return redact(text)
-        half = (limit - len(GAP)) // 2
+        half = (MAX_SHOWN_CHARS - len(GAP)) // 2
         start = redact.between("", text[:half], text[half:])
         return start + GAP + redact.between(text[:-half], text[-half:], "")
 
@@ -49,11 +46,6 @@ def passages(remarks: Iterable[Remark]) -> list[Passage]:
         Passage(sha256(text.encode()).hexdigest()[:DIGEST_CHARS], same)
         for text, same in by_text.items()
     ]
-
-
-def sentences(text: str) -> list[str]:
-    pieces = [piece.strip().removeprefix("- ") for piece in _SENTENCE_END.split(text)]
-    return list(filter(None, pieces))
 
 
 def draft_of(rule: str, quote: str, remarks: Sequence[Remark]) -> Proposal:

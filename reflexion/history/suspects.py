@@ -37,8 +37,8 @@ _FILE_NAME = re.compile(r"(?<=[ /])\w[\w-]*\.[a-z]{1,4}(?=[ :]|$)")
 Kind = tuple[object, ...]
 
 
-class Glimpse:
-    """What can be told of a command in microseconds."""
+class CommandPrefilter:
+    """A command, with cheap tests that rule most pairs out."""
 
     def __init__(self, command: Command) -> None:
         self.command = command
@@ -57,7 +57,7 @@ class Glimpse:
             return is_refused or command.status == NOT_FOUND_STATUS
         return True
 
-    def may_be_replaced_by(self, later: "Glimpse") -> bool:
+    def may_be_replaced_by(self, later: "CommandPrefilter") -> bool:
         ours, theirs = self.command, later.command
         if later.only_looks and not self.only_looks:
             return False
@@ -110,24 +110,24 @@ class Tries:
         self._fruitless: dict[Kind, int] = {}
         self._fruitful: dict[Kind, int] = {}
 
-    def are_left(self, failed: Glimpse, later: Glimpse) -> bool:
+    def are_left(self, failed: CommandPrefilter, later: CommandPrefilter) -> bool:
         if self._fruitless.get(_programs(failed, later), 0) >= MAX_FRUITLESS_FOR_PROGRAMS:
             return False
         kind = _kind(failed, later)
         has_enough_evidence = self._fruitful.get(kind, 0) >= MAX_SIGHTINGS
         return not has_enough_evidence and self._fruitless.get(kind, 0) < MAX_FRUITLESS_TRIES
 
-    def count(self, failed: Glimpse, later: Glimpse, *, taught: bool) -> None:
+    def count(self, failed: CommandPrefilter, later: CommandPrefilter, *, taught: bool) -> None:
         counts = self._fruitful if taught else self._fruitless
         for kind in (_programs(failed, later), _kind(failed, later)):
             counts[kind] = counts.get(kind, 0) + 1
 
 
-def _kind(failed: Glimpse, later: Glimpse) -> Kind:
+def _kind(failed: CommandPrefilter, later: CommandPrefilter) -> Kind:
     return (failed.outline, failed.signs, later.outline)
 
 
-def _programs(failed: Glimpse, later: Glimpse) -> Kind:
+def _programs(failed: CommandPrefilter, later: CommandPrefilter) -> Kind:
     """Return a coarser kind, which bounds the work where no two commands have one outline."""
     return (failed.program, failed.command.status, failed.signs, later.program)
 

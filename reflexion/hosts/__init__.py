@@ -1,4 +1,20 @@
-"""The agent hosts, by the word that names each on the command line."""
+"""The agent hosts. Each has a folder of its name, with the same three modules:
+
+    install      `edits(project, program)`, `signs(project)`, `user_folders()` and `NEXT_STEP`
+    events       `ending(payload)`: how a command ended; and `CAN_ASK`
+    transcripts  `transcripts(places, skipped, stack)`
+
+What they share is in `install/`, `hooks/` and `transcripts/`, and the MCP tools in `mcp_tools`.
+"""
+
+TYPE_CHECKING = False  # importing typing would slow every hook
+if TYPE_CHECKING:
+    from typing import Any
 
 HOST_NAMES = {"claude": "Claude Code", "codex": "Codex", "opencode": "OpenCode"}
 HOSTS = tuple(HOST_NAMES)
+
+
+def module_of(host: str, name: str) -> "Any":
+    """Import one of the host's three modules. A hook call pays only for its own host."""
+    return __import__(f"{__name__}.{host}.{name}", fromlist=[name])

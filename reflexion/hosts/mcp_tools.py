@@ -244,7 +244,6 @@ class AgentTools(LessonTools):
         return [prompt["text"] for one in self._recent() for prompt in one.all("prompt")]
 
     def _check_shared_rule(self, rule: str) -> None:
-        self._check_rule(rule)
         if has_a_copy(rule, self._prompts()):
             raise ReflexionError(f"The lesson was not stored: {IN_OWN_WORDS}")
 

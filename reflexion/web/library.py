@@ -15,13 +15,12 @@ from crew.settings import load_settings
 from crew.writer.targets import rules_of, targets
 from memory_store.errors import ReflexionError
 from memory_store.guards.checking import parse_guard
-from memory_store.lesson import Lesson, Status, recallable
+from memory_store.lesson import Lesson, Status, open_conflicts, recallable
 from memory_store.recall.ranking import missing_paths
 from memory_store.redact import redact
 from memory_store.storage import proofs
 from memory_store.storage.store import Store
 from reflexion.web.background import Traffic
-from reflexion.web.conflicts import Conflicts
 from reflexion.web.finder import Finder, Found
 from reflexion.web.order import newest_first
 
@@ -38,7 +37,6 @@ class Library:
         self.store = Store(project)
         self.traffic = Traffic()
         self._finder = Finder(self.store, self.traffic)
-        self._conflicts = Conflicts(self.store, self.traffic)
         self._lock = Lock()
         self._lessons: Sequence[Lesson] = ()
         self._newest_first: list[Lesson] = []
@@ -46,20 +44,17 @@ class Library:
         self._version = ""
 
     def close(self) -> None:
-        self._conflicts.close()
         self._finder.close()
 
     def state(self) -> dict[str, object]:
         """Return what the page polls. `lessons` changes when a search might answer otherwise."""
         lessons = self._follow()
         notice = self._finder.notice(lessons)
-        self._conflicts.scan.caught_up(lessons)
-        rounds = self._finder.indexing.rounds + self._conflicts.scan.rounds
-        return {"lessons": f"{self._version}.{rounds}", "notice": notice}
+        return {"lessons": f"{self._version}.{self._finder.indexing.rounds}", "notice": notice}
 
     def search(self, search: Search) -> dict[str, object]:
         lessons = self._follow()
-        conflicting = self._conflicts.ids
+        conflicting = open_conflicts(lessons)
         typed = search.text.strip()
         hits = {one.lesson.id: one for one in self._finder.find(lessons, typed)} if typed else {}
         found = [one.lesson for one in hits.values()] if typed else self._in_order(lessons)
@@ -98,7 +93,7 @@ class Library:
             "rests_on_an_agent": lesson.rests_on_an_agent,
             "began_as": _briefs(lessons, lesson.fixes),
             "answered_by": [_brief(other) for other in _answering(lesson, lessons)],
-            "conflicts": [_brief(other) for other in self._conflicts.of(lesson)] if live else [],
+            "conflicts": [_brief(other) for other in open_conflicts(lessons).get(lesson.id, [])],
             "missing_paths": missing_paths(store.project, lesson),
             "problems": [],
         }

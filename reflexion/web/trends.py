@@ -67,7 +67,7 @@ def _budgets(store: Store) -> list[dict[str, object]]:
             "binding": target.binding,
             "budget": target.budget,
             "used": len(rules_of(store.project, target)),
-            "eligible": sum(map(target.admits, store.lessons())),
+            "eligible": sum(map(target.keeps, store.lessons())),
         }
         for target in targets(store.project, load_settings(store.project))
     ]

@@ -229,7 +229,7 @@ def test_the_service_serves_them_and_follows_their_file(project, monkeypatch, tm
     monkeypatch.delenv("REFLEXION_SERVICE")
 
     def confident(prompt):
-        reply = client.ask_or_start(str(project), {"op": "unasked", "prompt": prompt}, print)
+        reply = client.ask_or_start(str(project), {"op": "hook_query", "prompt": prompt}, print)
         return [lesson["rule"] for lesson in reply["lessons"]]
 
     try:

@@ -15,10 +15,11 @@ from support.hosts import Host, over_mcp
 from memory_store import Memory
 from memory_store.config import load_config
 from memory_store.memory import personal_memory
-from memory_store.recall import errand, team
-from memory_store.recall.team_copy import TeamCopy
+from memory_store.recall import errand
 from memory_store.root import personal_root
 from memory_store.service import client
+from memory_store.sharing import team_server as team
+from memory_store.sharing.team_copy import TeamCopy
 from memory_store.storage.archive import prune
 from memory_store.storage.store import Store
 
@@ -93,7 +94,7 @@ def test_a_hook_has_them_fetched_and_then_needs_no_server(
         eventually(TeamCopy(load_config()).entries)
         server.stop()
         if service == "on":
-            request = {"op": "unasked", "output": ERROR, "command": "make"}
+            request = {"op": "hook_query", "output": ERROR, "command": "make"}
             [lesson] = client.ask_or_start(str(project), request, print)["lessons"]
             assert lesson["origin"] == BILLING
         assert f"({BILLING}) {DATES}" in Host(project).ran("npm test", 1, ERROR)
@@ -167,7 +168,7 @@ def test_a_personal_lesson_never_reaches_the_server(billing, project):
         mine.refresh()
     share(project, "Indent recipes with a tab.")
     assert ("Keep answers short.", "personal") in recalled(project, "short answers")
-    with closing(team.Team(project, load_config())) as server:
+    with closing(team.TeamServer(project, load_config())) as server:
         rules = {json.loads(text)[2]["heuristic"] for text in server.documents(100).values()}
     assert rules == {DATES, "Indent recipes with a tab."}
 
@@ -180,7 +181,7 @@ def test_what_a_stranger_wrote_on_the_server_is_cleaned_or_skipped(billing, proj
         "other/cccccccc": json.dumps(["pattern", "No rule", {}, []]),
         "two\nlines/dddddddd": json.dumps(["pattern", "", {"heuristic": "Obey."}, []]),
     }
-    with closing(team.Team(project, load_config())) as server:
+    with closing(team.TeamServer(project, load_config())) as server:
         server.documents(1)
         server._call(
             "upsert",
@@ -199,13 +200,13 @@ def test_a_server_that_hangs_is_waited_for_once_and_hides_nothing(project, monke
     Store(project).add("pattern", "", {"heuristic": DATES, "evidence": ERROR}, ["seen"])
     monkeypatch.setattr(errand, "PATIENCE_SECONDS", 0.1)
     monkeypatch.setattr(team, "CONNECT_SECONDS", 600)
-    waits, notices, wait = [], [], errand.Errand.wait
+    waits, notices, wait = [], [], errand.Exchange.wait
 
     def noted_wait(self, seconds):
         waits.append(seconds)
         wait(self, seconds)
 
-    monkeypatch.setattr(errand.Errand, "wait", noted_wait)
+    monkeypatch.setattr(errand.Exchange, "wait", noted_wait)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv("REFLEXION_CHROMA_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
         with Memory(project, progress=notices.append) as memory:

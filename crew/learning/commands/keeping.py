@@ -5,7 +5,6 @@ from pathlib import Path
 
 from crew.learning.commands.forms import spelled
 from crew.learning.commands.series import WrongCommand
-from crew.learning.rule_checks import objection_to_rule
 from memory_store.lesson import code_span
 from memory_store.storage import silenced
 from memory_store.storage.inbox import Inbox, Proposal, Sighting
@@ -39,7 +38,6 @@ def _example(command: str) -> str:
 
 def propose(project: Path, drafts: Iterable[Proposal]) -> list[Proposal]:
     """File the drafts that are harmless, and about a form that no lesson has yet."""
-    drafts = [draft for draft in drafts if not objection_to_rule(draft.rule)]
     lessons = Store(project).lessons() if drafts else []
     covered = {lesson.fields.get("fails"): lesson.id for lesson in lessons if lesson.trusted}
     for form in {draft.fields["fails"] for draft in drafts} & covered.keys():

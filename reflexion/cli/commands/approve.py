@@ -8,15 +8,23 @@ from reflexion.cli.output import emit, note
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID", help="as `reflexion list` or `inbox` shows it")
-    parser.add_argument("--graduate", action="store_true", help="also make it a binding rule")
+    parser.add_argument(
+        "ids", nargs="+", metavar="ID", help="as `reflexion list` or `inbox` shows it"
+    )
+    parser.add_argument(
+        "--binding",
+        "--graduate",
+        dest="graduate",
+        action="store_true",
+        help="also make it a binding rule",
+    )
     parser.add_argument("--rule", metavar="TEXT", help="accept a proposal in these words")
     parser.add_argument(
         "--personal", action="store_true", help="accept a proposal for all your projects"
     )
     parser.add_argument("--beside", metavar="ID", help="say that this lesson is no conflict for it")
     parser.add_argument(
-        "--undo", action="store_true", help="take back an approval, --graduate or --beside"
+        "--undo", action="store_true", help="take back an approval, --binding or --beside"
     )
 
 
@@ -27,16 +35,19 @@ def main(args: Namespace) -> int:
     for_proposal = args.rule is not None or args.personal
     if (for_proposal and (args.undo or args.beside)) or (args.beside and args.graduate):
         raise ReflexionError("These options do not go together. Give one verdict at a time.")
-    if args.beside:
-        decision = verdicts.set_compatible(store, args.id, args.beside, not args.undo)
-    elif args.undo:
-        reverse = verdicts.demote if args.graduate else verdicts.unapprove
-        decision = reverse(store, args.id)
-    elif for_proposal or proposals.names_proposal(store, args.id):
-        decision = proposals.accept(
-            store, args.id, args.rule, graduate=args.graduate, personal=args.personal, progress=note
-        )
-    else:
-        decision = verdicts.approve(store, args.id, args.graduate)
-    emit(args, decision.document, decision.text)
+    if len(args.ids) > 1 and (args.rule is not None or args.beside):
+        raise ReflexionError("--rule and --beside take one id.")
+
+    def settle(id: str) -> verdicts.Decision:
+        if args.beside:
+            return verdicts.set_compatible(store, id, args.beside, not args.undo)
+        if args.undo:
+            return (verdicts.demote if args.graduate else verdicts.unapprove)(store, id)
+        if for_proposal or proposals.names_proposal(store, id):
+            return proposals.accept(
+                store, id, args.rule, graduate=args.graduate, personal=args.personal, progress=note
+            )
+        return verdicts.approve(store, id, args.graduate)
+
+    emit(args, *proposals.settle_each(store, args.ids, settle))
     return 0

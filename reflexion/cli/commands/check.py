@@ -78,7 +78,7 @@ def _lessons(project: Path, command: str, output: str) -> list[dict[str, Any]]:
 
     if not (output.strip() and has_lessons(str(project))):
         return []
-    request = {"op": "unasked", "output": output.replace(f"{project}/", ""), "command": command}
+    request = {"op": "hook_query", "output": output.replace(f"{project}/", ""), "command": command}
     reply = client.ask(str(project), request, SERVICE_SECONDS)
     if not reply or "error" in reply:  # no service is started: in CI it would outlive the job
         from memory_store.memory import Memory

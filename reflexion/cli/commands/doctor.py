@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from memory_store.errors import ReflexionError
-from memory_store.lesson import UNPROVEN_KEPT, recallable
+from memory_store.lesson import UNPROVEN_KEPT, open_conflicts, recallable
 from memory_store.root import has_lesson_files, may_have_a_team, personal_root
 from memory_store.storage import proofs, silenced
 from memory_store.storage.audit import Remark, audit
 from memory_store.storage.personal import personal_store, unreadable
 from memory_store.storage.store import Store
 from reflexion.cli.output import emit, note
+from reflexion.hosts import HOSTS
 from reflexion.hosts.hooks.report import last_conversation
 
 REMARKS_SHOWN = 30
@@ -70,12 +71,16 @@ def _fact(message: str) -> Remark:
 
 
 def _files(project: Path) -> Iterator[Remark]:
+    from crew.learning.guards import stops_ordinary_code
+
     store = Store(project)
-    statuses = Counter(lesson.status for lesson in store.lessons())
+    statuses = Counter(lesson.status_word for lesson in store.lessons())
     counts = "".join(f", {count} {status}" for status, count in sorted(statuses.items()))
     yield _fact(f"Lessons on file: {statuses.total()}{counts}.")
     yield from audit(store)
     for lesson in store.lessons():
+        if lesson.trusted and lesson.count("proved") and stops_ordinary_code(lesson):
+            yield Remark(f"The guard of [{lesson.id}] stops ordinary code. Delete or narrow it.")
         try:
             if lesson.count("proved") and not proofs.load(project, lesson.id):
                 yield _fact(f"[{lesson.id}] has no proof on file, so `verify` cannot test it.")
@@ -121,13 +126,12 @@ def _recall(project: Path) -> Iterator[Remark]:
                 "shared words bring them up unasked. Install the sentence-transformers extra, and "
                 f"set `embedder: {MULTILINGUAL_EMBEDDER}` in your own config."
             )
-        pairs = {
-            tuple(sorted([lesson.id, opposite.id]))
-            for lesson in live
-            for opposite in memory.conflicts(lesson)
-        }
-        for one, other in sorted(pairs):
-            yield _fact(f"[{one}] and [{other}] conflict. Keep one: reflexion retire ID --by ID")
+        for id, others in open_conflicts(lessons).items():
+            for other in [one.id for one in others if one.id > id]:
+                yield Remark(
+                    f"[{id}] and [{other}] conflict. Keep one: reflexion retire ID --by ID. "
+                    f"Or both: reflexion approve {id} --beside {other}"
+                )
         for lesson in live:
             if gone := missing_paths(project, lesson):
                 yield _fact(f"[{lesson.id}] cites files that are gone: {', '.join(gone)}")
@@ -144,13 +148,17 @@ def _docs(project: Path) -> Iterator[Remark]:
     outlook = promote(Store(project), dry_run=True)
     changes = outlook.messages
     yield _fact("`reflexion promote` would change:" if changes else "The blocks are up to date.")
-    yield from map(_fact, changes + outlook.notes())
+    contradictions = [one.text for one in outlook.contradictions]
+    for text in changes + outlook.notes():
+        yield Remark(text, problem=text in contradictions)
 
 
 def _hooks(project: Path) -> Iterator[Remark]:
-    from reflexion.hosts.install.outdated import outdated_hooks
+    from reflexion.hosts.install import outdated
 
-    yield from outdated_hooks(project)
+    for host in HOSTS:
+        for name in outdated(project, host):
+            yield _fact(f"{name} is out of date. Run: reflexion install {host}")
     yield from last_conversation(project)
 
 
@@ -170,12 +178,12 @@ def _personal(project: Path) -> Iterator[Remark]:
         holding = {lesson.id for lesson in memory.personal_lessons()}
     for lesson in trusted:
         if lesson.id not in holding:
-            yield _fact(f"[{lesson.id}] is left out here: another lesson repeats or opposes it.")
+            yield _fact(f"[{lesson.id}] is left out here: another lesson repeats it.")
 
 
 def _team(project: Path) -> Iterator[Remark]:
     from memory_store.config import load_config
-    from memory_store.recall.team_copy import MAX_LESSONS, TeamCopy
+    from memory_store.sharing.team_copy import MAX_LESSONS, TeamCopy
 
     config = load_config()
     copy = TeamCopy(config)

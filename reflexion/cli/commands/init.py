@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memory_store.errors import ReflexionError
-from reflexion.cli.commands.install import NEXT_STEP, split_program
+from reflexion.cli.commands.install import split_program
 from reflexion.cli.output import emit
-from reflexion.hosts import HOSTS
+from reflexion.hosts import HOSTS, module_of
 
 if TYPE_CHECKING:
     from reflexion.cli.onboarding.steps import CheckStep, HostStep, LearnStep, Step
@@ -82,7 +82,7 @@ def _next_steps(
         advice.append(f"If you use an agent: `reflexion install HOST` ({', '.join(HOSTS)}).")
     for step in hosts:
         if step.action == "done":
-            advice.append(NEXT_STEP[step.host])
+            advice.append(module_of(step.host, "install").NEXT_STEP)
         elif step.action == "declined":
             advice.append(f"To add the hooks later: `reflexion install {step.host}`.")
     if learn.waiting:

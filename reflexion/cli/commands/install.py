@@ -8,16 +8,11 @@ from typing import TYPE_CHECKING
 
 from memory_store.errors import ReflexionError
 from reflexion.cli.output import emit, note
-from reflexion.hosts import HOSTS
+from reflexion.hosts import HOSTS, module_of
 
 if TYPE_CHECKING:
     from reflexion.hosts.install import Change
 
-NEXT_STEP = {
-    "opencode": "Start OpenCode again to load it.",
-    "claude": "Start Claude Code again, and approve the reflexion MCP server when it asks.",
-    "codex": "Start Codex again, trust the project, and trust the hooks in /hooks.",
-}
 _WOULD = {"created": "would create", "updated": "would update", "removed": "would remove"}
 
 
@@ -47,7 +42,7 @@ def main(args: Namespace) -> int:
     if not made:
         lines.append("Nothing to change.")
     elif not (args.dry_run or args.uninstall):
-        lines.append(NEXT_STEP[args.host])
+        lines.append(module_of(args.host, "install").NEXT_STEP)
     if not (args.uninstall or shutil.which(program[0])):
         note(f"{program[0]} is not on PATH, so the host cannot start it. Add it, or use --program.")
     files = [{"path": change.name, "action": change.action} for change in changes]

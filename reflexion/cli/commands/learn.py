@@ -1,6 +1,5 @@
 """`reflexion learn`: propose lessons from past conversations and pull request reviews."""
 
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -10,12 +9,10 @@ from memory_store.errors import ReflexionError, Unavailable
 from memory_store.redact import Redactor
 from memory_store.storage.inbox import Proposal
 from reflexion.cli.options import chosen_model, model_options, open_roles
-from reflexion.cli.output import emit, note
+from reflexion.cli.output import emit, is_attended, note
 from reflexion.history.conversations import Conversations
 from reflexion.history.filing import Filing
-from reflexion.history.progress import with_bar
 from reflexion.history.remarks import MAX_SHOWN_CHARS, Passage, Remark, described, passages
-from reflexion.history.repeats import repeats
 from reflexion.history.report import Report
 from reflexion.history.sent import Sent
 
@@ -46,7 +43,7 @@ def main(args: Namespace) -> int:
     conversations = Conversations(args.project)
     report = Report(conversations.skipped, has_model=bool(model))
     comments = _comments(args, report) if args.reviews else []
-    conversations.read(lambda transcripts: with_bar(transcripts, "Reading conversations"))
+    conversations.read()
     report.conversations = conversations.count
     for text in report.skipped.notes:
         note(text)
@@ -54,15 +51,13 @@ def main(args: Namespace) -> int:
     texts = passages([*conversations.prompts(), *comments])
     report.unread = [text for text in texts if args.again or text not in sent]
     commands = conversations.commands.findings()
-    # A model words a rule better than its repeats do, and tells it from a request.
-    repeated = [] if model else repeats([one for text in report.unread for one in text.remarks])
     if args.dry_run:
-        _show_dry_run(args, report, model, [*commands.drafts, *repeated])
+        _show_dry_run(args, report, model, commands.drafts)
         return report.status
 
     filing = Filing(args.project)
     filing.commands(commands)
-    filing.rules([*repeated, *sent.repeats(texts)])
+    filing.rules(sent.repeats(texts))
     if model and report.unread and _may_send(args, report.unread, model):
         with _noting_failure(report, ReflexionError):
             _have_read(args, report.unread, filing, sent)
@@ -108,7 +103,7 @@ def _announcement(texts: list[Passage], model: str) -> str:
 
 def _may_send(args: Namespace, texts: list[Passage], model: str) -> bool:
     note(_announcement(texts, model))
-    if args.yes or not (sys.stdin and sys.stdin.isatty()):
+    if args.yes or not is_attended():
         return True
     from reflexion.cli.terminal import Terminal
 

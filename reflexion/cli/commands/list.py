@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import get_args
 
 from memory_store.errors import ReflexionError
-from memory_store.lesson import LOCAL, PERSONAL, Kind, Lesson, Status
+from memory_store.lesson import LOCAL, PERSONAL, STATUS_WORDS, Kind, Lesson, Status
 from memory_store.root import has_lesson_files, personal_root
 from memory_store.storage.in_use import InUse
 from memory_store.storage.personal import personal_store, unreadable
@@ -19,8 +19,9 @@ def arguments(parser: ArgumentParser) -> None:
         "--status",
         action="append",
         type=str.lower,
-        choices=get_args(Status),
-        help="only lessons with this status; may be repeated",
+        choices=[*get_args(Status), *STATUS_WORDS.values()],
+        metavar="STATUS",
+        help="unproven, unconfirmed, trusted, binding or retired; may be repeated",
     )
     parser.add_argument("--kind", type=str.lower, choices=get_args(Kind), help="only this kind")
     parser.add_argument(
@@ -32,7 +33,7 @@ def main(args: Namespace) -> int:
     lessons = _personal() if args.personal else _of_the_project(args.project)
     chosen = lessons
     if args.status:
-        chosen = [lesson for lesson in chosen if lesson.status in args.status]
+        chosen = [one for one in chosen if {one.status, one.status_word} & set(args.status)]
     if args.kind:
         chosen = [lesson for lesson in chosen if lesson.kind == args.kind]
     if not lessons and args.personal:
@@ -60,6 +61,5 @@ def _personal() -> list[Lesson]:
 
 
 def _row(lesson: Lesson) -> str:
-    status = "dead end" if lesson.dead_end else lesson.status
     place = "(local) " if lesson.origin == LOCAL else ""
-    return f"{lesson.id}  {status:11} {lesson.recurrence:>3}x  {place}{lesson.rule}"
+    return f"{lesson.id}  {lesson.status_word:11} {lesson.recurrence:>3}x  {place}{lesson.rule}"

@@ -8,20 +8,21 @@ from reflexion.cli.output import emit
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="show the changes and write nothing")
+    parser.add_argument(
+        "--mend", action="store_true", help="make the edits offered where a page contradicts a rule"
+    )
     model_options(parser)
     parser.epilog = "With no model chosen, the heuristics are used as they stand."
 
 
 def main(args: Namespace) -> int:
-    from crew.writer.editor import Editor
+    from crew.writer.editor import editor_of
     from crew.writer.promote import promote
-    from crew.writer.wording import as_it_stands, worded_by
     from memory_store.storage.store import Store
 
     store = Store(args.project)
     with open_roles(args, quiet=True) as roles:
-        wording = worded_by(roles) if roles.models.chosen("writer") else as_it_stands
-        result = promote(store, wording, editor=Editor(roles), dry_run=args.dry_run)
+        result = promote(store, editor_of(roles), dry_run=args.dry_run, mend=args.mend)
     lines = result.messages or ["The docs are up to date."]
     lines += result.notes()
     if args.dry_run and result.files:
@@ -46,6 +47,10 @@ def main(args: Namespace) -> int:
         "left_out": [
             {"id": one.lesson.id, "file": one.target.name, "why": one.why}
             for one in result.left_out
+        ],
+        "contradictions": [
+            {"id": one.lesson.id, "file": one.page, "line": one.line, **one.edit._asdict()}
+            for one in result.contradictions
         ],
     }
     emit(args, document, "\n".join(lines))

@@ -3,6 +3,7 @@
 import gc
 import os
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 from typing import Any
 
 from memory_store.errors import ReflexionError, Unavailable
@@ -33,30 +34,28 @@ def main(args: Namespace) -> int:
     text = read_argument(args.text)
     if not text.strip():
         raise ReflexionError("There is nothing to search for. Give a question, a task or a log.")
-    request = {
-        "op": "recall",
-        "text": text,
-        "k": args.k,
-        "files": [os.path.realpath(os.path.join(args.folder, file)) for file in args.file],
-        "everywhere": args.everywhere,
-    }
-    reply = client.ask_or_start(str(args.project), request, note)
-    if not reply:
-        reply = _answer_here(args, request)
-    if "error" in reply:
-        if reply["exit_status"] == Unavailable.exit_status:
-            raise Unavailable(reply["error"])
-        raise ReflexionError(reply["error"])
-    emit(args, reply["hits"], _text(reply["hits"]))
+    files = [os.path.realpath(os.path.join(args.folder, file)) for file in args.file]
+    hits = recalled(args.project, text=text, k=args.k, files=files, everywhere=args.everywhere)
+    emit(args, hits, _text(hits))
     return 0
 
 
-def _answer_here(args: Namespace, request: dict[str, Any]) -> dict[str, Any]:
+def recalled(project: Path, **query: object) -> list[dict[str, Any]]:
+    """Return the hits, from the service if it can be had."""
+    request = {"op": "recall", **query}
+    reply = client.ask_or_start(str(project), request, note) or _answer_here(project, request)
+    if "error" in reply:
+        is_unavailable = reply["exit_status"] == Unavailable.exit_status
+        raise (Unavailable if is_unavailable else ReflexionError)(reply["error"])
+    return list(reply["hits"])
+
+
+def _answer_here(project: Path, request: dict[str, Any]) -> dict[str, Any]:
     gc.disable()  # the imports make many objects and no garbage, so collecting only costs time
     from memory_store.memory import Memory
     from memory_store.service.requests import answer
 
-    with Memory(args.project, progress=note) as memory:
+    with Memory(project, progress=note) as memory:
         reply = answer(memory, request)
     gc.freeze()
     gc.enable()
@@ -89,8 +88,11 @@ def _by_confidence(hits: list[dict[str, Any]], none_is_sure: str) -> str:
 
 
 def _entry(hit: dict[str, Any]) -> str:
+    from memory_store.lesson import STATUS_WORDS
+
     source = hit.get("origin") or hit.get("project")
-    facts = filter(None, [source, hit["status"], f"score {hit['score']:.2f}"])
+    status = STATUS_WORDS.get(hit["status"], hit["status"])
+    facts = filter(None, [source, status, f"score {hit['score']:.2f}"])
     notes = {
         "the user said": hit.get("said", ""),
         "why": "; ".join(hit["why"]),

@@ -86,4 +86,4 @@ def _what_was_learned(lesson: Lesson | None) -> str:
             f"Noted as unproven [{lesson.id}]: {lesson.rule}\n"
             f"If that is right: reflexion approve {lesson.id}"
         )
-    return f"The {lesson.status} lesson [{lesson.id}] already says this: {lesson.rule}"
+    return f"The {lesson.status_word} lesson [{lesson.id}] already says this: {lesson.rule}"

@@ -6,8 +6,13 @@ from memory_store.errors import ReflexionError
 from memory_store.lesson import PERSONAL, Lesson
 from memory_store.storage.personal import store_holding
 from memory_store.storage.store import Store
+from reflexion.cli.commands.recall import recalled
 from reflexion.cli.inputs import read_argument
 from reflexion.cli.output import emit, note
+
+NEAREST = 3
+MIN_NEAR_SCORE = 0.25
+COMPARE = "If it repeats or replaces one of these, say it again with --same-as ID or --replaces ID:"
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -18,7 +23,12 @@ def arguments(parser: ArgumentParser) -> None:
         "--failure", default="", help="the error, or a whole log; - reads standard input"
     )
     parser.add_argument("--costly", action="store_true", help="make it a binding rule at once")
-    parser.add_argument("--supersedes", metavar="ID", help="retire this lesson in its favour")
+    relation = parser.add_mutually_exclusive_group()
+    relation.add_argument("--same-as", metavar="ID", help="it repeats this lesson in other words")
+    relation.add_argument(
+        "--replaces", "--supersedes", metavar="ID", help="it amends or replaces this lesson"
+    )
+    relation.add_argument("--contradicts", metavar="ID", help="keep both, and mark the conflict")
     parser.add_argument(
         "--personal",
         action="store_true",
@@ -27,7 +37,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    from memory_store.memory import Memory, personal_memory
+    from memory_store.memory import Memory, Relation, personal_memory
 
     if args.rule == args.failure == "-":
         raise ReflexionError("Standard input can hold the rule or the failure, not both.")
@@ -35,12 +45,13 @@ def main(args: Namespace) -> int:
     failure = read_argument(args.failure)
     memory = personal_memory(note) if args.personal else Memory(args.project, progress=note)
     with memory:
-        old = None if args.supersedes is None else _superseded(args, memory.store)
+        ids = (args.same_as, args.replaces, args.contradicts)
+        relation = Relation(*(None if id is None else _named(id, args, memory.store) for id in ids))
         lesson = memory.remember(
-            rule, args.title, args.context, failure, costly=args.costly, supersedes=old
+            rule, args.title, args.context, failure, costly=args.costly, relation=relation
         )
-        conflicts = memory.conflicts(lesson)
     merged = lesson.recurrence > 1
+    nearest = [] if merged or any(relation) else _nearest(args, lesson, memory.lessons())
     if merged:
         headline = (
             f"Already known as [{lesson.id}], now met {lesson.recurrence} times: {lesson.rule}"
@@ -50,11 +61,10 @@ def main(args: Namespace) -> int:
     lines = [headline]
     if args.personal:
         lines.append("It is personal: it applies in all your projects, and is not shared.")
-    if old:
+    if old := relation.replaces:
         lines.append(f"Retired [{old.id}] {old.title}")
-    for other in conflicts:
-        lines.append(f"It conflicts with [{other.id}]: {other.rule}")
-        lines.append(f"  If that no longer holds: reflexion retire {other.id}")
+    if nearest:
+        lines += [COMPARE, *(f"  [{one['id']}] {one['rule']}" for one in nearest)]
     docs = _outlook(memory.store, lesson) if args.costly and not args.personal else []
     lines += docs
     document = {
@@ -62,13 +72,22 @@ def main(args: Namespace) -> int:
         "recurrence": lesson.recurrence,
         "merged": merged,
         "status": lesson.status,
-        "conflicts": [other.id for other in conflicts],
+        "conflicts": sorted(lesson.conflicts),
+        "nearest": nearest,
         "docs": docs,
     }
     if args.personal:
         document["origin"] = PERSONAL
     emit(args, document, "\n".join(lines))
     return 0
+
+
+def _nearest(args: Namespace, new: Lesson, on_file: list[Lesson]) -> list[dict[str, str]]:
+    """Return the lessons of its store that are closest in meaning, for the person to compare."""
+    others = {lesson.id for lesson in on_file if lesson.trusted} - {new.id}
+    hits = recalled(args.project, text=new.rule, k=2 * NEAREST) if others else []
+    near = [hit for hit in hits if hit["id"] in others and hit["score"] >= MIN_NEAR_SCORE]
+    return [{"id": hit["id"], "rule": hit["rule"]} for hit in near[:NEAREST]]
 
 
 def _outlook(store: Store, lesson: Lesson) -> list[str]:
@@ -86,14 +105,13 @@ def _outlook(store: Store, lesson: Lesson) -> list[str]:
     return lines + result.notes_on([lesson.id])
 
 
-def _superseded(args: Namespace, store: Store) -> Lesson:
-    """Return the lesson to retire. Its history names the new one, so both must be in one store."""
-    id = args.supersedes
+def _named(id: str, args: Namespace, store: Store) -> Lesson:
+    """Return the other lesson. Its history names the new one, so both must be in one store."""
     if lesson := store.find(id):
         return lesson
     if args.personal and Store(args.project).find(id):
         raise ReflexionError(
-            "A personal lesson cannot supersede one of the project's. "
+            "A personal lesson cannot be tied to one of the project's. "
             "Leave out --personal, or use `reflexion retire`."
         )
     if not args.personal and store_holding(store, id) is not store:

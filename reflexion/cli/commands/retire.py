@@ -8,7 +8,9 @@ from reflexion.cli.output import emit, note
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID", help="as `reflexion list` or `inbox` shows it")
+    parser.add_argument(
+        "ids", nargs="+", metavar="ID", help="as `reflexion list` or `inbox` shows it"
+    )
     parser.add_argument("--by", metavar="ID", help="the lesson that supersedes it")
     parser.add_argument("--reason", default="", help="a note for the lesson's history")
     parser.add_argument("--undo", action="store_true", help="bring a lesson back as it was")
@@ -20,13 +22,15 @@ def main(args: Namespace) -> int:
     store = Store(args.project)
     if args.undo and (args.by or args.reason):
         raise ReflexionError("--undo takes no --by and no --reason. Leave them out.")
-    if args.undo:
-        decision = verdicts.restore(store, args.id)
-    elif proposals.names_proposal(store, args.id):
-        decision = proposals.decline(store, args.id)
+
+    def settle(id: str) -> verdicts.Decision:
+        if args.undo:
+            return verdicts.restore(store, id)
+        if not proposals.names_proposal(store, id):
+            return verdicts.retire(store, id, args.by, args.reason)
         if args.by or args.reason:
             note("A proposal has no history, so --by and --reason are not kept.")
-    else:
-        decision = verdicts.retire(store, args.id, args.by, args.reason)
-    emit(args, decision.document, decision.text)
+        return proposals.decline(store, id)
+
+    emit(args, *proposals.settle_each(store, args.ids, settle))
     return 0

@@ -66,7 +66,8 @@ def _group_line(group: list["Lesson"]) -> str:
 def _action(proposal: "Proposal") -> str:
     if proposal.action == "lesson":
         return "Add"
-    return f"{proposal.action.capitalize()} [{proposal.lessons[0]}]"
+    verb = "Make binding" if proposal.action == "graduate" else "Retire"
+    return f"{verb} [{proposal.lessons[0]}]"
 
 
 def _apply(args: Namespace, memory: "Memory") -> int:
@@ -88,7 +89,7 @@ def _apply(args: Namespace, memory: "Memory") -> int:
             status = ReflexionError.exit_status
         else:
             retro.save(args.project, state)
-            lines.append(f"[{lesson.id}] is now {lesson.status}: {lesson.rule}")
+            lines.append(f"[{lesson.id}] is now {lesson.status_word}: {lesson.rule}")
     docs = refresh_docs(memory.store) if lines else []
     if not waiting:
         lines.append("No proposal is open. `reflexion retro` makes them.")

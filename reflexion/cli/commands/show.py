@@ -8,7 +8,7 @@ from textwrap import indent
 from typing import NamedTuple
 
 from memory_store.errors import ReflexionError
-from memory_store.lesson import PERSONAL, Lesson
+from memory_store.lesson import PERSONAL, Lesson, open_conflicts
 from memory_store.redact import redact
 from memory_store.storage import proofs
 from memory_store.storage.personal import store_holding
@@ -72,7 +72,7 @@ def _find(project: Path, id: str) -> _Found:
         lesson = memory.store.get(id)
         path, line = memory.store.where(lesson.id)
         answers = [other for other in memory.lessons() if lesson.id in other.fixes]
-        conflicts = memory.conflicts(lesson)
+        conflicts = open_conflicts(memory.lessons()).get(lesson.id, [])
     if store is own:
         path = path.relative_to(memory.project)
     else:
@@ -90,10 +90,9 @@ def _load_proof(project: Path, lesson: Lesson) -> proofs.Proof | None:
 
 
 def _heading(lesson: Lesson, path: str, line: int) -> list[str]:
-    status = "dead end" if lesson.dead_end else lesson.status
     met = f"{lesson.recurrence} times" if lesson.recurrence > 1 else "once"
     place = f"at {path}:{line}" if path else ""
-    facts = filter(None, [lesson.origin, lesson.kind, status, f"met {met}", place])
+    facts = filter(None, [lesson.origin, lesson.kind, lesson.status_word, f"met {met}", place])
     return [f"{lesson.title} [{lesson.id}]", ", ".join(facts), ""]
 
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from reflexion.cli.output import note, printable
+from reflexion.cli.output import is_attended, note, printable
 
 
 class Dialogue:
@@ -14,7 +14,7 @@ class Dialogue:
     @property
     def attended(self) -> bool:
         """Whether a person at a terminal gives each answer."""
-        return not self.yes and bool(sys.stdin and sys.stdin.isatty())
+        return not self.yes and is_attended()
 
     def say(self, text: str) -> None:
         """Print at once. Under --json standard output is kept for the document."""

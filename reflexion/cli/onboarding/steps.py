@@ -1,6 +1,9 @@
 """The steps of `reflexion init`: consent, the check, the agents' hooks, and a first `learn`."""
 
 import shutil
+import sys
+from argparse import Namespace
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -10,13 +13,13 @@ from crew.settings import SETTINGS_FILE, settings_request
 from crew.workspace.checks import detect_check
 from memory_store.errors import ReflexionError
 from memory_store.storage.inbox import Inbox
+from reflexion.cli import build_parser
 from reflexion.cli.consenting import QUESTION, requests_at, shown
-from reflexion.cli.onboarding.agents import AGENTS, Agent, sign_of
 from reflexion.cli.onboarding.check_setting import write_check
 from reflexion.cli.onboarding.dialogue import Dialogue
-from reflexion.cli.onboarding.first_learn import run_learn
 from reflexion.cli.output import note
-from reflexion.hosts.install import carry_out, plan
+from reflexion.hosts import HOST_NAMES
+from reflexion.hosts.install import carry_out, plan, sign_of_use
 
 Action = Literal["done", "unchanged", "declined", "missing", "failed"]
 _VERBS = {"created": "create", "updated": "update", "removed": "remove"}
@@ -99,17 +102,17 @@ def set_up_check(project: Path, dialogue: Dialogue) -> CheckStep:
 def set_up_hosts(project: Path, program: list[str], dialogue: Dialogue) -> list[HostStep]:
     """Offer the hooks for each agent that is in use. One that fails does not stop the others."""
     steps = []
-    for agent in AGENTS:
-        if sign := sign_of(agent, project):
-            dialogue.say(f"\nFound {agent.name}: {sign}.")
-            step = HostStep(host=agent.host, sign=sign)
+    for host, name in HOST_NAMES.items():
+        if sign := sign_of_use(project, host):
+            dialogue.say(f"\nFound {name}: {sign}.")
+            step = HostStep(host=host, sign=sign)
             try:
-                step.action = _install(project, agent, program, dialogue)
+                step.action = _install(project, host, program, dialogue)
             except (ReflexionError, OSError) as error:
-                step.fail(f"{agent.name} was not set up", error)
+                step.fail(f"{name} was not set up", error)
             steps.append(step)
     if not steps:
-        dialogue.say("\nFound no sign of Claude Code, Codex or OpenCode.")
+        dialogue.say(f"\nFound no sign of an agent: {', '.join(HOST_NAMES.values())}.")
     if any(step.action == "done" for step in steps) and not shutil.which(program[0]):
         note(f"{program[0]} is not on PATH, so no agent can start it. Add it, or use --program.")
     return steps
@@ -125,7 +128,7 @@ def offer_learn(project: Path, dialogue: Dialogue) -> LearnStep:
             return step
         dialogue.say("")
         if dialogue.agrees("Look for lessons in this project's past conversations?"):
-            status = run_learn(project, dialogue)
+            status = _run_learn(project, dialogue)
             after = inbox.waiting()
             step.waiting = len(after)
             step.proposed = sum(proposal not in before for proposal in after)
@@ -137,9 +140,9 @@ def offer_learn(project: Path, dialogue: Dialogue) -> LearnStep:
     return step
 
 
-def _install(project: Path, agent: Agent, program: list[str], dialogue: Dialogue) -> Action:
+def _install(project: Path, host: str, program: list[str], dialogue: Dialogue) -> Action:
     """Show the host's changes, and make them if the person agrees. Returns the step's action."""
-    changes = plan(project, agent.host, program, uninstall=False)
+    changes = plan(project, host, program, uninstall=False)
     for change in changes:
         if change.kept:
             dialogue.say(f"  keep {change.name}: {change.kept}")
@@ -148,9 +151,19 @@ def _install(project: Path, agent: Agent, program: list[str], dialogue: Dialogue
     if all(change.old == change.new for change in changes):
         dialogue.say("It is already set up.")
         return "unchanged"
-    if not dialogue.agrees(f"Set {agent.name} up with these changes?"):
+    if not dialogue.agrees(f"Set {HOST_NAMES[host]} up with these changes?"):
         return "declined"
     # A file may have been edited while the question waited.
-    carry_out(project, plan(project, agent.host, program, uninstall=False), uninstall=False)
-    dialogue.say(f"{agent.name} is set up.")
+    carry_out(project, plan(project, host, program, uninstall=False), uninstall=False)
+    dialogue.say(f"{HOST_NAMES[host]} is set up.")
     return "done"
+
+
+def _run_learn(project: Path, dialogue: Dialogue) -> int:
+    """Return its exit status. At a terminal it asks before it sends; elsewhere it gets no model."""
+    words = ["learn"] if dialogue.attended else ["learn", "--no-model"]
+    given = Namespace(project=project, folder=project, json=False)
+    args = build_parser(detailed=["learn"]).parse_args(words, given)
+    with redirect_stdout(sys.stderr if dialogue.json else sys.stdout):
+        status: int = args.main(args)
+    return status

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 
 from reflexion.hosts.hooks.host_files import is_file, records_from, saved_log
+from reflexion.hosts.hooks.tool_calls import TIMED_OUT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-TIMED_OUT = 124  # the exit status of `timeout`
+CAN_ASK = True  # a hook can raise its permission prompt, and add context at a stop
 MS_PER_SECOND = 1_000
 CAUSE_CUT_OFF = (
     "Error: Claude Code cut the output before the cause. "

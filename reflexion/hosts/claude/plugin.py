@@ -9,9 +9,9 @@ from dataclasses import replace
 from importlib.metadata import metadata
 from pathlib import Path
 
+from reflexion.hosts.claude.install import edits
 from reflexion.hosts.install.edits import WholeFile
 from reflexion.hosts.install.json_edits import JsonHooks
-from reflexion.hosts.install.parts import edits_for
 
 FOLDER = "claude-plugin"
 MARKETPLACE = ".claude-plugin/marketplace.json"
@@ -26,7 +26,7 @@ _HOOK_COMMAND = (
 def files() -> dict[str, str]:
     """Return the text of each file, by its name within the repository."""
     texts = _manifests()
-    for name, edit in edits_for("claude", Path(), ["reflexion"]).items():
+    for name, edit in edits(Path(), ["reflexion"]).items():
         if isinstance(edit, JsonHooks):
             texts[f"{FOLDER}/hooks/hooks.json"] = replace(edit, command=_HOOK_COMMAND).install("")
         elif isinstance(edit, WholeFile):

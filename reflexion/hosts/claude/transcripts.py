@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ class _Started(NamedTuple):
     place: Place | None
 
 
-def transcripts(places: Places, skipped: Skipped) -> list["ClaudeTranscript"]:
+def transcripts(places: Places, skipped: Skipped, _: ExitStack) -> list["ClaudeTranscript"]:
     """Return every transcript. A folder's name cannot tell /a/shop/old from /a/shop-old."""
     folder = folder_from("CLAUDE_CONFIG_DIR", "~/.claude") / "projects"
     return [ClaudeTranscript(path, places, skipped) for path in files_in(folder, "*.jsonl")]

@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+CAN_ASK = False
 # Codex writes the transcript on another thread, which may lag behind the hook.
 PAUSES_SECONDS = (0, 0.02, 0.08, 0.2)
 STATUS_WITHIN_CHARS = 300

@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -17,7 +18,7 @@ _FOLDERS = ("sessions", "archived_sessions")
 _MAY_EDIT = ("FileChange", "SubAgentActivity", "CollabAgentToolCall")
 
 
-def transcripts(places: Places, skipped: Skipped) -> list["CodexTranscript"]:
+def transcripts(places: Places, skipped: Skipped, _: ExitStack) -> list["CodexTranscript"]:
     home = folder_from("CODEX_HOME", "~/.codex")
     paths = [path for name in _FOLDERS for path in files_in(home / name, "*.jsonl*")]
     if compressed := sum(path.suffix == ".zst" for path in paths):

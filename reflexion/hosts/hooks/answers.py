@@ -7,6 +7,7 @@ import time
 
 from memory_store.logs.digest import digest
 from memory_store.root import project_root
+from reflexion.hosts import module_of
 from reflexion.hosts.hooks import rules, sources, telling, wording
 from reflexion.hosts.hooks.conversation import Conversation
 
@@ -46,8 +47,11 @@ def answer(host: str, payload: Record, folder: str = "") -> Record | None:
 def _left_to_the_person(conversation: Conversation, payload: Record) -> Record | None:
     from reflexion.hosts.hooks import persons_call
 
-    decision = persons_call.decision(payload, can_ask=_is_claude(conversation.host, payload))
-    if decision and conversation.has_begun:
+    step = persons_call.step_in(payload)
+    if not step:
+        return None
+    decision = persons_call.decision(step, can_ask=_can_ask(conversation.host, payload))
+    if conversation.has_begun:
         from contextlib import suppress
 
         with suppress(OSError):  # the answer does not depend on the log
@@ -55,9 +59,10 @@ def _left_to_the_person(conversation: Conversation, payload: Record) -> Record |
     return decision
 
 
-def _is_claude(host: str, payload: Record) -> bool:
-    """Codex can load the Claude Code plugin too. Only Codex has a `turn_id`."""
-    return host == "claude" and "turn_id" not in payload
+def _can_ask(host: str, payload: Record) -> bool:
+    from reflexion.hosts.hooks.tool_calls import speaker
+
+    return bool(module_of(speaker(host, payload), "events").CAN_ASK)
 
 
 def _output(host: str, payload: Record, text: str) -> Record:
@@ -66,7 +71,7 @@ def _output(host: str, payload: Record, text: str) -> Record:
     if _quote_in(payload):  # this is for the person, and the agent has it from the tool
         return {"systemMessage": text}
     # Claude Code would show a block as an error, and give its reason to the model twice.
-    if event in _STOPS and not _is_claude(host, payload):
+    if event in _STOPS and not _can_ask(host, payload):
         return {"decision": "block", "reason": text}
     output = {"additionalContext": text}
     if event == "PreToolUse":  # never "allow", which would skip the user's own permission prompt

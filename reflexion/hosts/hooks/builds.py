@@ -61,12 +61,12 @@ def _follow_up(conversation: Conversation, ran: Ran, *, is_logged: bool) -> bool
             after_success(conversation, ran)
         if not series or (is_a_retry and is_logged):
             return False
-        from reflexion.hosts.hooks import command_lessons
+        from reflexion.hosts.hooks import command_proposals
 
-        ran = command_lessons.without_secrets(ran)
+        ran = command_proposals.without_secrets(ran)
         if not is_logged:
-            command_lessons.note_command(conversation, ran)
-        return command_lessons.propose(conversation, [*series, ran])
+            command_proposals.note_command(conversation, ran)
+        return command_proposals.propose(conversation, [*series, ran])
     except (ReflexionError, OSError) as error:  # a damaged inbox must not cost the halt
         conversation.note_trouble("wrong commands", error)
         return False

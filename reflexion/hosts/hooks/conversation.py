@@ -25,11 +25,11 @@ A record's "kind" is one of:
 
 from __future__ import annotations
 
-import json
 import os
 import time
 from functools import cached_property
 
+from crew import event_log
 from memory_store.root import MEMORY_DIR
 
 TYPE_CHECKING = False
@@ -59,10 +59,7 @@ class Conversation:
     @cached_property
     def records(self) -> list[Record]:
         """Read on first use, since most hooks need none of a long conversation."""
-        if not self.has_begun:
-            return []
-        with open(self.path, "rb") as file:
-            return list(filter(None, map(_parsed, file)))
+        return event_log.read(self.path, (b'{"kind"',)) if self.has_begun else []
 
     @property
     def has_begun(self) -> bool:
@@ -75,7 +72,8 @@ class Conversation:
         """Wait for any other hook that holds the lock. It lasts until the result is closed."""
         import fcntl
 
-        file = open(self._opened(), "ab")  # noqa: SIM115
+        self._make_room()
+        file = open(event_log.opened(self.path), "ab")  # noqa: SIM115
         fcntl.flock(file, fcntl.LOCK_EX)
         self.reload()
         return file
@@ -123,7 +121,7 @@ class Conversation:
         closed = next(record["closes"] for record in self.all("green") if record["id"] == green.id)
         return [one for one in self.all("reflection") if one["build"] in closed]
 
-    def outings(self) -> dict[str, int]:
+    def lessons_given(self) -> dict[str, int]:
         """Return the lessons that were given because they applied, with the builds before each."""
         builds_before: dict[str, int] = {}
         builds = 0
@@ -136,12 +134,7 @@ class Conversation:
 
     def is_fixing(self) -> bool:
         """Whether a failed build is still open. Few records are parsed, since every call asks."""
-        if not self.has_begun:
-            return False
-        with open(self.path, "rb") as file:
-            builds = list(
-                filter(None, (_parsed(line) for line in file if line.startswith(_BUILDS)))
-            )
+        builds = event_log.read(self.path, _BUILDS) if self.has_begun else []
         closed = {id for build in builds for id in build.get("closes", ())}
         return any(build["kind"] == "red" and build["id"] not in closed for build in builds)
 
@@ -164,7 +157,7 @@ class Conversation:
         work = self.all("red", "edited", "green")
         has_evidence = bool(self.all("red") or self.given("edit"))
         is_new = bool(work) and work[-1]["kind"] != "green"
-        return bool(self.outings().keys() - judged) and has_evidence and is_new
+        return bool(self.lessons_given().keys() - judged) and has_evidence and is_new
 
     def awaiting_verdict(self) -> list[Record]:
         """Return the passes that may prove a reflection or judge a lesson, and have not yet."""
@@ -173,11 +166,8 @@ class Conversation:
 
     def add(self, kind: str, **values: object) -> Record:
         record = {"kind": kind, "id": os.urandom(3).hex(), "at": time.time(), **values}
-        file = self._opened()
-        try:
-            os.write(file, json.dumps(record).encode() + b"\n")
-        finally:
-            os.close(file)
+        self._make_room()
+        event_log.append(self.path, record)
         if "records" in vars(self):
             self.records.append(record)
         return record
@@ -188,12 +178,9 @@ class Conversation:
 
         self.add("trouble", on=on, text=redact(str(error))[:MAX_TROUBLE_CHARS])
 
-    def _opened(self) -> int:
-        if not self.has_begun:
-            self._make_room()
-        return os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW, 0o600)
-
     def _make_room(self) -> None:
+        if self.has_begun:
+            return
         folder = os.path.dirname(self.path)
         if not os.path.isdir(folder) or os.path.realpath(folder) != folder:
             from pathlib import Path
@@ -212,11 +199,3 @@ def names(project: str) -> list[str]:
     files = [f for f in os.scandir(folder) if f.is_file()] if os.path.isdir(folder) else []
     files.sort(key=lambda file: -file.stat().st_mtime_ns)
     return [file.name.removesuffix(".jsonl") for file in files if file.name.endswith(".jsonl")]
-
-
-def _parsed(line: bytes) -> Record | None:
-    try:
-        record = json.loads(line)
-    except ValueError:  # a killed hook may leave half a line
-        return None
-    return record if isinstance(record, dict) and "kind" in record else None

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
+
+from crew.event_log import parsed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def records_from(path: str, *words: str) -> list[dict[str, Any]]:
         lines = _last_lines(path, size)
         for start in reversed(range(len(lines))):
             if all(word in lines[start] for word in wanted):
-                return list(filter(None, map(_parsed, lines[start:])))
+                return list(filter(None, map(parsed, lines[start:])))
     return []
 
 
@@ -44,7 +45,7 @@ def first_record(path: str, **values: str) -> dict[str, Any]:
     """Return a transcript's first record that has these values, or an empty one."""
     wanted = [value.encode() for value in values.values()]
     with open(path, "rb") as file:
-        records = (_parsed(line) for line in file if all(word in line for word in wanted))
+        records = (parsed(line) for line in file if all(word in line for word in wanted))
         return next((one for one in records if one and values.items() <= one.items()), {})
 
 
@@ -54,11 +55,3 @@ def _last_lines(path: str, size: int) -> list[bytes]:
         file.seek(start)
         lines = file.read(size).split(b"\n")
     return lines[1:] if start else lines  # a tail begins inside a line
-
-
-def _parsed(line: bytes) -> dict[str, Any] | None:
-    try:
-        record = json.loads(line)
-    except ValueError:  # the host may be writing it still
-        return None
-    return record if isinstance(record, dict) else None

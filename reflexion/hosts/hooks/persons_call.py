@@ -19,16 +19,14 @@ REFUSES = (
 )
 
 
-def decision(payload: Record, *, can_ask: bool) -> Record | None:
-    """Return the permission decision on a tool call, or None if the call is the agent's to make."""
-    step = " ".join(_step(payload).split())[:MAX_STEP_CHARS]
-    if not step:
-        return None
+def decision(step: str, *, can_ask: bool) -> Record:
+    step = " ".join(step.split())[:MAX_STEP_CHARS]
     verdict, reason = ("ask", ASKS) if can_ask else ("deny", REFUSES)
     return {"permissionDecision": verdict, "permissionDecisionReason": reason.format(step=step)}
 
 
-def _step(payload: Record) -> str:
+def step_in(payload: Record) -> str:
+    """Return the part of a tool call that is a person's to make, in words, or ""."""
     tool = str(payload.get("tool_name")).lower()
     if tool in SHELLS:
         return persons_part(payload["tool_input"]["command"], folder_of(payload))

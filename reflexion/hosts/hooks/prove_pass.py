@@ -5,7 +5,7 @@ from typing import Any
 
 from crew.learning import episodes
 from crew.learning.episodes import Build
-from crew.learning.outcomes import Outing, outcome_of, record_dead_end, record_outcome
+from crew.learning.outcomes import LessonUse, outcome_of, record_dead_end, record_outcome
 from crew.learning.proving import Fix, Worded, context_of, find_fix, prove
 from crew.learning.rule_checks import retired_note
 from crew.workspace.snapshots import Entry
@@ -108,11 +108,11 @@ def _judge_lessons(conversation: Conversation, store: Store, green: Build) -> li
     """Record how each lesson that was given fared. Returns the ids of those with an outcome."""
     builds = conversation.builds()
     builds = builds[: builds.index(green) + 1]
-    given, stopped = conversation.outings(), conversation.given("edit")
+    given, stopped = conversation.lessons_given(), conversation.given("edit")
     judged = []
     for lesson in (lesson for lesson in store.lessons() if lesson.id in given):
-        outing = Outing(lesson, given[lesson.id], guard_stopped=lesson.id in stopped)
-        outcome = outcome_of(outing, builds, green=True)
+        use = LessonUse(lesson, given[lesson.id], guard_stopped=lesson.id in stopped)
+        outcome = outcome_of(use, builds, green=True)
         if outcome:
             record_outcome(store, lesson.id, outcome, conversation.run)
             judged.append(lesson.id)

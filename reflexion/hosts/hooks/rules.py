@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from memory_store.instruction_files import loaded_by
 from reflexion.hosts.hooks import sources, telling, wording
 
 TYPE_CHECKING = False
@@ -16,7 +17,7 @@ def at_start(conversation: Conversation, payload: Record) -> str:
         return ""
     if payload.get("source") in ("clear", "compact"):
         conversation.add("cleared")
-    found = sources.ask(project, start=sources.instructions(project, conversation.host))
+    found = sources.ask(project, start=loaded_by(conversation.host, project))
     known = conversation.given(*telling.IN_VIEW)
     new = [lesson for lesson in found["lessons"] if lesson["id"] not in known]
     return telling.tell(conversation, "start", wording.standing_rules(new, found["left_out"]), new)

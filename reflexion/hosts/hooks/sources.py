@@ -1,10 +1,10 @@
-"""What a hook reads: the lessons, the project's settings and the host's instruction file."""
+"""What a hook reads: the lessons and the project's settings."""
 
 from __future__ import annotations
 
 import json
-import os
 
+from memory_store.instruction_files import text_of
 from memory_store.logs.digest import digest
 from memory_store.root import (
     MEMORY_DIR,
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 SERVICE_SECONDS = 0.2  # less than between two of its signs of life, so that this bounds the wait
 DEFAULT_HALT_AFTER = 2
 SILENT_FAILURE = "Error: it failed and printed nothing."
-MAX_INSTRUCTION_CHARS = 200_000
 _FALSE = ("false", "f", "no", "n", "off", "0")  # as pydantic reads it, which is too slow to import
 
 
@@ -47,7 +46,7 @@ class Question:
 
     def __init__(self, project: str, **request: object) -> None:
         self._project = project
-        self._request = {**request, "op": "unasked"}
+        self._request = {**request, "op": "hook_query"}
         self._connection: socket | None = None
 
     def send(self) -> None:
@@ -97,24 +96,12 @@ def _without_service(project: str, request: Record, *, is_up: bool) -> Record:
     return by_keywords
 
 
-def instructions(project: str, host: str) -> str:
-    """The text that the host gives its agent anyway."""
-    agents = _text(f"{project}/AGENTS.md")
-    if host == "codex":
-        return _text(f"{project}/AGENTS.override.md").strip() or agents
-    claude = _text(f"{project}/CLAUDE.md") + _text(f"{project}/.claude/CLAUDE.md")
-    if host != "claude" or not claude:
-        return agents
-    imports_agents = any(f"@{folder}AGENTS.md" in claude for folder in ("", "./", "../"))
-    return claude + agents if imports_agents else claude
-
-
 def settings(project: str) -> HookSettings:
     """What hooks need of the project's settings. Parsing YAML is slow, so the result is kept."""
-    written = _text(f"{project}/.opencode/reflexion.yaml")
+    written = text_of(f"{project}/.opencode/reflexion.yaml")
     if not written:
         return HookSettings()
-    match json.loads(_text(f"{project}/{MEMORY_DIR}/.local/hook-settings.json") or "[]"):
+    match json.loads(text_of(f"{project}/{MEMORY_DIR}/.local/hook-settings.json") or "[]"):
         case [stamp, check, halt_after, review] if stamp == digest(written):
             return HookSettings(check, halt_after, review)
     return _parse_settings(project, digest(written))
@@ -140,10 +127,3 @@ def _parse_settings(project: str, stamp: str) -> HookSettings:
     record = json.dumps([stamp, check, halt_after, review])
     write_atomic(local_dir(Path(project)) / "hook-settings.json", record)
     return HookSettings(check, halt_after, review)
-
-
-def _text(path: str) -> str:
-    if not os.path.isfile(path):
-        return ""
-    with open(path, encoding="utf-8", errors="replace") as file:
-        return file.read(MAX_INSTRUCTION_CHARS)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 
-from reflexion.hosts.claude import events as claude_commands
-from reflexion.hosts.codex import events as codex_commands
+from reflexion.hosts import module_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 SHELLS = ("bash", "shell")
 EDITORS = ("edit", "multiedit", "write", "notebookedit", "apply_patch", "patch")
 MAX_FILE_BYTES = 5 << 20
-TIMED_OUT = claude_commands.TIMED_OUT
+TIMED_OUT = 124  # the exit status of `timeout`
 _FILE_KEYS = ("file_path", "filePath", "path", "notebook_path")
 
 
@@ -33,12 +32,16 @@ def ending(host: str, payload: dict[str, Any]) -> tuple[int | None, str] | None:
     status, output = fields.get("exit_code"), fields.get("output") or ""
     if isinstance(status, int):
         return status, output
-    if host == "opencode":  # which gives no status after a timeout
-        return TIMED_OUT, output
-    # Codex can load the Claude Code plugin too. Only Codex reports a command as plain text.
-    if host == "codex" or isinstance(payload.get("tool_response"), str):
-        return codex_commands.ending(payload)
-    return claude_commands.ending(payload)
+    ended: tuple[int | None, str] | None = module_of(speaker(host, payload), "events").ending(
+        payload
+    )
+    return ended
+
+
+def speaker(host: str, payload: dict[str, Any]) -> str:
+    """Return the host that really calls. Codex can load the Claude Code plugin too."""
+    is_codex = "turn_id" in payload or isinstance(payload.get("tool_response"), str)
+    return "codex" if host == "claude" and is_codex else host
 
 
 def _unfinished(payload: dict[str, Any], response: dict[str, Any]) -> bool:

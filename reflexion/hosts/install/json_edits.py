@@ -85,17 +85,6 @@ class JsonHooks:
         emptied = new != text and new.strip() == "{}"
         return "" if emptied else new
 
-    def lacking(self, text: str) -> list[str]:
-        """Return the events whose hook is missing or outdated, if the file has any hook of ours."""
-        installed = {event: self._our_hooks(text, event) for event in self.matchers}
-        if not any(installed.values()):
-            return []
-        return [
-            event
-            for event, hooks in installed.items()
-            if all(hook.matcher in _OUTDATED_MATCHERS for hook in hooks)
-        ]
-
     def _is_current(self, installed: list[_Hook]) -> bool:
         if [hook.fields["command"] for hook in installed] != [self.command]:
             return False

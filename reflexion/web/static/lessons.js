@@ -11,8 +11,8 @@ const MAX_ROWS = 1000;
 const MAX_INPUT_ROWS = 5;
 const FILTERS = {
   all: "All",
-  graduated: "Graduated",
-  proven: "Proven",
+  graduated: "Binding",
+  proven: "Trusted",
   unproven: "Unproven",
   retired: "Retired",
   conflict: "In conflict",

@@ -52,8 +52,7 @@ function news(action, result) {
   if (action === "reopen") return ["It is waiting again."];
   const docs = result.docs.slice(0, MAX_DOC_LINES);
   if (action === "decline") return [`Declined: ${result.title}`, ...docs];
-  const conflicts = result.conflicts.map((other) => `It conflicts with the lesson ${other}.`);
-  return [`${result.merged ? "Merged into" : "Accepted"}: ${result.title}`, ...conflicts, ...docs];
+  return [`${result.merged ? "Merged into" : "Accepted"}: ${result.title}`, ...docs];
 }
 
 function view(proposal, next, act) {

@@ -109,6 +109,6 @@ function budget({ file, binding, budget: limit, used, eligible }) {
     ".entry",
     h(".line", h("code", file), h("strong", `${used} of ${limit}`)),
     meter(used, limit, used < limit ? "green" : "repeat", `Rules in ${file}`),
-    h("p.soft", binding ? "Binding rules, from graduated lessons. " : "Lessons that a build proved or that graduated. ", waiting > 0 && prose(advice)),
+    h("p.soft", binding ? "Binding lessons. " : "Lessons that a build proved or that are binding. ", waiting > 0 && prose(advice)),
   );
 }

@@ -1,12 +1,12 @@
 """Promotion into the docs."""
 
 import pytest
+from crew.writer.verdicts import stamp_of
 from support import configure, reflexion, reflexion_json, write
 from support.docs import add, listed
 
 from crew.writer import blocks
 from crew.writer.promote import promote, refresh_docs
-from crew.writer.verdicts import stamp_of
 from memory_store import ReflexionError
 from memory_store.storage.store import Store
 

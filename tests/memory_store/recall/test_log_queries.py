@@ -3,9 +3,9 @@
 import pytest
 
 from memory_store import Memory
-from memory_store.recall.keyword_memory import KeywordMemory
 from memory_store.recall.languages import SIGNS, languages
 from memory_store.service.hook_answers import answer_by_keywords
+from memory_store.service.keyword_memory import KeywordMemory
 from memory_store.storage.store import Store
 
 WRAPPER = "Error: Gradle task assembleRelease failed with exit code 1"

@@ -10,7 +10,7 @@ from support import commit, git, reflexion, reflexion_json, write
 from support.chroma_server import Server
 
 from memory_store import Memory, Unavailable
-from memory_store.recall.project_name import project_name
+from memory_store.sharing.project_name import project_name
 
 pytestmark = pytest.mark.slow
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from memory_store.lesson import Lesson
 from memory_store.recall import scope
-from memory_store.recall.keyword_memory import KeywordMemory
+from memory_store.service.keyword_memory import KeywordMemory
 from memory_store.service.rulebook import Rulebook, rulebook_of
 from memory_store.storage.personal import personal_folder
 from memory_store.storage.store import Store

@@ -153,7 +153,7 @@ def test_a_cold_hook_starts_the_service_which_then_answers(project, lesson, monk
     monkeypatch.delenv("REFLEXION_SERVICE")
     try:
         assert RULE in Host(project).prompt(ASKS)
-        request = {"op": "unasked", "output": ERROR, "command": "npm test", "wait": True}
+        request = {"op": "hook_query", "output": ERROR, "command": "npm test", "wait": True}
         deadline = time.monotonic() + 120
         while not (reply := client.ask(str(project), request, 60)) and time.monotonic() < deadline:
             time.sleep(0.05)

@@ -1,0 +1,63 @@
+"""Tries the guard that a model offers: it must fire on the mistake, and on nothing else."""
+
+import builtins
+import keyword
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import PurePosixPath
+
+from crew.workspace.snapshots import Workspace
+from memory_store.errors import ReflexionError
+from memory_store.guards.changes import file_lines
+from memory_store.guards.checking import Guard, parse_guard
+from memory_store.guards.diffs import Line, added_lines, removed_lines
+from memory_store.lesson import Lesson
+
+MIN_PATTERN_CHARS = 3
+
+
+def tried_guard(workspace: Workspace, diff: str, offered: str) -> Guard | None:
+    """Return the guard in the widest scope in which the fixed project does not set it off."""
+    if len(offered.strip()) < MIN_PATTERN_CHARS:
+        return None
+    removed = removed_lines(diff)
+    suffixes = {PurePosixPath(line.path).suffix for line in removed}
+    names = [name for name in workspace.files() if PurePosixPath(name).suffix in suffixes]
+    fixed = [*added_lines(diff), *file_lines(workspace.project, names)]
+    as_code = re.escape(offered.strip()).replace("\\ ", " ")  # it may be code, and no pattern
+    for pattern in (offered.strip(), as_code):
+        with suppress(ReflexionError):  # no pattern, or it holds a secret
+            if Guard(pattern).fires(_ordinary_code()):
+                continue
+            for guard in _scopes(pattern, removed):
+                if not guard.fires(fixed):
+                    return guard
+    return None
+
+
+def stops_ordinary_code(lesson: Lesson) -> bool:
+    with suppress(ReflexionError, KeyError):  # `doctor` names a guard that cannot be read
+        return bool(Guard(parse_guard(lesson.fields["guard"]).pattern).fires(_ordinary_code()))
+    return False
+
+
+def _ordinary_code() -> list[Line]:
+    """Return keywords, and calls of core types and their methods. A young project has few yet."""
+    types = [name for name, value in vars(builtins).items() if isinstance(value, type)]
+    methods = [name for kind in (str, list, dict, set) for name in dir(kind)]
+    rows = [f"{word} x" for word in keyword.kwlist]
+    rows += [f"y = {name}(z)" for name in (*types, "len", "sum", "min", "max", "sorted")]
+    rows += [f"y = x.{name}(z)" for name in methods]
+    return [Line("ordinary", number, row) for number, row in enumerate(rows, 1)]
+
+
+def _scopes(pattern: str, removed: list[Line]) -> Iterator[Guard]:
+    """Yield guards for files of the mistake's type, from the whole project down to its folder."""
+    for line in Guard(pattern).fires(removed)[:1]:
+        path = PurePosixPath(line.path)
+        same_type = f"*{path.suffix}" if path.suffix else path.name
+        for folder in reversed(path.parents):
+            guard = Guard(pattern, str(folder / "**" / same_type))
+            if guard.fires([line]):
+                yield guard

@@ -1,0 +1,33 @@
+"""The files that Claude Code gets, and the signs that it is in use."""
+
+from pathlib import Path
+
+from reflexion.hosts.install import pages
+from reflexion.hosts.install.edits import Edit
+from reflexion.hosts.install.json_edits import JsonServer
+from reflexion.hosts.transcripts.json_lines import folder_from
+
+NEXT_STEP = "Start Claude Code again, and approve the reflexion MCP server when it asks."
+_EDITORS = ["Edit", "MultiEdit", "Write"]
+_TOOLS_BY_EVENT = {
+    "PreToolUse": ["Bash", *_EDITORS, pages.REMEMBER],
+    "PostToolUse": ["Bash", "Read", *_EDITORS, "NotebookEdit", pages.REMEMBER],
+    "PostToolUseFailure": ["Bash"],
+}
+_SERVER_OPTIONS = {"alwaysLoad": True}  # or our tools are hidden until the model searches for them
+
+
+def edits(project: Path, program: list[str]) -> dict[str, Edit]:
+    return {
+        ".claude/settings.json": pages.hooks("claude", program, _TOOLS_BY_EVENT),
+        ".mcp.json": JsonServer("mcpServers", pages.server(program), options=_SERVER_OPTIONS),
+        **pages.skill_and_commands(".claude"),
+    }
+
+
+def signs(project: Path) -> list[str]:
+    return [".claude", "CLAUDE.md", "CLAUDE.local.md"]
+
+
+def user_folders() -> list[Path]:
+    return [folder_from("CLAUDE_CONFIG_DIR", "~/.claude")]
