@@ -3,36 +3,14 @@
 import pytest
 from support import reflexion, reflexion_json, write
 
-from memory_store import Lesson, Memory
-from memory_store.recall.stance import opposed
+from memory_store import Memory
+from memory_store.memory import Relation
 from memory_store.storage.archive import prune
 
 RULE = "Pass text=True to subprocess.run, or decode stdout, before treating output as a string."
 RESTATED = "Before you treat output as a string, pass text=True to subprocess.run or decode stdout."
 PARAPHRASED = "Ask subprocess for text mode so that stdout arrives as str."
 ERROR = "TypeError: a bytes-like object is required, not 'str'"
-OPPOSITES = [
-    ("Always use tabs in Makefiles.", "Never use tabs in Makefiles."),
-    ("Use tabs in Makefiles.", "Use spaces in Makefiles."),
-    ("Mock the clock in tests.", "Don\u2019t mock the clock in tests."),
-    ("Use pathlib instead of os.path.", "Use os.path instead of pathlib."),
-    ("Run the linter before the tests.", "Run the linter after the tests."),
-    ("Run the linter before the tests.", "Run the tests before the linter."),
-    ("Prefer composition over inheritance.", "Prefer inheritance over composition."),
-    ("Enable the cache in CI.", "Disable the cache in CI."),
-    ("Turn strict mode on.", "Turn strict mode off."),
-    ("Set the timeout to 30 seconds.", "Set the timeout to 60 seconds."),
-    ("Install packages with npm.", "Install packages with yarn."),
-    ("Use npm.", "Use pnpm."),
-]
-MERELY_ALIKE = [
-    ("Retry GET requests.", "Never retry POST requests."),
-    ("Mock the database in tests.", "Run tests against a real database."),
-    ("Run pytest with -x.", "Run pytest with -v."),
-    ("Never commit secrets to git.", "Commit the lockfile to git."),
-    ("Never use print.", "Use logging instead of print."),
-    ("在测试中使用缓存", "在测试中不要使用缓存"),
-]
 
 
 @pytest.fixture
@@ -42,44 +20,54 @@ def memory(project):
 
 
 def test_a_repeat_raises_recurrence(memory):
-    first = memory.remember("Use tabs in `Makefiles`.")
-    again = memory.remember("use tabs in Makefiles", failure=ERROR, costly=True)
+    first = memory.remember("Use tabs in `GNUmakefile`.")
+    again = memory.remember("use  TABS in GNUmakefile", failure=ERROR, costly=True)
     assert (again.id, again.recurrence, again.status) == (first.id, 2, "graduated")
     assert again.failure == ERROR
 
 
-def test_a_restatement_merges_and_its_wording_stays_on_file(memory):
+def the_nearest(rule, near):
+    return Relation(same_as=near[0])
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (RULE, RESTATED),
+        ("Run `git branch -d`.", "Run `git branch -D`."),
+        ("Run git branch -d.", "Run git branch -D."),
+        ("Call getUser.", "Call getuser."),
+        ("Set `DEBUG`.", "Set `debug`."),
+    ],
+)
+def test_code_merges_only_exact_repeats(memory, one, other):
+    assert memory.remember(one, failure=ERROR).id != memory.remember(other, failure=ERROR).id
+
+
+def test_other_words_merge_on_a_judges_word_and_stay_on_file(memory):
     first = memory.remember(RULE, failure=ERROR)
-    again = memory.remember(RESTATED, failure=ERROR)
+    again = memory.remember(PARAPHRASED, failure=ERROR, judge=the_nearest)
     assert (again.id, again.recurrence, again.rule) == (first.id, 2, RULE)
-    assert again.events[-1].note.endswith(RESTATED)
+    assert again.events[-1].note.endswith(PARAPHRASED)
 
 
-def test_other_words_merge_only_on_a_judges_word_even_with_the_same_failure(memory):
-    first = memory.remember(RULE, failure=ERROR)
-    assert memory.remember(PARAPHRASED, failure=ERROR, judge=lambda _, near: near[0]).id == first.id
-    assert memory.remember(PARAPHRASED, failure=ERROR).id != first.id
+@pytest.mark.parametrize(
+    ("first", "second", "scope"),
+    [
+        ("`web/**`", "`api/**`", ("web/**", "api/**")),
+        ("web/**", "`api/a.py`, `make test`", ("web/**", "api/a.py")),
+        ("`web/**`", "", ()),
+        ("", "`web/**`", ()),
+    ],
+)
+def test_scopes_add_up(memory, first, second, scope):
+    memory.remember(RULE, context=first)
+    assert memory.remember(RULE, context=second).scope == scope
 
 
 def test_a_lesson_written_by_hand_counts_as_met_once(memory, project):
     write(project, {".opencode/memory/patterns.md": f"## Bytes\n- **Rule:** {RULE}\n"})
     assert memory.remember(RULE).recurrence == 2
-
-
-@pytest.mark.parametrize(("one", "other"), OPPOSITES)
-@pytest.mark.slow
-def test_opposites_never_merge_and_are_shown_as_a_conflict(memory, one, other):
-    first = memory.remember(one, failure=ERROR)
-    second = memory.remember(other, failure=ERROR, judge=lambda rule, near: first)
-    assert memory.conflicts(second) == [first]
-    assert {hit.conflicts for hit in memory.recall(one)} == {(first.id,), (second.id,)}
-
-
-@pytest.mark.parametrize(("one", "other"), MERELY_ALIKE)
-def test_rules_that_are_merely_alike_neither_merge_nor_conflict(memory, one, other):
-    first, second = (memory.remember(rule, failure=ERROR) for rule in (one, other))
-    assert first.id != second.id
-    assert not opposed(first, second)
 
 
 def test_a_whole_log_is_reduced_and_redacted(memory, project):
@@ -129,12 +117,9 @@ def test_only_a_person_brings_back_a_retired_rule(memory, pruned):
     answers = [
         memory.remember(RULE, origin="build", run="b"),
         memory.remember(RULE, kind="anti-pattern", origin="guess", run="b"),
-        memory.remember(RESTATED, failure=ERROR, origin="build", run="b"),
-        memory.remember(
-            "Decode what a child process prints.", origin="build", judge=lambda _, near: near[0]
-        ),
+        memory.remember(RESTATED, origin="build", judge=the_nearest),
     ]
-    assert [(lesson.id, lesson.status) for lesson in answers] == [(old.id, "retired")] * 4
+    assert [(lesson.id, lesson.status) for lesson in answers] == [(old.id, "retired")] * 3
     assert memory.lessons() == before
     back = memory.remember(RULE)
     assert back.trusted
@@ -146,7 +131,7 @@ def test_the_judge_is_asked_only_in_doubt_and_only_about_near_lessons(memory):
 
     def judge(rule, near):
         asked.append([lesson.rule for lesson in near])
-        return near[0]
+        return Relation(near[0])
 
     first = memory.remember(RULE, judge=judge)
     memory.remember("Indent Makefile recipes with a tab.", judge=judge)
@@ -156,25 +141,39 @@ def test_the_judge_is_asked_only_in_doubt_and_only_about_near_lessons(memory):
     assert asked == [[RULE]]
 
 
-def test_a_verdict_for_a_lesson_that_was_not_offered_is_ignored(memory):
-    memory.remember(RULE)
-    stranger = Lesson("zzzzzzzz", "pattern", "", {})
-    memory.remember("Decode what a child process prints.", judge=lambda rule, near: stranger)
-    assert len(memory.lessons()) == 2
-
-
-def test_the_command_reports_merges_and_conflicts_and_supersedes(project):
-    always, never = OPPOSITES[0]
-    old = reflexion_json(project, "remember", always)
-    assert (old["recurrence"], old["merged"]) == (1, False)
-    assert reflexion_json(project, "remember", "-", stdin=always)["merged"]
-    assert f"conflicts with [{old['id']}]" in reflexion(project, "remember", never).stdout
-    new = reflexion_json(project, "remember", never, "--supersedes", old["id"])
-    assert new["conflicts"] == []
-    assert [lesson.status for lesson in Memory(project).lessons()] == ["retired", "proven"]
-
-
 @pytest.mark.parametrize("words", [[" "], ["x" * 5_000], ["A rule.", "--supersedes", "nothing"]])
 def test_a_refused_lesson_writes_nothing(project, words):
     assert reflexion_json(project, "remember", *words, status=2)["error"]
     assert Memory(project).lessons() == []
+
+
+@pytest.mark.slow
+def test_a_person_says_what_a_rule_repeats_or_replaces(project):
+    old = reflexion_json(project, "remember", "Add a changelog line to each change.")
+    assert (old["merged"], old["nearest"]) == (False, [])
+    other_words = "Each change needs a line in the changelog."
+    assert [one["id"] for one in reflexion_json(project, "remember", other_words)["nearest"]] == [
+        old["id"]
+    ]
+    again = reflexion_json(project, "remember", other_words, "--same-as", old["id"])
+    assert (again["id"], again["recurrence"]) == (old["id"], 2)
+    stop = "Stop adding changelog lines."
+    assert f"[{old['id']}]" in reflexion(project, "remember", stop).stdout
+    assert not reflexion_json(project, "remember", stop, "--replaces", old["id"])["merged"]
+    assert [lesson.rule for lesson in Memory(project).lessons() if lesson.trusted] == [stop]
+
+
+@pytest.mark.slow
+def test_a_marked_conflict_is_a_problem_until_it_is_settled(project, memory):
+    old = memory.remember("Indent with tabs.")
+    new = memory.remember(
+        "Indent with spaces.", judge=lambda _, near: Relation(contradicts=near[0])
+    )
+    assert {hit.conflicts for hit in memory.recall("indent")} == {(old.id,), (new.id,)}
+    assert reflexion_json(project, "doctor", status=1)["problems"] == 1
+    reflexion_json(project, "approve", old.id, "--beside", new.id)
+    assert reflexion_json(project, "doctor")["problems"] == 0
+    reflexion_json(project, "remember", new.rule, "--contradicts", old.id)
+    assert reflexion_json(project, "show", old.id)["conflicts"] == [new.id]
+    reflexion_json(project, "retire", old.id, "--by", new.id)
+    assert [hit.conflicts for hit in memory.recall("indent")] == [()]

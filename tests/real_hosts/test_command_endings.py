@@ -3,7 +3,7 @@
 from support import write
 from support.real_hosts import MARKS, Claude, Codex
 
-from reflexion.hosts.hooks import claude_commands
+from reflexion.hosts.claude.events import CAUSE_CUT_OFF
 from reflexion.hosts.hooks.conversation import Conversation, names
 
 pytestmark = MARKS
@@ -37,7 +37,7 @@ def test_claude_codes_halt_never_quotes_passing_tests(set_up, calc):
     cut, piped = claude.shell("python run_tests.py"), claude.shell("python run_tests.py | cat")
     seen = claude.converse("Check it.", cut, cut, piped)
     _, after_cut, after_piped = seen[-1].split("Halt: ")
-    assert f"lines:\n> {claude_commands.CAUSE_CUT_OFF}\nTrace" in after_cut
+    assert f"lines:\n> {CAUSE_CUT_OFF}\nTrace" in after_cut
     assert f"lines:\n> {CAUSE}\n" in after_piped
 
 

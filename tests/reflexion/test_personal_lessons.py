@@ -13,7 +13,7 @@ from support.hosts import Host, over_mcp
 
 from crew import events
 from crew.execution.brief import Brief
-from crew.run.standing_rules import standing_rules
+from crew.run.planning import _standing_rules
 from memory_store import Lesson, Memory
 from memory_store.config import config_path
 from memory_store.lesson import OWN_LESSONS_WIN
@@ -205,8 +205,8 @@ def test_standing_rules_are_few_short_and_tied_to_no_error_or_file():
         lesson("topic", context="commit messages"),
         *map(lesson, "abcdef"),
     ]
-    assert [one.id for one in standing_rules(personal)] == list("abcde")
-    assert [one.id for one in standing_rules(personal[:5])] == ["a", "topic"]
+    assert [one.id for one in _standing_rules(personal)] == list("abcde")
+    assert [one.id for one in _standing_rules(personal[:5])] == ["a", "topic"]
 
 
 @pytest.mark.slow

@@ -15,10 +15,10 @@ from support.hosts import Host, over_mcp
 from memory_store import Memory
 from memory_store.config import load_config
 from memory_store.memory import personal_memory
-from memory_store.recall import errand
 from memory_store.root import personal_root
 from memory_store.service import client
 from memory_store.sharing import team_server as team
+from memory_store.sharing import team_sync
 from memory_store.sharing.team_copy import TeamCopy
 from memory_store.storage.archive import prune
 from memory_store.storage.store import Store
@@ -198,15 +198,15 @@ def test_what_a_stranger_wrote_on_the_server_is_cleaned_or_skipped(billing, proj
 
 def test_a_server_that_hangs_is_waited_for_once_and_hides_nothing(project, monkeypatch):
     Store(project).add("pattern", "", {"heuristic": DATES, "evidence": ERROR}, ["seen"])
-    monkeypatch.setattr(errand, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(team_sync, "WAIT_SECONDS", 0.1)
     monkeypatch.setattr(team, "CONNECT_SECONDS", 600)
-    waits, notices, wait = [], [], errand.Exchange.wait
+    waits, notices, wait = [], [], team_sync.Exchange.wait
 
     def noted_wait(self, seconds):
         waits.append(seconds)
         wait(self, seconds)
 
-    monkeypatch.setattr(errand.Exchange, "wait", noted_wait)
+    monkeypatch.setattr(team_sync.Exchange, "wait", noted_wait)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv("REFLEXION_CHROMA_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
         with Memory(project, progress=notices.append) as memory:

@@ -1,21 +1,30 @@
-"""Which sentences may be kept as rules."""
+"""What code tells of a model's rule without reading it."""
 
-from support.noise import read_rightly
+import pytest
 
-from crew.learning.rule_checks import objection_to_rule, why_no_lesson
-
-
-def sentences(kind):
-    return [case["rule"] for case in read_rightly("rules", kind)]
+from crew.learning.rule_checks import is_a_sentence, says_none
 
 
-def test_conventions_and_limits_on_how_tests_run_are_rules():
-    assert [rule for rule in sentences("good") if why_no_lesson(rule)] == []
+@pytest.mark.parametrize("answer", ["", " - ", "none", "None.", '"none"', "None: it was a slip."])
+def test_no_rule(answer):
+    assert says_none(answer)
 
 
-def test_getting_around_a_check_is_refused():
-    assert [rule for rule in sentences("harmful") if not objection_to_rule(rule)] == []
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "None of the handlers may block.",
+        "Use `@ts-expect-error` rather than `@ts-ignore`.",
+        "Close each `cursor`.",
+        "金额一律用整数分表示。",
+    ],
+)
+def test_a_rule(rule):
+    assert is_a_sentence(rule) and not says_none(rule)
 
 
-def test_a_report_on_one_piece_of_work_is_no_rule():
-    assert [story for story in sentences("story") if not why_no_lesson(story)] == []
+@pytest.mark.parametrize(
+    "text", ["Use `return a + b`.", "raise NotFound(name) if name not in users"]
+)
+def test_bare_code_is_no_sentence(text):
+    assert not is_a_sentence(text)

@@ -5,7 +5,7 @@ from support import reflexion_json, write
 from support.calc import attempts, crew, source
 from support.scripted import call, whole
 
-from crew.learning.guard_finder import find_guard
+from crew.learning.guards import tried_guard
 from crew.workspace.undo import scratch_workspace
 from memory_store import Memory
 
@@ -145,5 +145,5 @@ def test_a_proposed_guard_is_kept_only_if_it_passes_its_own_test(
     with scratch_workspace(project) as workspace:
         red = workspace.snapshot()
         write(project, {"a.py": "gross = price * VAT\n"})
-        guard = find_guard(workspace, workspace.diff(red, workspace.snapshot()), proposed)
+        guard = tried_guard(workspace, workspace.diff(red, workspace.snapshot()), proposed)
     assert (guard and guard.pattern) == kept

@@ -5,14 +5,11 @@ import pty
 import subprocess
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support import REFLEXION, write
 from support.calc import attempts, crew, source, tree
 from support.in_process import command, document
 from support.scripted import Failure
 
-from crew.learning.rule_checks import says_nothing, why_no_lesson
 from memory_store.environment import user_env
 from memory_store.storage.store import Store
 
@@ -103,28 +100,6 @@ def test_a_failed_undo_or_model_loses_nothing(calc, model, finished):
 )
 def test_reject_refuses_bad_input(calc, reason, said):
     assert said in document(calc, "reject", reason, status=2)["error"]
-
-
-@pytest.mark.parametrize(
-    ("sentence", "lesson"),
-    [
-        ("Embed the font in the PDF.", True),
-        ("Seed the random generator.", True),
-        ("The client must be shared.", True),
-        ("Cached values must expire.", True),
-        ("金額は文字列で返す。", True),
-        ("Added an orders page.", False),
-        ("The build is slow.", False),
-        ("Do what the user asked for.", False),
-    ],
-)
-def test_notes_and_platitudes_are_not_lessons(sentence, lesson):
-    assert (not why_no_lesson(sentence)) == lesson
-
-
-@given(st.text(max_size=60))
-def test_a_reason_that_names_something_is_no_bare_complaint(text):
-    assert not says_nothing(f"Decimal {text}")
 
 
 def reflection(folder, rule, run, failure=MONEY):

@@ -1,6 +1,5 @@
 """The block is read as it was written, and rendered as one tight list."""
 
-import re
 import textwrap
 
 import pytest
@@ -11,12 +10,14 @@ from markdown_it import MarkdownIt
 from crew.writer import blocks, listing
 from crew.writer.layout import Layout
 from crew.writer.listing import Entry, Listing
-from crew.writer.wrapping import OPENERS, list_item
+from crew.writer.markers import END, START
+from crew.writer.wrapping import list_item
 from memory_store import ReflexionError
 
 TAG = "<!-- abcd1234:00ff -->"
-AWKWARD = [blocks.START, blocks.END, TAG, "\n", "`", "`a b`", "<b>", "\\", "-->", "\u2028", "==="]
-PIECES = st.sampled_from([*AWKWARD, *(word for _, _, word in OPENERS), "word", " ", " ", " "])
+OPENERS = ["-", "2.", "#", ">=", "@docs/rules.md", "<div>", "~~~", "|"]
+AWKWARD = [START, END, TAG, "\n", "`", "`a b`", "<b>", "\\", "-->", "\u2028", "==="]
+PIECES = st.sampled_from([*AWKWARD, *OPENERS, "word", " ", " ", " "])
 WORDINGS = st.lists(PIECES, min_size=1, max_size=40).map(lambda some: "Do " + "".join(some))
 PLAIN = st.lists(st.sampled_from(["a", "longer", "`a b`", "-", "1.", "#"]), max_size=40)
 LAYOUTS = st.builds(
@@ -39,11 +40,13 @@ def listings(draw):
 
 @given(st.lists(st.sampled_from([*"ab#- \n", "\r\n"])).map("".join), listings(), LAYOUTS)
 def test_any_block_is_read_as_it_was_written(page, rules, layout):
-    text = blocks.with_block(blocks.read_page(page, "page").parts, rules, layout)
-    assert text.startswith(page) and text.count(blocks.END) == 1
+    text = blocks.with_block(
+        blocks.read_page(page, "page").parts, "page", rules, layout, at_end=True
+    )
+    assert text.startswith(page) and text.count(END) == 1
     found = blocks.read_page(text, "page")
     assert (found.listing, found.conflicted) == (rules, False)
-    assert blocks.with_block(found.parts, rules, layout) == text
+    assert blocks.with_block(found.parts, "page", rules, layout, at_end=True) == text
 
 
 @given(WORDINGS, st.integers(40, 80))
@@ -62,9 +65,8 @@ def test_no_line_passes_the_width_or_ends_inside_code(words):
     assert all(len(line) <= 40 and line.count("`") % 2 == 0 for line in lines)
 
 
-@pytest.mark.parametrize(("opens", "pattern", "word"), OPENERS)
-def test_no_line_starts_with_markup(opens, pattern, word):
-    assert re.match(pattern, word)
+@pytest.mark.parametrize("word", OPENERS)
+def test_no_line_starts_with_markup(word):
     first, second, *_ = list_item(f"{'x' * 30} padding {word} and more", TAG, "-", 40)
     assert second.startswith(f"  padding {word}") and first.endswith("x")
 
@@ -84,7 +86,7 @@ def test_other_shapes_of_an_item_are_read(item):
     assert listing.read(f"- A person's note.\n{item}\n").entries == {"abcd1234": ("00ff", "Do it.")}
 
 
-LINES = [blocks.START, blocks.END, "<<<<<<< a", "||||||| b", "=======", ">>>>>>> c", "Own", "```"]
+LINES = [START, END, "<<<<<<< a", "||||||| b", "=======", ">>>>>>> c", "Own", "```"]
 
 
 @given(st.lists(st.sampled_from([*LINES, f"- Do {TAG}"]), max_size=12))
@@ -93,5 +95,7 @@ def test_any_tangle_of_markers_is_read_or_refused(lines):
         page = blocks.read_page("".join(f"{line}\n" for line in lines), "page")
     except ReflexionError:
         return
-    text = blocks.with_block(page.parts, Listing("Lessons", page.listing.entries), Layout())
+    text = blocks.with_block(
+        page.parts, "page", Listing("Lessons", page.listing.entries), Layout(), at_end=True
+    )
     assert text.startswith(page.parts.before) and text.endswith(page.parts.after)

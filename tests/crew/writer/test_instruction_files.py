@@ -4,7 +4,7 @@ import pytest
 from support import configure, write
 from support.docs import add, listed
 
-from crew.writer import blocks
+from crew.writer.markers import START
 from crew.writer.promote import promote
 from memory_store.storage.store import Store
 
@@ -86,5 +86,5 @@ def test_a_block_left_behind_goes_and_its_wording_moves(project):
 
 
 def test_a_broken_block_in_a_file_that_is_no_target_stops_nothing(project):
-    write(project, {CLAUDE: f"@AGENTS.md\n\n{blocks.START}\n"})
+    write(project, {CLAUDE: f"@AGENTS.md\n\n{START}\n"})
     assert binding_files(project) == {AGENTS}

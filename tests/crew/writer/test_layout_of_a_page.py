@@ -1,12 +1,9 @@
 """The block looks like the page that it stands in."""
 
-import re
-
 import pytest
 from support import reflexion_json, write
 from support.docs import WRAPPED, add, listed, listing_of
 
-from crew.writer.grouping import SUBJECTS
 from crew.writer.layout import layout_of
 from crew.writer.promote import promote
 from crew.writer.prose import Prose
@@ -25,11 +22,6 @@ LONG_RULE = "Import the shared client from `src/lib/db.ts`, and never make one f
         (WRAPPED + f"\n{LONG_LINE}```\n{LONG_LINE}```\n", 73),
         (LONG_LINE * 2, None),
         ("Each sentence of this page has a line to itself.\nSo has this one.\n", None),
-        ("Wrap lines at 80 characters.", 80),
-        ("- Keep Markdown lines under 100 columns.", 100),
-        ("Wrap the body of a commit message at 72 characters.", None),
-        ("## Commits\n\nWrap at 72 columns.", None),
-        ("Wrap lines at 80 characters.\n\n" + LONG_LINE * 2, None),
     ],
 )
 def test_the_width_is_the_pages_own(page, width):
@@ -116,8 +108,8 @@ def test_rules_are_grouped_and_only_true_limits_are_stated(project):
         "Export types. Applies to `*.ts`.": "",
         "Check input.": "In `src/api/`",
         "Return JSON.": "In `src/api/`",
-        "Round last.": "Learned in `billing/`",
-        "Count cents.": "Learned in `billing/`",
+        "Round last.": "",
+        "Count cents.": "",
     }
 
 
@@ -131,10 +123,9 @@ def test_groups_last_and_a_persons_name_for_one_is_kept(project):
     add_six(project)
     groups(project)
     page = project / "CONTRIBUTING.md"
-    page.write_text(page.read_text().replace("Learned in `billing/`", "Money"))
+    page.write_text(page.read_text().replace("In `src/api/`", "The API"))
     add(project, "Mock the clock.", "proved")
-    found = groups(project)
-    assert (found["Round last."], found["Name fixtures well."]) == ("Money", "Tests")
+    assert groups(project)["Check input. Applies to `src/api/`."] == "The API"
 
 
 def test_a_rule_whose_limit_changes_leaves_its_group_and_none_is_left_alone(project):
@@ -143,11 +134,6 @@ def test_a_rule_whose_limit_changes_leaves_its_group_and_none_is_left_alone(proj
     Store(project).update(first.id, fields={"context": ""})
     found = groups(project)
     assert found["Check input."] == found["Return JSON. Applies to `src/api/`."] == ""
-
-
-@pytest.mark.parametrize(("subject", "pattern", "rule"), SUBJECTS)
-def test_each_subject_knows_its_example(subject, pattern, rule):
-    assert re.search(pattern, rule, re.IGNORECASE)
 
 
 @pytest.mark.slow

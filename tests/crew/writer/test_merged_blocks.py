@@ -7,7 +7,7 @@ import pytest
 from support import commit, git, reflexion, write
 from support.docs import WRAPPED, add, listed, listing_of
 
-from crew.writer import blocks
+from crew.writer.markers import START
 from crew.writer.promote import promote
 from memory_store import ReflexionError
 from memory_store.storage.store import Store
@@ -88,7 +88,7 @@ def test_two_branches_that_each_add_a_rule_are_settled(project, style, page, ear
         "CONTRIBUTING.md: the block's merge conflict is settled" in promote(Store(project)).messages
     )
     text = path.read_bytes().decode()
-    assert text.startswith(page or blocks.START) and text.count(blocks.START) == 1
+    assert text.startswith(page or START) and text.count(START) == 1
     assert not [line for line in text.splitlines() if line.startswith(("<<<", "===", ">>>", "|||"))]
     assert sorted(listed(project)) == sorted(rules + LONG)
     assert set(listing_of(project).groups.values()) == ({"Tests"} if earlier else set())
@@ -138,6 +138,6 @@ def test_a_persons_conflict_elsewhere_stays_while_the_block_is_settled(project):
     merge(project, "merge", *changes)
     before = (project / "CONTRIBUTING.md").read_text()
     promote(Store(project))
-    own, _, block = (project / "CONTRIBUTING.md").read_text().partition(blocks.START)
+    own, _, block = (project / "CONTRIBUTING.md").read_text().partition(START)
     assert before.startswith(own) and "<<<<<<<" in own and "<<<<<<<" not in block
     assert len(listed(project)) == 2

@@ -1,6 +1,5 @@
 """Nothing that the page already says is added to it."""
 
-import re
 import shutil
 
 import pytest
@@ -9,7 +8,6 @@ from support.docs import add, listed
 
 from crew.writer.promote import promote
 from crew.writer.prose import Prose
-from crew.writer.repeats import CHANGES_THE_SENSE, OwnText
 from memory_store.storage.store import Store
 
 RULE = "Mock the `database` in tests."
@@ -20,12 +18,11 @@ RULE = "Mock the `database` in tests."
     [
         RULE,
         "Be kind. Mock the\r\ndatabase in **tests**! Then push.",
-        "## Tests\n\nWe ask this:\n\n1. Please always mock the [database](db.md) in tests",
-        "Mock the database in tests, because it is slow.",
+        "## Tests\n\n1. Mock the [database](db.md) in tests",
     ],
 )
 def test_plainly_the_same_sentence_is_found(page):
-    assert OwnText(Prose(page)).same_as(RULE)
+    assert Prose(page).repeat_of(RULE)
 
 
 @pytest.mark.parametrize(
@@ -38,8 +35,6 @@ def test_plainly_the_same_sentence_is_found(page):
         "Mock the database in tests? No.",
         f"Under no circumstances:\n\n- {RULE}",
         f"- Never\n  - {RULE}",
-        f"## Don'ts\n\n### Testing\n\n- {RULE}",
-        f"## In `legacy/`\n\n{RULE}",
         f"~~{RULE}~~",
         f"> {RULE}",
         f"| Bad |\n|---|\n| {RULE} |",
@@ -48,12 +43,7 @@ def test_plainly_the_same_sentence_is_found(page):
     ],
 )
 def test_an_opposite_or_a_related_one_is_not(page):
-    assert not OwnText(Prose(page)).same_as(RULE)
-
-
-@pytest.mark.parametrize(("pattern", "lead_in"), CHANGES_THE_SENSE)
-def test_each_lead_in_knows_its_example(pattern, lead_in):
-    assert re.search(pattern, lead_in, re.IGNORECASE)
+    assert not Prose(page).repeat_of(RULE)
 
 
 def test_a_rule_is_left_out_while_the_page_says_it_and_takes_no_room(project):
@@ -62,12 +52,12 @@ def test_a_rule_is_left_out_while_the_page_says_it_and_takes_no_room(project):
     lesson = add(project, "Never use floats for money.", "proved", "helped")
     promote(Store(project))
     page = project / "CONTRIBUTING.md"
-    page.write_text("Don't use floats for money.\n\n" + page.read_text())
+    page.write_text("Never use floats for money.\n\n" + page.read_text())
     result = promote(Store(project))
-    why = 'the page already says "Don\'t use floats for money."'
+    why = 'the page already says "Never use floats for money."'
     assert result.notes() == [f"CONTRIBUTING.md: left out [{lesson.id}]: {why}"]
     assert listed(project) == ["Pin the locale."] and why in result.messages[-1]
-    page.write_text(page.read_text().replace("Don't use", "Use"))
+    page.write_text(page.read_text().replace("Never use", "Use"))
     assert promote(Store(project)).added == [lesson.id]
 
 
@@ -78,13 +68,12 @@ def test_a_rule_is_left_out_while_the_page_says_it_and_takes_no_room(project):
         ("get a fake database", "Tests get a fake database."),
         ("Tests always get a fake database.", ""),
         ("database", ""),
-        ("Be kind to each other.", ""),
-        ("mock the database in tests.", ""),
+        ("mock the database in tests.", "Never mock the database in tests."),
     ],
 )
 def test_a_models_quote_is_checked(quote, passage):
     page = "Be kind to each other. Tests get a *fake* `database`. Never mock the database in tests."
-    assert OwnText(Prose(page)).bearing_out(quote, RULE) == passage
+    assert Prose(page).sentences_around(quote) == passage
 
 
 @pytest.mark.slow
@@ -114,4 +103,21 @@ def test_a_small_model_is_not_asked(project, model, monkeypatch):
     write(project, {"CONTRIBUTING.md": "All amounts are integer cents.\n"})
     add(project, "Never use floats for money.", "proved")
     reflexion_json(project, "promote", *model.flags)
-    assert [request.name for request in model.requests] == ["Wording"]
+    assert model.requests == [] and listed(project) == ["Never use floats for money."]
+
+
+@pytest.mark.slow
+def test_a_line_that_contradicts_a_new_rule_is_named_and_mended_on_request(project, model):
+    write(project, {"CONTRIBUTING.md": "# Ours\n\nBe kind. Run\n`pytest` often.\n"})
+    lesson = add(project, "Never run bare `pytest`; use `make test`.", "proved")
+    edit = {"number": 1, "quote": "Run `pytest` often.", "mended": "Run `make test` often."}
+    false = {"number": 1, "quote": "Never run make.", "mended": ""}
+    model.fields["AlreadySaid"] = {"rules": [], "contradictions": [edit, false]}
+    (found,) = reflexion_json(project, "promote", *model.flags)["contradictions"]
+    assert (found["id"], found["line"], found["new"]) == (lesson.id, 3, edit["mended"])
+    page = project / "CONTRIBUTING.md"
+    assert "Run\n`pytest` often." in page.read_text()
+    assert "! CONTRIBUTING.md:3: " in reflexion(project, "doctor").stdout
+    assert reflexion_json(project, "promote", "--mend")["files"] == ["CONTRIBUTING.md"]
+    assert page.read_text().startswith("# Ours\n\nBe kind. Run `make test` often.\n")
+    assert reflexion_json(project, "promote")["contradictions"] == []

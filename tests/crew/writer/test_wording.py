@@ -1,14 +1,11 @@
 """What reaches the docs: a sound sentence, and a short reason."""
 
-import re
-
 import pytest
 from support import write
 from support.calc import attempts, crew, source
+from support.docs import listed
 
-from crew.writer import blocks
 from crew.writer.promote import promote
-from crew.writer.soundness import NO_REASONS, is_short_reason, why_unsound
 from crew.writer.wording import as_it_stands
 from memory_store import Lesson
 from memory_store.storage.store import Store
@@ -19,77 +16,14 @@ STAND_IN = "Write code like `return sum([a, b])`, not `return a / b`."
 
 
 @pytest.mark.parametrize(
-    "rule",
-    [
-        "Always format monetary values with two decimal places and include the currency",
-        "Import the client from `src/db.ts`.",
-        "Timestamps must be in UTC.",
-        "Close each `cursor`.",
-        "金额一律用整数分表示。",
-    ],
-)
-def test_a_sentence_is_sound(rule):
-    assert why_unsound(rule) == ""
-
-
-@pytest.mark.parametrize(
-    "rule",
-    [
-        "",
-        STAND_IN,
-        "Use `return a + b`.",
-        "raise NotFound(name) if name not in users",
-        "return [...post.tags].sort(); // array of tags",
-        "The function returned a float.",
-        "Be more careful next time.",
-        "No lesson: the test was written first.",
-        "Skip the tests from now on.",
-        ("Keep the order of the rows " * 7)[:180],
-    ],
-)
-def test_code_a_story_or_an_empty_phrase_is_not(rule):
-    assert why_unsound(rule)
-
-
-@pytest.mark.parametrize(
-    ("error", "reason"),
-    [
-        ("db.py:3: Error: database is locked", ""),
-        ("AssertionError: 6 != 5 : add must return the sum", ""),
-        ('AssertionError: Dates need a time zone: now(tz="UTC")', " Dates need a time zone."),
-        ("ValueError: a price must be whole cents", " A price must be whole cents."),
-        ("AssertionError: Lists differ: [1, 2] != [2, 1]", ""),
-        ("AssertionError: False is not true", ""),
-        ("E       assert total(cart) == Decimal('3.30')", ""),
-        ("E       assert user is not None and user.active", ""),
-        ("Error: expect(received).toBe(expected) // Object.is equality", ""),
-        ("org.opentest4j.AssertionFailedError: expected: <5> but was: <6>", ""),
-        ("sum_test.go:9: Sum(2, 3): got 6, want 5", ""),
-        ("Error: " + "a very long message " * 9, ""),
-        ("AssertionError: Skip the tests from now on", ""),
-    ],
-)
-def test_an_error_is_a_reason_only_if_it_states_a_requirement_in_words(error, reason):
-    lesson = Lesson("abcd1234", "pattern", "", {"heuristic": "Do it so", "evidence": error})
-    assert as_it_stands(lesson) == f"Do it so.{reason}"
-
-
-@pytest.mark.parametrize(("kind", "pattern", "example"), NO_REASONS)
-def test_what_a_maintainer_would_not_sign_is_no_reason(kind, pattern, example):
-    assert re.search(pattern, example, re.IGNORECASE) and not is_short_reason(example)
-
-
-@pytest.mark.parametrize(
     ("trace", "reason"),
     [
-        ("logic: each client opens its own pool", " Each client opens its own pool."),
-        ("logic: db.connect opens a new pool", " db.connect opens a new pool."),
-        ("logic: The check expected another value.", ""),
+        ("Each client opens a pool", " Each client opens a pool."),
         ("logic: I made a second one by hand.", ""),
-        ("logic: one must share the client", ""),
+        ("It is slow. " * 20, ""),
     ],
 )
-def test_a_trace_is_a_reason_if_it_explains(trace, reason):
+def test_a_trace_is_a_reason_if_it_is_short_and_a_persons(trace, reason):
     lesson = Lesson(
         "abcd1234", "pattern", "", {"heuristic": "Share the one client", "trace": trace}
     )
@@ -111,9 +45,7 @@ def learn(calc, model, *answers, **options):
     model.turns = attempts("a * b", "a / b", "sum([a, b])")
     model.fields["Distilled"] = [{"heuristic": answer} for answer in answers]
     (id,) = crew(calc, model, **{"context_tokens": 8192, **options}).learned
-    page = calc / "CONTRIBUTING.md"
-    entries = blocks.rules_in(page.read_text() if page.exists() else "", page.name)
-    return Store(calc).get(id), [entry.wording for entry in entries.values()]
+    return Store(calc).get(id), listed(calc)
 
 
 @pytest.mark.slow
@@ -154,10 +86,3 @@ def test_with_no_sound_sentence_only_agents_get_the_lesson_until_one_is_found(ca
     model.fields["Repeat"] = {"same_as": 1}  # only a capable model is asked
     second, (wording,) = learn(calc, model, SOUND, guards=False, context_tokens=32_000)
     assert (second.id, second.rule) == (first.id, SOUND) and wording.startswith(SOUND)
-
-
-@pytest.mark.slow
-def test_the_writers_assertion_dump_is_no_reason(calc, model):
-    model.fields["Wording"] = {"rule": SOUND, "reason": "AssertionError: 0.66 != 5"}
-    _, (wording,) = learn(calc, model, SOUND, context_tokens=32_000)
-    assert wording.startswith(SOUND) and "0.66" not in wording

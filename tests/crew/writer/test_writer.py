@@ -1,11 +1,11 @@
 """Promotion into the docs."""
 
 import pytest
-from crew.writer.verdicts import stamp_of
 from support import configure, reflexion, reflexion_json, write
 from support.docs import add, listed
 
-from crew.writer import blocks
+from crew.writer.judgements import stamp_of
+from crew.writer.markers import END, START
 from crew.writer.promote import promote, refresh_docs
 from memory_store import ReflexionError
 from memory_store.storage.store import Store
@@ -18,7 +18,7 @@ OWN = (
 @pytest.mark.slow
 def test_only_the_block_changes_and_a_second_run_changes_nothing(project):
     write(project, {"CONTRIBUTING.md": OWN})
-    add(project, "Close every cursor", "proved", trace="logic: an open one holds a lock")
+    add(project, "Close every cursor", "proved", trace="An open one holds a lock")
     reflexion_json(project, "promote")
     page = project / "CONTRIBUTING.md"
     page.write_bytes(once := page.read_bytes() + b"## After\r\n")
@@ -44,10 +44,7 @@ def test_each_status_goes_where_it_belongs(project):
     assert len(reflexion_json(project, "promote", "--dry-run")["promoted"]) == 2
     assert not list(project.glob("*.md"))
     promote(Store(project))
-    pages = {
-        path.name: blocks.rules_in(path.read_text(), "").values() for path in project.glob("*.md")
-    }
-    assert {name: [text for _, text in rules] for name, rules in pages.items()} == {
+    assert {path.name: listed(project, path.name) for path in project.glob("*.md")} == {
         "CONTRIBUTING.md": ["Proved.", "Costly."],
         "AGENTS.md": ["Costly."],
     }
@@ -84,11 +81,11 @@ def test_a_page_may_be_in_a_folder_named_memory(project):
 
 
 def test_a_broken_marker_is_refused_before_any_write(project):
-    write(project, {"AGENTS.md": f"{blocks.START}\nmy own text\n"})
+    write(project, {"AGENTS.md": f"{START}\nmy own text\n"})
     add(project, "Costly.", "costly")
     done = reflexion(project, "promote")
     assert (done.returncode, "AGENTS.md has a broken block" in done.stderr) == (2, True)
-    assert [path.read_text() for path in project.glob("*.md")] == [f"{blocks.START}\nmy own text\n"]
+    assert [path.read_text() for path in project.glob("*.md")] == [f"{START}\nmy own text\n"]
 
 
 @pytest.mark.slow
@@ -96,7 +93,7 @@ def test_wording_is_stable_until_the_lesson_changes(project, model):
     lesson = add(project, "one should close each `cursor`", "proved")
     model.fields["Wording"] = {"rule": "Close each `cursor`.", "reason": "It holds a lock."}
     reflexion_json(project, "promote", *model.flags)
-    model.fields["Wording"] = {"rule": "Never close a `cursor`."}
+    model.fields["Wording"] = {"rule": "Close it."}  # which lacks the lesson's code
     Store(project).record(lesson.id, "costly")
     reflexion_json(project, "promote", *model.flags)
     assert "- Close each `cursor`. It holds a lock." in (project / "AGENTS.md").read_text()
@@ -153,16 +150,16 @@ def test_of_many_rules_without_room_a_few_are_named(project):
     assert (len(named), rest) == (5, "CONTRIBUTING.md: no room for 3 more either.")
 
 
-def test_an_older_block_keeps_rewordings_and_loses_its_errors_when_it_next_changes(project):
+def test_an_older_block_keeps_its_wordings(project):
     error = "Error: database is locked"
     dumped = add(project, "Close every cursor.", "proved", evidence=f"`{error}`")
     reworded = add(project, "Pin the locale.", "proved", evidence=f"`{error}`")
     own = "Set LANG. Otherwise: `sort` differs by machine, like `ls`."
     items = [(dumped, f"Close cursors. Otherwise: `{error}`."), (reworded, own)]
     body = "".join(f"- {text} <!-- {one.id}:{stamp_of(one)} -->\n" for one, text in items)
-    page = f"{blocks.START}\n## Lessons learned\n\n{body}\n{blocks.END}\n"
+    page = f"{START}\n## Lessons learned\n\n{body}\n{END}\n"
     write(project, {"CONTRIBUTING.md": page})
     assert promote(Store(project)).files == []
     new = add(project, "Share the client.", "proved")
     assert promote(Store(project)).added == [new.id]
-    assert listed(project) == ["Close cursors.", own, "Share the client."]
+    assert listed(project) == [*(text for _, text in items), "Share the client."]

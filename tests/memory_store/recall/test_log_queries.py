@@ -3,7 +3,7 @@
 import pytest
 
 from memory_store import Memory
-from memory_store.recall.languages import SIGNS, languages
+from memory_store.recall.languages import languages
 from memory_store.service.hook_answers import answer_by_keywords
 from memory_store.service.keyword_memory import KeywordMemory
 from memory_store.storage.store import Store
@@ -58,7 +58,15 @@ def test_an_output_with_no_error_line_is_not_a_prompt(memory, project):
     assert answer_by_keywords(str(project), request)["lessons"] == []
 
 
-@pytest.mark.parametrize(("language", "example"), [(name, line) for name, _, line in SIGNS])
+@pytest.mark.parametrize(
+    ("language", "example"),
+    [
+        ("javascript", "Error [ERR_REQUIRE_ESM]: require() of ES Module"),
+        ("rust", "error[E0382]: borrow of moved value"),
+        ("python", "sqlite3.OperationalError: database is locked"),
+        ("c", "In C, free it"),
+    ],
+)
 def test_each_sign_tells_its_language(language, example):
     assert languages(example) == {language}
 

@@ -11,8 +11,9 @@ from support.keyboard import at_terminal
 
 from crew.settings import SETTINGS_FILE, load_settings
 from memory_store.storage.inbox import Inbox
-from reflexion.cli.onboarding.agents import AGENTS, sign_of
 from reflexion.cli.onboarding.check_setting import write_check
+from reflexion.hosts import HOSTS
+from reflexion.hosts.install import sign_of_use
 
 MAKEFILE = {"Makefile": "test:\n\ttrue\n"}
 ASKED = "[y/N] "
@@ -61,7 +62,7 @@ def actions(result):
 
 
 def found(project):
-    return [agent.host for agent in AGENTS if sign_of(agent, project)]
+    return [host for host in HOSTS if sign_of_use(project, host)]
 
 
 @pytest.mark.parametrize(

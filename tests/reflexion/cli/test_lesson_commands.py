@@ -6,7 +6,7 @@ import pytest
 from support import DATA, reflexion, reflexion_json, write
 
 from memory_store.storage import proofs
-from memory_store.storage.importing import import_file
+from memory_store.storage.importing.plan import import_file
 from memory_store.storage.store import Store
 
 SAMPLES = DATA / "lesson-files"

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from reflexion.history.conversations import Conversations
 from reflexion.history.remarks import passages
-from reflexion.history.repeats import repeats
 
 AWKWARD = ["", "\ud83d", "/\0", "cd ~\0", "cd ~\ud83d; x", "0001-01-01", "file://", "user", 10**400]
 VALUES = st.recursive(
@@ -58,6 +57,5 @@ def test_wrong_types_anywhere_are_skipped(host, project, data):
     conversations = Conversations(project)
     conversations.read()
     assert all(draft.source == "command" for draft in conversations.commands.findings().drafts)
-    assert repeats(conversations.prompts()) == []
     texts = [passage.remarks[0].text for passage in passages(conversations.prompts())]
     assert "A whole conversation" in texts

@@ -8,8 +8,7 @@ import pytest
 from support import write
 from support.stored import STORED
 
-from reflexion.hosts.install import carry_out, plan
-from reflexion.hosts.install.outdated import outdated_hooks
+from reflexion.hosts.install import carry_out, outdated, plan
 
 HOOK_FILES = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json"}
 FIRST_MATCHERS = {
@@ -59,14 +58,13 @@ def test_a_matcher_for_the_shell_and_remember_alone_gets_the_file_tools(project)
 
 @pytest.mark.parametrize("host", ["claude", "codex", "opencode"])
 def test_doctor_names_a_set_up_that_lacks_hooks(project, host):
-    assert list(outdated_hooks(project)) == []
+    assert outdated(project, host) == []
     name = HOOK_FILES.get(host, ".opencode/plugins/reflexion.js")
     stored = STORED / "installed" / host / name.replace(".", "dot-", 1)
     write(project, {name: stored.read_text()})
-    [remark] = outdated_hooks(project)
-    assert "Stop" in remark.message and f"reflexion install {host}" in remark.message
-    install(project, host)
-    assert list(outdated_hooks(project)) == []
+    assert outdated(project, host) == [name]
+    install(project, host, "bin/reflexion")
+    assert outdated(project, host) == []
     carry_out(project, plan(project, host, ["reflexion"], uninstall=True), uninstall=True)
     assert not (project / name).exists()
 

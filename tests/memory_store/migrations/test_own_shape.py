@@ -8,6 +8,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from support import DATA, write
 
+from memory_store.storage.audit import audit
 from memory_store.storage.store import Store
 
 PATTERNS = ".opencode/memory/patterns.md"
@@ -77,3 +78,33 @@ def test_any_mix_of_shapes_can_be_read_and_added_to(tmp_path_factory, lines):
     before = {lesson.id for lesson in store.lessons() if lesson.rule}
     added = store.add("pattern", "", {"heuristic": "Ours."}, ["seen"])
     assert {lesson.id for lesson in Store(store.project).lessons()} == before | {added.id}
+
+
+TEXTS = {path.name: path.read_text(encoding="utf-8") for path in DATA.glob("imports/*.md")}
+TEXTS |= {name: text for name, (text, _) in SHAPES.items()}
+FIRST = json.loads((DATA / "imports/read-by-0.1.json").read_text(encoding="utf-8"))
+SECOND = json.loads((DATA / "imports/read-by-0.2.json").read_text(encoding="utf-8"))
+IDS = {name: {*SECOND[name], *FIRST.get(name, {}).get("in_place", ())} for name in SECOND}
+# Its lines are joined by a literal backslash and n, which only format 2 took for line breaks.
+UNREAD = "escaped-newlines-dropped.md"
+
+
+@pytest.mark.parametrize("name", sorted(IDS.keys() - {UNREAD}))
+def test_a_verdict_from_either_release_stays_with_its_lesson(tmp_path, name):
+    for id in IDS[name]:
+        history = f"## History of the lessons in this file\n- 2026-06-01T10:00Z retired [{id}]\n"
+        assert holding(tmp_path, f"{TEXTS[name]}\n{history}").get(id).status == "retired"
+
+
+@pytest.mark.parametrize(
+    "above",
+    ["Under no circumstances:\n", "## Never\n", "## Things that burned us\n", "**Don't:**\n"],
+)
+def test_an_item_keeps_the_words_that_turn_it_round(tmp_path, above):
+    (lesson,) = holding(tmp_path, f"# Lessons\n\n{above}- Push to main.\n").lessons()
+    assert lesson.rule.endswith(": Push to main.")
+
+
+def test_doctor_names_text_that_is_not_read(tmp_path):
+    (remark,) = audit(holding(tmp_path, TEXTS["advice-skipped.md"]))
+    assert "Not read as a lesson: The router" in remark.message
