@@ -87,7 +87,7 @@ class Handler(BaseHTTPRequestHandler):
 @contextmanager
 def serve(gguf: str, threads: int | None, scratch: Path, port: int = 0) -> Iterator[ModelServer]:
     with (
-        closing(Embedded(locate(gguf, say), threads=threads)) as model,
+        closing(Embedded(locate(gguf, say), threads=threads or 0)) as model,
         ModelServer(model, scratch / "replies", port) as server,
     ):
         threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -22,6 +22,11 @@ class UserConfig:
     base_url: str = ""
     api_key: str = field(default="", repr=False)
     context_tokens: str = ""
+    effort: str = ""
+    input_price: str = ""  # the prices are dollars for a million tokens
+    output_price: str = ""
+    cache_read_price: str = ""
+    cache_write_price: str = ""
     retries: str = ""
     threads: str = ""
     executor: str = ""

@@ -10,6 +10,7 @@ from memory_store.errors import ReflexionError, Unavailable
 # "role" and "content" always. A reply adds "calls" and "native", and a tool's result its "call".
 Message = dict[str, Any]
 SMALL_CONTEXT = 8192
+USUAL_CONTEXT = 100_000  # assumed of a hosted model whose size is not known
 CHARS_PER_TOKEN = 3
 
 
@@ -19,7 +20,7 @@ class Profile:
 
     context_tokens: int
     calls_tools: bool
-    prompt_tokens: int | None = None  # how much of a large context one prompt may count on
+    prompt_tokens: int = USUAL_CONTEXT  # how much of a large context one prompt may count on
 
     @property
     def is_small(self) -> bool:
@@ -32,8 +33,7 @@ class Profile:
     @property
     def max_prompt_chars(self) -> int:
         """How many characters a prompt may hold, leaving half of the context for the reply."""
-        tokens = min(self.context_tokens, self.prompt_tokens or self.context_tokens)
-        return tokens * CHARS_PER_TOKEN // 2
+        return min(self.context_tokens, self.prompt_tokens) * CHARS_PER_TOKEN // 2
 
 
 @dataclass(frozen=True)
@@ -69,11 +69,12 @@ class Request:
     def has_history(self) -> bool:
         return any(message["role"] == "assistant" for message in self.messages)
 
+    def sampling(self) -> dict[str, Any]:
+        return {"temperature": 0.8, "seed": self.seed} if self.seed else {"temperature": 0}
+
     def options(self) -> dict[str, Any]:
-        """Sampling and the schema, in OpenAI's words."""
-        options: dict[str, Any] = (
-            {"temperature": 0.8, "seed": self.seed} if self.seed else {"temperature": 0}
-        )
+        """All that steers a small model, in OpenAI's words."""
+        options = self.sampling() | {"max_tokens": self.max_tokens}
         if self.grammar:
             options["grammar"] = self.grammar
         if self.shape:
@@ -107,13 +108,12 @@ class Usage:
 @dataclass(frozen=True)
 class Reply:
     text: str
-    tokens: int
+    usage: Usage
     calls: list[Call] = field(default_factory=list)
     cut_off: bool = False
-    usage: Usage = Usage()
     cost: float | None = None  # in dollars, or None where the price is not known
     declined: str = ""  # the reason, if the model or a filter refused
-    garbled: bool = False  # the provider could not read the model's tool call
+    garbled: bool = False  # the provider found its tool call or its fields malformed
     native: Any = None  # the whole reply in the provider's own form, to be sent back as it is
 
     @property

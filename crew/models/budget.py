@@ -16,20 +16,12 @@ class Budget:
         self._caps = settings
         self._deadline = time.monotonic() + settings.max_minutes * 60
         self.steps = 0
-        self.tokens = 0
         self.usage = Usage()
-        self._known_cost = 0.0
-        self._unpriced_calls = 0
+        self.cost: float | None = 0.0  # in dollars, or None once a call's price was not known
 
     @property
-    def cost(self) -> float | None:
-        """The dollars spent so far, or None if the price of any call is not known."""
-        return None if self._unpriced_calls else self._known_cost
-
-    @property
-    def cost_cap_holds(self) -> bool:
-        """False once a cap on cost is set and a call's price was not known."""
-        return self._caps.max_cost is None or self.cost is not None
+    def tokens(self) -> int:
+        return self.usage.total
 
     def seconds_left(self) -> float:
         if (left := self._deadline - time.monotonic()) <= 0:
@@ -50,15 +42,16 @@ class Budget:
         # Every call rereads the conversation, which from a cache is nearly free.
         if self.tokens - self.usage.cached >= self._caps.max_tokens:
             raise CapReached(f"Stopped at the cap of {self._caps.max_tokens} tokens.")
-        max_cost = self._caps.max_cost
-        if max_cost is not None and self._known_cost >= max_cost:
-            raise CapReached(f"Stopped at the cap of ${max_cost:g}.")
+        if (max_cost := self._caps.max_cost) is not None:
+            if self.cost is None:
+                raise CapReached(
+                    "Stopped, as max_cost cannot count a call whose cost is not known. "
+                    "Set input_price and output_price, or remove max_cost."
+                )
+            if self.cost >= max_cost:
+                raise CapReached(f"Stopped at the cap of ${max_cost:g}.")
         self.steps += 1
 
     def charge(self, reply: Reply) -> None:
-        self.tokens += reply.tokens
         self.usage += reply.usage
-        if reply.cost is None:
-            self._unpriced_calls += 1
-        else:
-            self._known_cost += reply.cost
+        self.cost = None if self.cost is None or reply.cost is None else self.cost + reply.cost

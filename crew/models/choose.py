@@ -9,6 +9,8 @@ from crew.models.routes import keyed_addresses, route
 from memory_store.config import UserConfig, config_path, load_config, read_mapping
 from memory_store.errors import ReflexionError
 
+_ON_PM_MODEL = ("pm-agent", "reviewer", "learner")
+
 
 class Models:
     """Opens each role's model on first use. Roles that choose the same one share it."""
@@ -29,7 +31,8 @@ class Models:
 
     def chosen(self, role: str) -> str:
         """The name that the user gave for this role, if any."""
-        return getattr(self.config, f"{role.partition('-')[0]}_model", "") or self.config.model
+        setting = "pm_model" if role in _ON_PM_MODEL else f"{role}_model"
+        return getattr(self.config, setting, "") or self.config.model
 
     def of(self, role: str) -> Model:
         name = self.chosen(role)
@@ -50,7 +53,7 @@ class Models:
             from crew.models.cli_model import CliModel
 
             return CliModel(name, config)
-        from crew.models.hosted import ServedModel
+        from crew.models.hosted.model import ServedModel
 
         return ServedModel(name, route(name, config, self._key_owner()), config)
 

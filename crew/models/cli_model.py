@@ -11,11 +11,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from crew.models.agents import CodingAgent, claude_result, events
-from crew.models.base import Profile, Reply, Request
+from crew.models.base import USUAL_CONTEXT, Profile, Reply, Request, Usage
 from memory_store.config import UserConfig
 from memory_store.errors import ReflexionError, Unavailable
 
-DEFAULT_CONTEXT_TOKENS = 100_000
 TYPICAL_CHARS_PER_TOKEN = 4
 
 Schema = dict[str, Any] | None
@@ -29,8 +28,8 @@ class CliModel:
             known = ", ".join(f"cli:{agent}" for agent in _DIALECTS)
             raise ReflexionError(f"Unknown model {name!r}. The agents are {known}.")
         self.name = name
-        context_tokens = config.number("context_tokens", DEFAULT_CONTEXT_TOKENS)
-        self.profile = Profile(context_tokens, calls_tools=False)
+        context_tokens = config.number("context_tokens", USUAL_CONTEXT)
+        self.profile = Profile(context_tokens, calls_tools=False, prompt_tokens=context_tokens)
         self._agent = CodingAgent(choice)
         self._dialect = _DIALECTS[agent_name]
 
@@ -47,10 +46,11 @@ class CliModel:
             if not result.ok:
                 raise Unavailable(f"{self._agent.name} did not answer in time.")
             reply = self._dialect.read(answer_file.read_text("utf-8", "replace"))
-        if reply.tokens:
+        if reply.usage.total:
             return reply
         # The agent reported no usage. An estimate keeps the cap on tokens in force.
-        return Reply(reply.text, (len(prompt) + len(reply.text)) // TYPICAL_CHARS_PER_TOKEN)
+        sent, received = (len(text) // TYPICAL_CHARS_PER_TOKEN for text in (prompt, reply.text))
+        return Reply(reply.text, Usage(input=sent, output=received))
 
     def close(self) -> None:
         """Do nothing: each request's process has ended already."""
@@ -74,26 +74,36 @@ def _prepare_claude(folder: Path, schema: Schema) -> list[str]:
 
 def _read_claude(output: str) -> Reply:
     reply = claude_result(output)
-    usage = reply.get("usage") or {}
-    tokens = sum(
-        count for name, count in usage.items() if name.endswith(("input_tokens", "output_tokens"))
+    counts = reply.get("usage") or {}
+    usage = Usage(
+        input=sum(count for name, count in counts.items() if name.endswith("input_tokens")),
+        cached=counts.get("cache_read_input_tokens", 0),
+        output=counts.get("output_tokens", 0),
     )
-    if fields := reply.get("structured_output"):
-        return Reply(json.dumps(fields), tokens)
-    return Reply(str(reply.get("result", output)), tokens)
+    fields = reply.get("structured_output")
+    text = json.dumps(fields) if fields else str(reply.get("result", output))
+    return Reply(text, usage)
 
 
 def _prepare_codex(folder: Path, schema: Schema) -> list[str]:
     args = ["exec", "-", "--sandbox", "read-only", "--skip-git-repo-check", "--ephemeral"]
     if schema:
         schema_file = folder / "schema.json"
-        schema_file.write_text(json.dumps(schema), encoding="utf-8")
+        strict = json.loads(json.dumps(schema), object_hook=_without_refused_enum)
+        schema_file.write_text(json.dumps(strict), encoding="utf-8")
         args += ["--output-schema", str(schema_file)]
     return args
 
 
+def _without_refused_enum(part: dict[str, Any]) -> dict[str, Any]:
+    """OpenAI's strict mode refuses a choice that needs an escape, as log lines often do."""
+    if "\\" in json.dumps(part.get("enum"), ensure_ascii=False):
+        del part["enum"]
+    return part
+
+
 def _read_codex(output: str) -> Reply:
-    return Reply(output, tokens=0)
+    return Reply(output, Usage())
 
 
 def _prepare_opencode(folder: Path, schema: Schema) -> list[str]:
@@ -103,14 +113,14 @@ def _prepare_opencode(folder: Path, schema: Schema) -> list[str]:
 
 def _read_opencode(output: str) -> Reply:
     last_text = ""
-    tokens = 0
+    usage = Usage()
     for event in events(output):
         part = event.get("part", {})
         if part.get("type") == "text":
             last_text = part["text"]
-        usage = part.get("tokens", {})
-        tokens += usage.get("input", 0) + usage.get("output", 0)
-    return Reply(last_text, tokens)
+        tokens = part.get("tokens", {})
+        usage += Usage(input=tokens.get("input", 0), output=tokens.get("output", 0))
+    return Reply(last_text, usage)
 
 
 _DIALECTS = {

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ValidationError
 
-from crew.events import Answered, Asking, Noted, Refused
+from crew.events import Answered, Asking, Refused
 from crew.journal import Listener
 from crew.models.base import Message, Model, Profile, Reply, Request, as_text
 from crew.models.budget import Budget
@@ -68,7 +68,6 @@ class Roles:
             return self._local(model, request)
 
         reply = self._retries.until_answered(ask)
-        cap_held = self.budget.cost_cap_holds
         self.budget.charge(reply)
         new = [{"role": m["role"], "content": as_text(m)} for m in messages[logged:]]
         usage = reply.usage
@@ -78,7 +77,7 @@ class Roles:
                 task,
                 new,
                 reply.text,
-                reply.tokens,
+                usage.total,
                 input_tokens=usage.input,
                 cached_tokens=usage.cached,
                 output_tokens=usage.output,
@@ -87,10 +86,6 @@ class Roles:
                 flaw=reply.flaw,
             )
         )
-        if cap_held and not self.budget.cost_cap_holds:
-            self.emit(
-                Noted(f"The price of {model.name} is not known, so max_cost cannot count it.")
-            )
         return reply
 
     def _local(self, model: Model, request: Request) -> Reply:

@@ -46,6 +46,11 @@ def executor_for(run: Run) -> Executor:
     command = roles.models.config.executor
     model = roles.models.chosen("execution")
     if command or model.startswith("cli:"):
+        if run.settings.max_cost is not None:
+            raise ReflexionError(
+                "max_cost cannot count what an outside executor spends. "
+                "Remove that setting, or let a model with a price do the work."
+            )
         return OutsideExecutor(
             command or model.removeprefix("cli:"), run.work, run.check.cwd, roles
         )

@@ -16,13 +16,14 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 from urllib.parse import quote
 
-import httpx
+import httpx2
 import numpy as np
 
 from memory_store.config import UserConfig
-from memory_store.errors import Unavailable
+from memory_store.errors import ReflexionError, Unavailable
 from memory_store.files import read_text, write_atomic
 from memory_store.lesson import GRADUATES_AT, Event, Lesson
+from memory_store.network import http_client
 from memory_store.project import MEMORY_DIR, local_dir
 from memory_store.recall.embedding import DEFAULT_MODEL, LessonVectors, Vectors
 from memory_store.recall.index import EVIDENCE_SUFFIX
@@ -153,8 +154,8 @@ class Team:
             self._http.close()
 
     @cached_property
-    def _http(self) -> httpx.Client:
-        return httpx.Client()
+    def _http(self) -> httpx2.Client:
+        return http_client(self.config.chroma_url)
 
     def _ledger(self) -> _Ledger:
         path = self.project / MEMORY_DIR / ".local/team.json"
@@ -244,7 +245,7 @@ class Team:
             if response.is_success:
                 return response.json()
             cause = f"it answered {response.status_code} {response.reason_phrase}"
-        except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+        except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, ReflexionError) as error:
             cause = str(error) or type(error).__name__
         raise Unavailable(
             redact(f"The Chroma server at {self.config.chroma_url} cannot be used ({cause}). ")

@@ -16,10 +16,14 @@ def model_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--model",
         metavar="M",
-        help="PROVIDER/NAME (openai, anthropic, gemini, ollama, openrouter), a GGUF file, or "
-        "cli:claude, cli:codex, cli:opencode (default: a small embedded model)",
+        help="PROVIDER/NAME (openai, anthropic, gemini, ollama, openrouter, bedrock, vertex, "
+        "azure), a GGUF file, or cli:claude, cli:codex, cli:opencode (default: a small "
+        "embedded model)",
     )
     parser.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible server for --model")
+    parser.add_argument(
+        "--context-tokens", type=int, metavar="N", help="the size of the model's context"
+    )
 
 
 def chosen_model(args: Namespace, task: str) -> str:
@@ -52,9 +56,7 @@ def open_roles(args: Namespace, *, quiet: bool = False, **flags: object) -> Iter
     from crew.settings import load_settings
     from reflexion.cli.terminal import Terminal
 
-    with (
-        closing(Models(note, model=args.model, base_url=args.base_url, **flags)) as models,
-        closing(Terminal()) as terminal,
-    ):
+    flags |= {"model": args.model, "base_url": args.base_url, "context_tokens": args.context_tokens}
+    with closing(Models(note, **flags)) as models, closing(Terminal()) as terminal:
         listener = (lambda _: None) if quiet else terminal
         yield Roles(args.project, models, load_settings(args.project), listener)

@@ -48,7 +48,6 @@ def run_options(parser: ArgumentParser) -> None:
     for name, effect in _ALLOWANCES.items():
         add(f"--allow-{name}", action="store_true", default=None, help=effect)
     add("--halt-after", type=int, metavar="N", help="failed builds before a halt (default: 2)")
-    add("--context-tokens", type=int, metavar="N", help="the size of the model's context")
     add(
         "--edit",
         choices=["auto", "whole"],

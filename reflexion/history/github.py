@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator, Mapping
 from http import HTTPStatus
 from typing import Any
 
-import httpx
+import httpx2
 
 from memory_store.errors import ReflexionError, Unavailable
+from memory_store.network import http_client
 from memory_store.redact import redact
 
 TIMEOUT_SECONDS = 30
@@ -30,14 +31,14 @@ class GitHub:
         self._api = api
         self._has_token = bool(token)
         self._say = say
-        self._client = httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS)
+        self._client = http_client(api, headers=headers, timeout=TIMEOUT_SECONDS)
 
     def close(self) -> None:
         self._client.close()
 
     def pages(self, route: str, query: Mapping[str, str]) -> Iterator[list[Any]]:
         try:
-            address: httpx.URL | None = httpx.URL(f"{self._api}{route}", params=query)
+            address: httpx2.URL | None = httpx2.URL(f"{self._api}{route}", params=query)
             seen = set()
             while address and address not in seen:
                 seen.add(address)
@@ -45,20 +46,20 @@ class GitHub:
                 yield _list_in(response)
                 link = response.links.get("next", {}).get("url")
                 address = self._own(response.url.join(link)) if link else None
-        except httpx.InvalidURL as error:
+        except httpx2.InvalidURL as error:
             raise ReflexionError(f"GitHub's address is not valid ({error}).") from None
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             raise Unavailable(f"{self._api} cannot be reached ({error}).") from None
 
-    def _own(self, address: httpx.URL) -> httpx.URL:
+    def _own(self, address: httpx2.URL) -> httpx2.URL:
         """Return the address if it is the API's own. The token goes to no other."""
-        api = httpx.URL(self._api)
+        api = httpx2.URL(self._api)
         if (address.scheme, address.netloc) != (api.scheme, api.netloc):
             other = address.netloc.decode()
             raise Unavailable(f"{self._api} points to another server, {other}, which is not asked.")
         return address
 
-    def _get(self, address: httpx.URL, route: str) -> httpx.Response:
+    def _get(self, address: httpx2.URL, route: str) -> httpx2.Response:
         for tries_left in reversed(range(MAX_TRIES)):
             response = self._client.get(address)
             if response.is_success:
@@ -88,7 +89,7 @@ class GitHub:
         raise Unavailable(f"GitHub's rate limit is reached, for about {minutes} min more.{higher}")
 
 
-def _limits_wait(response: httpx.Response) -> int | None:
+def _limits_wait(response: httpx2.Response) -> int | None:
     """Return how many seconds a rate limit asks to wait, or None if this refusal is no limit."""
     if response.status_code not in _LIMITED:
         return None
@@ -102,20 +103,20 @@ def _limits_wait(response: httpx.Response) -> int | None:
     return UNSTATED_WAIT_SECONDS if is_limit or "rate limit" in response.text.lower() else None
 
 
-def _list_in(response: httpx.Response) -> list[Any]:
+def _list_in(response: httpx2.Response) -> list[Any]:
     items = _json(response)
     if not isinstance(items, list):
         raise Unavailable(f"{response.url.host} did not answer with a list. Check GITHUB_API_URL.")
     return items
 
 
-def _message(response: httpx.Response) -> str:
+def _message(response: httpx2.Response) -> str:
     body = _json(response)
     message = body.get("message") if isinstance(body, dict) else None
     return redact(str(message or response.reason_phrase))[:MAX_MESSAGE_CHARS].rstrip(".")
 
 
-def _json(response: httpx.Response) -> object:
+def _json(response: httpx2.Response) -> object:
     try:
         return response.json()
     except (ValueError, RecursionError):

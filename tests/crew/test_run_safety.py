@@ -257,5 +257,5 @@ def test_help_loads_no_heavy_library():
     loaded = subprocess.run(
         [sys.executable, "-c", probe], capture_output=True, text=True, check=True
     )
-    heavy = {"crewai", "chromadb", "numpy", "onnxruntime", "pydantic", "mcp", "httpx", "xllamacpp"}
+    heavy = {"crewai", "chromadb", "numpy", "onnxruntime", "pydantic", "mcp", "httpx2", "xllamacpp"}
     assert "reflexion.cli.commands.run" in loaded.stdout and not heavy & set(loaded.stdout.split())

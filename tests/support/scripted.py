@@ -2,10 +2,9 @@
 
 `fields` answers requests that carry a schema, by the schema's name. `turns` answers the others in
 order, and its last entry repeats. An answer may be a function of the request. `summary` answers the
-request for notes when a context is full.
+request for notes when a context is full. It ignores `stream`, as some real servers do.
 """
 
-import ast
 import json
 import threading
 from dataclasses import dataclass, field
@@ -63,9 +62,7 @@ class Request:
 
 
 def first_error_line(schema):
-    evidence = schema["properties"]["evidence"]
-    # Anthropic's client moves an enum into the description.
-    return (evidence.get("enum") or ast.literal_eval(evidence["description"][7:-1]))[0]
+    return schema["properties"]["evidence"]["enum"][0]
 
 
 def _strings(value):
@@ -134,6 +131,9 @@ class ScriptedModel(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path == "/api/chat":  # Ollama's own API, which a gateway lacks
+            self.send_error(404)
+            return
         request = Request(self.path, self.headers, body)
         answer, status = self.server.answer(request), 200
         headers = {}

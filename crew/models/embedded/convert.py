@@ -17,20 +17,6 @@ BFLOAT16_SHIFT = 16  # a bfloat16 is the upper half of a float32
 
 
 @dataclass(frozen=True)
-class Family:
-    """What llama.cpp calls a kind of model, and its way of splitting text."""
-
-    architecture: gguf.MODEL_ARCH
-    pre_tokenizer: str
-
-
-FAMILIES = {  # by the `model_type` in config.json
-    "smollm3": Family(gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe"),
-    "llama": Family(gguf.MODEL_ARCH.LLAMA, "smollm"),  # SmolLM2
-}
-
-
-@dataclass(frozen=True)
 class Tensor:
     name: str  # as llama.cpp knows it
     shape: tuple[int, ...]
@@ -52,16 +38,21 @@ class Tensor:
         return math.prod(self.shape) // block_size * block_bytes
 
 
-def convert(checkpoint: Path, target: Path) -> None:
-    """Write the Hugging Face folder `checkpoint`, a bfloat16 SmolLM2 or SmolLM3, to `target`."""
+def convert(
+    checkpoint: Path,
+    target: Path,
+    architecture: gguf.MODEL_ARCH = gguf.MODEL_ARCH.SMOLLM3,
+    pre_tokenizer: str = "smaug-bpe",  # llama.cpp's name for the model's way of splitting text
+) -> None:
+    """Write the Hugging Face folder `checkpoint`, which holds bfloat16 weights, to `target`."""
     config = _read_json(checkpoint / "config.json")
-    family = FAMILIES[config["model_type"]]
-    names = gguf.get_tensor_name_map(family.architecture, config["num_hidden_layers"])
-    tensors = [tensor for file in _shards(checkpoint) for tensor in _tensors_in(file, names)]
-    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[family.architecture])
+    names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
+    shards = sorted(checkpoint.glob("*.safetensors"))
+    tensors = [tensor for shard in shards for tensor in _tensors_in(shard, names)]
+    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
     try:
         _describe_model(writer, config)
-        _describe_tokenizer(writer, checkpoint, config, family)
+        _describe_tokenizer(writer, checkpoint, config, pre_tokenizer)
         for tensor in tensors:
             writer.add_tensor_info(
                 tensor.name, tensor.shape, np.dtype("f4"), tensor.quantized_bytes, tensor.quant
@@ -77,15 +68,6 @@ def convert(checkpoint: Path, target: Path) -> None:
 
 def _read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
-
-
-def _shards(checkpoint: Path) -> list[Path]:
-    """Return the files that hold the weights."""
-    index = checkpoint / "model.safetensors.index.json"
-    if not index.exists():
-        return [checkpoint / "model.safetensors"]
-    names = set(_read_json(index)["weight_map"].values())
-    return [checkpoint / name for name in sorted(names)]
 
 
 def _tensors_in(file: Path, names: gguf.TensorNameMap) -> list[Tensor]:
@@ -137,7 +119,7 @@ def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 
 
 def _describe_tokenizer(
-    writer: gguf.GGUFWriter, checkpoint: Path, config: dict[str, Any], family: Family
+    writer: gguf.GGUFWriter, checkpoint: Path, config: dict[str, Any], pre_tokenizer: str
 ) -> None:
     tokenizer = _read_json(checkpoint / "tokenizer.json")
     ids = dict(tokenizer["model"]["vocab"])
@@ -147,24 +129,12 @@ def _describe_tokenizer(
         ids[token] = added["id"]
         kinds[token] = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
     tokens = sorted(ids, key=lambda token: ids[token])
-    # SmolLM2 writes a merge as "a b", and SmolLM3 as ["a", "b"].
-    merges = [
-        merge if isinstance(merge, str) else " ".join(merge)
-        for merge in tokenizer["model"]["merges"]
-    ]
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre(family.pre_tokenizer)
+    writer.add_tokenizer_pre(pre_tokenizer)
     writer.add_token_list(tokens)
     writer.add_token_types([kinds[token] for token in tokens])
-    writer.add_token_merges(merges)
+    writer.add_token_merges([" ".join(pair) for pair in tokenizer["model"]["merges"]])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(_chat_template(checkpoint))
-
-
-def _chat_template(checkpoint: Path) -> str:
-    own_file = checkpoint / "chat_template.jinja"
-    if own_file.exists():
-        return own_file.read_text(encoding="utf-8")
-    return str(_read_json(checkpoint / "tokenizer_config.json")["chat_template"])
+    writer.add_chat_template((checkpoint / "chat_template.jinja").read_text("utf-8"))

@@ -11,12 +11,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import httpx
+import httpx2
 
+from crew.models.base import SMALL_CONTEXT
 from crew.models.embedded.files import ELSEWHERE
 from memory_store.errors import Unavailable
 
-CONTEXT_TOKENS = 8192
 MAX_THREADS = 8  # generation is bound by memory speed, so more gain nothing
 PROPERTIES_TIMEOUT = 60
 SHORTEST_TIMEOUT = 0.001
@@ -33,7 +33,7 @@ class Embedded:
     error message, and it can be stopped in the middle of a batch.
     """
 
-    def __init__(self, path: Path, *, threads: int | None = None) -> None:
+    def __init__(self, path: Path, *, threads: int = 0) -> None:
         self.name = Path(path).stem
         with ExitStack() as stack:
             self._log = stack.enter_context(tempfile.TemporaryFile())
@@ -53,7 +53,7 @@ class Embedded:
             address = self._load(Path(path), key, threads)
             headers = {"Authorization": f"Bearer {key}"}
             self._client = stack.enter_context(
-                httpx.Client(base_url=address, headers=headers, trust_env=False)
+                httpx2.Client(base_url=address, headers=headers, trust_env=False)
             )
             properties = self._send("GET", "/props", None, PROPERTIES_TIMEOUT)
             # llama.cpp lowers the size asked for to the one that the model was trained on.
@@ -74,14 +74,14 @@ class Embedded:
     def close(self) -> None:
         self._stop()
 
-    def _load(self, path: Path, key: str, threads: int | None) -> str:
+    def _load(self, path: Path, key: str, threads: int) -> str:
         """Give the child its settings, and return the address at which it then listens."""
         assert self._process.stdin and self._process.stdout
         settings = {
             "path": str(path),
             "key": key,
             "threads": threads or _default_threads(),
-            "context_tokens": CONTEXT_TOKENS,
+            "context_tokens": SMALL_CONTEXT,
         }
         self._process.stdin.write(json.dumps(settings).encode() + b"\n")
         self._process.stdin.flush()
@@ -94,11 +94,11 @@ class Embedded:
         timeout = max(timeout, SHORTEST_TIMEOUT)
         try:
             response = self._client.request(method, route, json=body, timeout=timeout)
-        except httpx.TimeoutException:
+        except httpx2.TimeoutException:
             raise Unavailable(
                 f"The embedded model gave no reply in {timeout:.0f} s. For speed, {ELSEWHERE}."
             ) from None
-        except httpx.HTTPError:
+        except httpx2.HTTPError:
             raise Unavailable(
                 f"The embedded model stopped: {self._cause()}. Run again, or {ELSEWHERE}."
             ) from None

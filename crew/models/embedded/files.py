@@ -1,7 +1,5 @@
 """The embedded model's GGUF file: the one chosen, one that is cached, or a download."""
 
-import shlex
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,17 +24,14 @@ class Source:
     gigabytes: float
 
     @property
-    def name(self) -> str:
-        return self.repository.rpartition("/")[-1]
-
-    @property
     def is_gguf(self) -> bool:
         return self.files[0].endswith(".gguf")
 
     @property
     def converted(self) -> Path:
         """Where the checkpoint is kept once it is converted."""
-        return user_cache_path("reflexion") / "models" / f"{self.name}-Q4_0.gguf"
+        _, _, name = self.repository.partition("/")
+        return user_cache_path("reflexion") / "models" / f"{name}-Q4_0.gguf"
 
 
 DEFAULT_GGUF = Source("ggml-org/SmolLM3-3B-GGUF", ("SmolLM3-Q4_K_M.gguf",), 1.9)
@@ -46,43 +41,19 @@ DEFAULT_CHECKPOINT = Source(
         "config.json",
         "tokenizer.json",
         "chat_template.jinja",
-        "model.safetensors.index.json",
         "model-00001-of-00002.safetensors",
         "model-00002-of-00002.safetensors",
     ),
     6.2,
 )
-# The defaults of earlier versions. They are used where they are cached, and never downloaded.
-EARLIER_GGUF = Source(
-    "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF", ("qwen2.5-coder-1.5b-instruct-q4_k_m.gguf",), 1.1
-)
-EARLIER_CHECKPOINT = Source(
-    "HuggingFaceTB/SmolLM2-1.7B-Instruct",
-    ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"),
-    3.4,
-)
 
 
 def locate(choice: str, say: Say) -> Path:
-    """Return the GGUF file that `choice` names. With no choice, a cached model comes first."""
+    """Return the GGUF file that `choice` names, or else the default, downloaded unless cached."""
     if choice:
         return _checked(Path(choice).expanduser())
-    if default := _cached_default(say):
-        return default
-    if earlier := _from_cache(EARLIER_GGUF, say) or _from_cache(EARLIER_CHECKPOINT, say):
-        command = shlex.join([sys.executable, "-P", "-m", "crew.models.embedded"])
-        say(
-            f"Using the cached {earlier.stem}. To get {DEFAULT_CHECKPOINT.name}, the better "
-            f"default ({DEFAULT_GGUF.gigabytes} GB or more), run: {command}"
-        )
-        return earlier
-    return fetch_default(say)
-
-
-def fetch_default(say: Say) -> Path:
-    """Return the default model's file, which is downloaded unless it is cached."""
-    if default := _cached_default(say):
-        return default
+    if cached := _from_cache(DEFAULT_GGUF, say) or _from_cache(DEFAULT_CHECKPOINT, say):
+        return cached
     try:
         return _from_hub(DEFAULT_GGUF, say)
     except Unavailable:
@@ -99,10 +70,6 @@ def _checked(path: Path) -> Path:
     if magic != GGUF_MAGIC:
         raise ReflexionError(f"{path} is not a GGUF file. Give --model a llama.cpp model file.")
     return path
-
-
-def _cached_default(say: Say) -> Path | None:
-    return _from_cache(DEFAULT_GGUF, say) or _from_cache(DEFAULT_CHECKPOINT, say)
 
 
 def _from_cache(source: Source, say: Say) -> Path | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from crew.models.base import SMALL_CONTEXT, Profile, Reply, Request
+from crew.models.base import SMALL_CONTEXT, Profile, Reply, Request, Usage
 from crew.models.embedded.engine import Embedded
 from crew.models.embedded.files import locate
 
@@ -25,16 +25,17 @@ class EmbeddedModel:
 
     @cached_property
     def _engine(self) -> Embedded:
-        return Embedded(self._path, threads=self._threads or None)
+        return Embedded(self._path, threads=self._threads)
 
     def complete(self, request: Request) -> Reply:
-        body = {"messages": request.messages, "max_tokens": request.max_tokens, **request.options()}
+        body = {"messages": request.messages, **request.options()}
         response = self._engine.chat(body, timeout=request.timeout)
-        choice = response["choices"][0]
+        choice, usage = response["choices"][0], response["usage"]
         return Reply(
             choice["message"]["content"] or "",
-            response["usage"]["total_tokens"],
+            Usage(input=usage["prompt_tokens"], output=usage["completion_tokens"]),
             cut_off=choice["finish_reason"] == "length",
+            cost=0.0,
         )
 
     def close(self) -> None:

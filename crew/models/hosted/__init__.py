@@ -1,5 +1,1 @@
 """Models behind an HTTP API, with one module for each wire format."""
-
-from crew.models.hosted.model import ServedModel
-
-__all__ = ["ServedModel"]

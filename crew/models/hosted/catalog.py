@@ -1,18 +1,28 @@
-"""Context sizes and prices, from the LiteLLM table that CrewAI ships."""
+"""Context sizes and prices, from the LiteLLM table that CrewAI ships, and the user's settings."""
 
 import json
+import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from crew.models.base import Usage
 from crew.models.bridge import MODEL_TABLE
+from memory_store.config import UserConfig
+from memory_store.errors import ReflexionError
 
 _INPUT = "input_cost_per_token"
 _OUTPUT = "output_cost_per_token"
 _CACHE_READ = "cache_read_input_token_cost"
 _CACHE_WRITE = "cache_creation_input_token_cost"
+_PRICE_SETTINGS = {
+    "input_price": _INPUT,
+    "output_price": _OUTPUT,
+    "cache_read_price": _CACHE_READ,
+    "cache_write_price": _CACHE_WRITE,
+}
 _LONG_PROMPT_PRICE = re.compile(rf"{_INPUT}(?P<suffix>_above_(?P<thousands>\d+)k_tokens)")
 
 
@@ -70,12 +80,30 @@ class Listing:
 def look_up(prefix: str, model: str) -> Listing:
     if prefix == "ollama":  # its context is what we ask for
         return Listing({})
-    names = [f"{prefix}/{model}", model]
+    names = [f"{'vertex_ai' if prefix == 'vertex' else prefix}/{model}", model]
     if prefix == "openrouter":  # the table lists few of its models, but lists their makers' own
         name = model.rpartition("/")[2]
         names += [f"gemini/{name}", name, name.replace(".", "-")]
     table = _table()
     return Listing(next((table[name] for name in names if name in table), {}))
+
+
+def stated_prices(config: UserConfig) -> Listing | None:
+    """Return the prices that the user set, if any."""
+    stated = [name for name in _PRICE_SETTINGS if getattr(config, name)]
+    if not stated:
+        return None
+    if not (config.input_price and config.output_price):
+        raise ReflexionError("A price needs both settings, input_price and output_price.")
+    return Listing({_PRICE_SETTINGS[name]: _price_of_a_token(config, name) for name in stated})
+
+
+def _price_of_a_token(config: UserConfig, name: str) -> float:
+    value = getattr(config, name)
+    with suppress(ValueError):
+        if 0 <= float(value) < math.inf:
+            return float(value) / 1_000_000
+    raise ReflexionError(f"The setting {name} must be dollars for a million tokens, not {value!r}.")
 
 
 @cache

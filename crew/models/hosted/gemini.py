@@ -1,112 +1,125 @@
-"""Gemini's generateContent API."""
+"""Gemini's generateContent API, at Google AI Studio or at Vertex."""
 
 from functools import cached_property
-from http import HTTPStatus
+from itertools import groupby
 
-import httpx
-from google.genai import Client, types
+import httpx2
+from google.genai import Client, errors, types
 
 from crew.models.base import Message, Reply, Request, Usage
-from crew.models.hosted.wire import (
-    NO_KEY,
-    REQUEST_SECONDS,
-    Json,
-    Wire,
-    call_of,
-    count,
-    system_text,
-    turns,
+from crew.models.hosted import wire
+from crew.models.hosted.failures import ServerError
+from crew.models.hosted.wire import Json, count
+from crew.models.routes import vertex_project
+
+_CUT_OFF = ("MAX_TOKENS", "CONTINUATION")
+_GARBLED = (
+    "MALFORMED_FUNCTION_CALL",
+    "MALFORMED_RESPONSE",
+    "TOO_MANY_TOOL_CALLS",
+    "UNEXPECTED_TOOL_CALL",
 )
 
-_DECLINED = ("SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII")
 
+class Gemini(wire.Wire):
+    key_header, key_scheme = "x-goog-api-key", ""
 
-class Gemini(Wire):
     @cached_property
     def client(self) -> Client:
+        at_vertex = self.route.prefix == "vertex"
         options = types.HttpOptions(
-            base_url=self.route.address, httpx_client=self.http, timeout=REQUEST_SECONDS * 1000
+            base_url=self.route.address.removesuffix("/v1beta").removesuffix("/v1") or None,
+            api_version="v1" if at_vertex else "v1beta",
+            timeout=wire.SILENCE_SECONDS * 1000,
+            httpx_client=self.http,
+            # It is never used, and the SDK's own would fail on a proxy that this call bypasses.
+            httpx_async_client=httpx2.AsyncClient(trust_env=False),
         )
-        return Client(vertexai=False, api_key=NO_KEY, http_options=options)
+        if at_vertex:
+            project, location = vertex_project()
+            return Client(vertexai=True, project=project, location=location, http_options=options)
+        return Client(vertexai=False, api_key=wire.NO_KEY, http_options=options)
 
-    def credentials(self) -> dict[str, str]:
-        return {"x-goog-api-key": self.route.key or NO_KEY}
-
-    def post(self, request: Request) -> httpx.Response:
-        # The SDK's own types drop the fields that are newer than it is, so both ways bypass them.
-        config = types.GenerateContentConfig(
-            http_options=types.HttpOptions(extra_body=_body(request)),
-            should_return_http_response=True,
-            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
-        )
-        raw = self.client.models.generate_content(
-            model=self.route.model, contents="", config=config
-        ).sdk_http_response
-        return httpx.Response(HTTPStatus.OK, text=raw.body if raw else "")
-
-    def read(self, body: Json) -> Reply:
-        usage = _usage(body.get("usageMetadata"))
-        if blocked := body.get("promptFeedback", {}).get("blockReason"):
-            return Reply("", usage.total, usage=usage, declined=blocked)
-        candidate = body["candidates"][0]
-        parts = candidate.get("content", {}).get("parts", [])
-        text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
-        finish = candidate.get("finishReason", "STOP")
-        if finish == "MAX_TOKENS":
-            return Reply(text, usage.total, cut_off=True, usage=usage)
-        if finish in _DECLINED:
-            return Reply(text, usage.total, usage=usage, declined=finish)
-        if finish != "STOP":  # MALFORMED_FUNCTION_CALL, and the growing list of its like
-            return Reply(text, usage.total, usage=usage, garbled=True)
-        made = [part["functionCall"] for part in parts if "functionCall" in part]
-        calls = [call_of(call.get("id"), call["name"], call.get("args")) for call in made]
-        native = parts if text or calls else None
-        return Reply(text, usage.total, calls, usage=usage, native=native)
-
-
-def _body(request: Request) -> Json:
-    contents = [
-        {
-            "role": "model" if by_model else "user",
-            "parts": [part for message in run for part in _parts(message)],
-        }
-        for by_model, run in turns(request.messages)
-    ]
-    system = {"parts": [{"text": system_text(request.messages)}]}
-    body: Json = {"systemInstruction": system, "contents": contents}
-    if request.tools:
-        declarations = [
-            {
-                "name": tool.name,
-                "description": tool.description,
-                "parametersJsonSchema": tool.parameters,
-            }
-            for tool in request.tools
+    def ask(self, request: Request) -> Reply:
+        contents = [
+            types.Content(
+                role="model" if by_model else "user",
+                parts=[part for message in run for part in _parts(message)],
+            )
+            for by_model, run in wire.turns(request.messages)
         ]
-        body["tools"] = [{"functionDeclarations": declarations}]
-    if request.shape:
-        body["generationConfig"] = {
-            "responseMimeType": "application/json",
-            "responseJsonSchema": request.shape.model_json_schema(),
+        stream = self.client.models.generate_content_stream(
+            model=self.route.model, contents=contents, config=self._config(request)
+        )
+        try:
+            return _reply(wire.joined(chunk.model_dump(exclude_none=True) for chunk in stream))
+        except errors.APIError as failure:
+            raise ServerError.inside_success(failure.details.get("error")) from None
+
+    def _config(self, request: Request) -> types.GenerateContentConfig:
+        config: Json = {
+            "system_instruction": wire.system_text(request.messages),
+            "automatic_function_calling": {"disable": True},
         }
-    return body
+        if request.tools:
+            functions = [
+                {
+                    "name": tool.name,
+                    "description": tool.description,
+                    "parameters_json_schema": tool.parameters,
+                }
+                for tool in request.tools
+            ]
+            config["tools"] = [{"function_declarations": functions}]
+        if request.shape:
+            config["response_mime_type"] = "application/json"
+            config["response_json_schema"] = request.shape.model_json_schema()
+        if self.effort:
+            config["thinking_config"] = {"thinking_level": self.effort}
+        return types.GenerateContentConfig(**config)
 
 
-def _parts(message: Message) -> list[Json]:
+def _parts(message: Message) -> list[types.Part]:
     if message.get("native"):
-        return list(message["native"])
+        return [types.Part(**part) for part in message["native"]]
     if message["role"] != "tool":
-        return [{"text": message["content"]}]
-    call = message["call"]
-    result = {"name": call.name, "response": {"output": message["content"]}}
-    if call.id:  # older models give none
-        result["id"] = call.id
-    return [{"functionResponse": result}]
+        return [types.Part(text=message["content"])]
+    call, output = message["call"], {"output": message["content"]}
+    result = types.FunctionResponse(id=call.id or None, name=call.name, response=output)
+    return [types.Part(function_response=result)]
+
+
+def _reply(answer: Json) -> Reply:
+    usage = _usage(answer.get("usage_metadata"))
+    if blocked := answer.get("prompt_feedback", {}).get("block_reason"):
+        return Reply("", usage, declined=blocked.value)
+    candidate = wire.joined(answer["candidates"])
+    parts = _without_breaks(candidate.get("content", {}).get("parts", []))
+    text = "".join(part.get("text", "") for part in parts if not part.get("thought"))
+    finish = candidate["finish_reason"].value
+    if finish in _CUT_OFF:
+        return Reply(text, usage, cut_off=True)
+    if finish in _GARBLED:
+        return Reply("", usage, garbled=True)
+    if finish != "STOP":
+        return Reply(text, usage, declined=finish)
+    made = [part["function_call"] for part in parts if "function_call" in part]
+    calls = [wire.call_of(call.get("id"), call["name"], call.get("args")) for call in made]
+    return Reply(text, usage, calls, native=parts if text or calls else None)
+
+
+def _without_breaks(streamed: list[Json]) -> list[Json]:
+    """Join the parts that hold only text. A stream's last may be empty, which is refused later."""
+    parts: list[Json] = []
+    for is_text, run in groupby(streamed, lambda part: set(part) == {"text"}):
+        same = list(run)
+        parts += [wire.joined(same)] if is_text else same
+    return [part for part in parts if any(part.values())]
 
 
 def _usage(usage: Json | None) -> Usage:
     return Usage(
-        input=count(usage, "promptTokenCount"),
-        cached=count(usage, "cachedContentTokenCount"),
-        output=count(usage, "candidatesTokenCount") + count(usage, "thoughtsTokenCount"),
+        input=count(usage, "prompt_token_count"),
+        cached=count(usage, "cached_content_token_count"),
+        output=count(usage, "candidates_token_count") + count(usage, "thoughts_token_count"),
     )

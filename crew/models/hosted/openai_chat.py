@@ -1,95 +1,84 @@
 """Chat Completions, as OpenAI, OpenRouter and most self-hosted servers speak it."""
 
 import json
-import re
 import secrets
-from functools import cached_property
-
-import httpx
-from openai import OpenAI
+from contextlib import suppress
 
 from crew.models.base import Message, Reply, Request, Tool, Usage
+from crew.models.hosted import wire
 from crew.models.hosted.failures import ServerError
-from crew.models.hosted.wire import CACHE_MARK, NO_KEY, TIMEOUT, Json, Wire, call_of, count
-from memory_store.environment import user_env
+from crew.models.hosted.wire import Json, count
 
-_ACCOUNT_HEADERS = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
 _SERVER_FAULTS = ("error", "insufficient_system_resource")
-_GARBLED = re.compile("(?i)malformed")  # Gemini's finish reason, passed on by a gateway
 
 
-class OpenAIWire(Wire):
-    """The client and the credentials of both of OpenAI's APIs."""
+class OpenAIWire(wire.Wire):
+    """Either of OpenAI's APIs. Its SDK loses other servers' fields, and an answer sent whole."""
 
-    @cached_property
-    def client(self) -> OpenAI:
-        return OpenAI(
-            api_key=NO_KEY,
-            base_url=self.route.address,
-            http_client=self.http,
-            timeout=TIMEOUT,
-            max_retries=0,
-        )
+    streams = True  # until the server refuses that
 
-    def credentials(self) -> dict[str, str]:
-        headers = super().credentials()
-        if self.route.host == "api.openai.com":
-            env = user_env()
-            headers |= {name: env[key] for name, key in _ACCOUNT_HEADERS.items() if env.get(key)}
-        return headers
+    def post(self, path: str, body: Json) -> list[Json]:
+        address = self.route.address
+        if self.route.prefix == "azure":
+            address = f"{address.removesuffix('/v1').removesuffix('/openai')}/openai/v1"
+        body = {"model": self.route.model, "stream": self.streams, **body}
+        return wire.chunks_in(self.http.post(f"{address}/{path}", json=body))
 
 
 class Chat(OpenAIWire):
-    def post(self, request: Request) -> httpx.Response:
-        body: Json = {"messages": [_message(message) for message in request.messages]}
+    def ask(self, request: Request) -> Reply:
+        answer = wire.joined(self.post("chat/completions", self._body(request)))
+        return self._reply(wire.joined(answer["choices"]), answer.get("usage") or {})
+
+    def _body(self, request: Request) -> Json:
+        messages = [chat_message(message) for message in request.messages]
+        body: Json = {"messages": messages}
+        if self.streams:
+            body["stream_options"] = {"include_usage": True}
         if request.tools:
             body["tools"] = [function_tool(tool) for tool in request.tools]
             if self.route.prefix == "openrouter" and "anthropic/" in self.route.model:
-                body["messages"] = _marked_for_caching(body["messages"])
-        options = request.options()
+                body["messages"] = _marked_for_caching(messages)
         if request.shape:
-            body["response_format"] = options["response_format"]
+            body["response_format"] = request.options()["response_format"]
+        if self.effort:
+            body["reasoning_effort"] = self.effort
         # Only small models are steered: hosted reasoning models refuse these settings.
         if self.route.own_server and self.profile.is_small:
-            body |= options | {"max_tokens": request.max_tokens}
-        create = self.client.chat.completions.with_raw_response.create
-        return create(model=self.route.model, messages=[], extra_body=body).http_response
+            body |= request.options()
+        return body
 
-    def read(self, body: Json) -> Reply:
-        choice = body["choices"][0]
+    def _reply(self, choice: Json, usage: Json) -> Reply:
         finish = choice.get("finish_reason")
-        garbled = bool(_GARBLED.search(f"{finish} {choice.get('native_finish_reason')}"))
+        # Gemini's finish reason, passed on by a gateway.
+        garbled = "malformed" in f"{finish} {choice.get('native_finish_reason')}".lower()
         if not garbled and (choice.get("error") or finish in _SERVER_FAULTS):
             raise ServerError.inside_success(choice.get("error") or finish)
-        message = choice["message"]
-        declined = message.get("refusal") or ""
-        if finish == "content_filter":
-            declined = declined or finish
+        if not (finish or "message" in choice):
+            raise ValueError("it has no finish reason")
+        message = choice.get("message") or choice["delta"]
+        declined = message.get("refusal") or (finish if finish == "content_filter" else "")
         cut_off = finish == "length"
-        usable = not (cut_off or declined or garbled)
-        made = (message.get("tool_calls") or []) if usable else []
+        made = [] if cut_off or declined or garbled else message.get("tool_calls") or []
         # Some servers give no id, and a result must name its call.
         made = [call | {"id": call.get("id") or f"call_{secrets.token_hex(8)}"} for call in made]
         calls = [
-            call_of(call["id"], call["function"]["name"], call["function"].get("arguments"))
+            wire.call_of(call["id"], call["function"]["name"], call["function"].get("arguments"))
             for call in made
         ]
-        usage = _usage(body.get("usage") or {})
         return Reply(
             _text(message.get("content")),
-            usage.total,
+            _usage(usage),
             calls,
             cut_off,
-            usage,
-            cost=self._stated_cost(body),
+            cost=self._stated_cost(usage),
             declined=declined,
             garbled=garbled,
             native=_for_echo(message, made),
         )
 
-    def _stated_cost(self, body: Json) -> float | None:
+    def _stated_cost(self, usage: Json) -> float | None:
         """Return what OpenRouter charged. With the user's own key for a maker, that adds a bill."""
-        usage = body.get("usage") or {}
         from_openrouter = self.route.prefix == "openrouter" or self.route.host == "openrouter.ai"
         if not from_openrouter or usage.get("cost") is None:
             return None
@@ -104,7 +93,7 @@ def function_tool(tool: Tool) -> Json:
     return {"type": "function", "function": function}
 
 
-def _message(message: Message) -> Json:
+def chat_message(message: Message) -> Json:
     if message.get("native"):
         return dict(message["native"])
     plain = {"role": message["role"], "content": message["content"]}
@@ -121,7 +110,7 @@ def _marked_for_caching(messages: list[Json]) -> list[Json]:
         else message | {"content": [{"type": "text", "text": message["content"]}]}
         for message in messages
     ]
-    parted[-1]["content"][-1] |= CACHE_MARK
+    parted[-1]["content"][-1] |= wire.CACHE_MARK
     return parted
 
 
@@ -136,22 +125,21 @@ def _for_echo(message: Json, calls: list[Json]) -> Json:
     echo = {name: value for name, value in message.items() if value not in (None, [])}
     echo.pop("tool_calls", None)
     echo["role"] = "assistant"
+    echo["content"] = message.get("content") or (None if calls else "(no reply)")
     if calls:
-        echo["content"] = message.get("content")
-        echo["tool_calls"] = [_with_readable_arguments(call) for call in calls]
-    else:
-        echo["content"] = message.get("content") or "(no reply)"
+        echo["tool_calls"] = [_call_for_echo(call) for call in calls]
     return echo
 
 
-def _with_readable_arguments(call: Json) -> Json:
+def _call_for_echo(call: Json) -> Json:
     """Servers that parse the history refuse it for ever once it holds broken arguments."""
-    arguments = call_of("", "", call["function"].get("arguments")).arguments
-    try:
-        readable = isinstance(json.loads(arguments), dict)
-    except (ValueError, RecursionError):
-        readable = False
-    return call | {"function": call["function"] | {"arguments": arguments if readable else "{}"}}
+    written = wire.call_of("", "", call["function"].get("arguments")).arguments
+    arguments = "{}"
+    with suppress(ValueError, RecursionError):
+        if isinstance(json.loads(written), dict):
+            arguments = written
+    kept = {name: value for name, value in call.items() if name != "index"}
+    return kept | {"type": "function", "function": call["function"] | {"arguments": arguments}}
 
 
 def _usage(usage: Json) -> Usage:

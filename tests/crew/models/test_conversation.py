@@ -6,8 +6,10 @@ import pytest
 from support import commit, write
 from support.calc import crew, tree
 from support.providers import (
+    CLOUDS,
     HOSTED,
     Anthropic,
+    Bedrock,
     DeepSeek,
     Gemini,
     Ollama,
@@ -49,7 +51,7 @@ def long_reads(calc):
     return [Turn(calls=(call("read_file", path=f"notes_{n}.txt"),)) for n in range(NOTE_FILES)]
 
 
-@pytest.mark.parametrize("kind", [*HOSTED, Ollama])
+@pytest.mark.parametrize("kind", [*HOSTED, *CLOUDS, Ollama])
 def test_a_halt_and_its_lesson_keep_every_rule_of_the_format(serve, run_on, kind):
     wrong = [change("a - b", "a * b"), CHECK, change("a * b", "a / b"), CHECK]
     provider = serve(kind, *wrong, change("a / b", "a + b"), CHECK, DONE)
@@ -86,6 +88,9 @@ def test_fields_that_are_cut_off_are_asked_for_again(serve, run_on, kind):
 
 UNUSABLE = [
     *((kind, "refusal", "refused the task") for kind in FORMATS),
+    (Anthropic, "refusal", "It looks like malware"),
+    (Anthropic, "malformed", "malformed tool call"),
+    (Gemini, "PUP_LIMITED_DISABLED", r"refused the task \(PUP_LIMITED_DISABLED"),
     (Gemini, "malformed", "malformed tool call"),
     (OpenRouter, "malformed", "malformed tool call"),
 ]
@@ -131,7 +136,7 @@ def test_the_same_call_many_times_over_does_not_end_the_conversation(serve, run_
     assert [result.startswith(results[0]) for result in results] == [True] * 11 + [False]
 
 
-@pytest.mark.parametrize("kind", [*FORMATS, DeepSeek, OpenRouter, Ollama])
+@pytest.mark.parametrize("kind", [*FORMATS, Bedrock, DeepSeek, OpenRouter, Ollama])
 def test_an_overflow_starts_one_new_conversation_from_notes(serve, run_on, long_reads, kind):
     provider, events = serve(kind, FIX, *long_reads, DONE, context_tokens=15_000), []
     assert run_on(provider, events=events, context_tokens=500_000).status == "green"

@@ -6,8 +6,9 @@ from support.providers import Anthropic, OpenAIChat, OpenRouter
 from support.providers.openai_chat import OPENROUTER_DOLLARS_A_CALL
 from support.providers.turns import DONE, FIX, READ
 
-from crew.events import Answered, Noted
+from crew.events import Answered
 from crew.models.base import Usage
+from crew.models.choose import Models
 from crew.models.hosted.catalog import Listing, look_up
 from crew.settings import load_settings
 from memory_store import ReflexionError
@@ -67,14 +68,46 @@ def test_max_cost_stops_the_run_before_the_next_call(serve, run_on, calc):
 
 
 @pytest.mark.slow
-def test_an_unknown_price_is_no_cost_and_max_cost_says_so_once(serve, run_on, calc):
-    write(calc, {SETTINGS: "max_cost: 0.000001"})
+def test_an_unknown_price_is_no_cost(serve, run_on):
     provider, events = serve(OpenAIChat, FIX, DONE), []
     end = run_on(provider, model="unlisted", events=events)
     assert (end.status, end.cost, end.input_tokens) == ("green", None, provider.total("input"))
     assert {event.cost for event in events if isinstance(event, Answered)} == {None}
-    notes = [event.text for event in events if isinstance(event, Noted)]
-    assert sum("max_cost cannot count it" in note for note in notes) == 1
+
+
+@pytest.mark.slow
+def test_a_cap_that_cannot_be_counted_stops_the_run(serve, run_on, calc):
+    write(calc, {SETTINGS: "max_cost: 100"})
+    provider = serve(OpenAIChat, FIX, DONE)
+    end = run_on(provider, model="unlisted")
+    assert end.status == "unsolved" and "Set input_price and output_price" in end.reason
+    assert len(provider.requests) == 1
+
+
+@pytest.mark.slow
+def test_the_user_can_price_a_model_that_the_table_lacks(serve, run_on, calc, monkeypatch):
+    write(calc, {SETTINGS: "max_cost: 100"})
+    for name, value in {"INPUT": "4", "OUTPUT": "20", "CACHE_READ": "0.5"}.items():
+        monkeypatch.setenv(f"REFLEXION_{name}_PRICE", value)
+    provider = serve(Anthropic, READ, READ, READ, FIX, DONE)
+    end = run_on(provider, model="anthropic/claude-next")
+    cached = provider.total("cached")
+    millionths = (provider.total("input") - cached) * 4 + cached / 2 + provider.total("output") * 20
+    assert cached and (end.status, end.cost) == ("green", pytest.approx(millionths / 1e6))
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"input_price": "3"}, "both settings"),
+        ({"input_price": "$3", "output_price": "15"}, "input_price must be dollars"),
+        ({"input_price": "3", "output_price": "nan"}, "output_price must be dollars"),
+        ({"effort": "hard"}, "effort must be one of"),
+    ],
+)
+def test_a_bad_price_or_effort_is_named(settings, message):
+    with pytest.raises(ReflexionError, match=message):
+        Models(print, model="ollama/x", **settings).of("execution")
 
 
 @pytest.mark.parametrize("value", ["0", "-1", "nan", "cheap"])

@@ -10,12 +10,14 @@ from pathlib import Path
 
 import httpx
 import pytest
+from gguf import MODEL_ARCH
 from huggingface_hub import hf_hub_download
+from tokenizers import Tokenizer
 
 from benchmarks.model_server import serve
 from crew.models.embedded.convert import convert
 from crew.models.embedded.engine import Embedded
-from crew.models.embedded.files import EARLIER_CHECKPOINT, locate
+from crew.models.embedded.files import locate
 from memory_store import ReflexionError, Unavailable
 
 pytestmark = pytest.mark.slow
@@ -36,15 +38,16 @@ ENDLESS = ask("Count.", max_tokens=8000, ignore_eos=True)
 
 
 @pytest.fixture(scope="module")
-def checkpoint():
-    return {name: Path(hf_hub_download(SMALL, name)) for name in EARLIER_CHECKPOINT.files}
-
-
-@pytest.fixture(scope="module")
-def gguf(checkpoint, tmp_path_factory):
-    path = tmp_path_factory.mktemp("model") / "small.gguf"
-    convert(checkpoint["config.json"].parent, path)
-    return path
+def gguf(tmp_path_factory):
+    """The small model, laid out as the default's checkpoint is, and converted."""
+    folder = tmp_path_factory.mktemp("model")
+    for name in ("config.json", "model.safetensors"):
+        (folder / name).symlink_to(hf_hub_download(SMALL, name))
+    Tokenizer.from_file(hf_hub_download(SMALL, "tokenizer.json")).save(f"{folder}/tokenizer.json")
+    settings = json.loads(Path(hf_hub_download(SMALL, "tokenizer_config.json")).read_text())
+    (folder / "chat_template.jinja").write_text(settings["chat_template"])
+    convert(folder, folder / "small.gguf", MODEL_ARCH.LLAMA, "smollm")
+    return folder / "small.gguf"
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +103,7 @@ def test_a_timeout_ends_the_work_and_the_model_goes_on(model):
 def test_the_listener_needs_its_key(model):
     url = model._client.base_url.join("/v1/chat/completions")
     assert url.host == "127.0.0.1"
-    assert httpx.post(url, json=ask("Hello.")).status_code == 401
+    assert httpx.post(str(url), json=ask("Hello.")).status_code == 401
 
 
 def test_ctrl_c_stops_a_reply_in_silence_and_leaves_no_process(gguf):

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import shlex
 import subprocess
 import sys
 import threading
@@ -18,12 +17,7 @@ from tokenizers.pre_tokenizers import ByteLevel
 
 from crew.models.embedded.convert import convert
 from crew.models.embedded.engine import Embedded
-from crew.models.embedded.files import (
-    DEFAULT_CHECKPOINT,
-    DEFAULT_GGUF,
-    EARLIER_CHECKPOINT,
-    EARLIER_GGUF,
-)
+from crew.models.embedded.files import DEFAULT_CHECKPOINT, DEFAULT_GGUF
 
 pytestmark = pytest.mark.slow
 
@@ -92,10 +86,10 @@ def safetensors(weights):
     return len(text).to_bytes(8, "little") + text + data
 
 
-def tiny_checkpoint(source=DEFAULT_CHECKPOINT, model_type="smollm3"):
-    """The bytes of each of the source's files, for a model of random weights."""
+def tiny_checkpoint():
+    """The bytes of each of the checkpoint's files, for a model of random weights."""
     weights = tiny_weights()
-    shards = [name for name in source.files if name.endswith(".safetensors")]
+    shards = [name for name in DEFAULT_CHECKPOINT.files if name.endswith(".safetensors")]
     homes = {name: shards[number % len(shards)] for number, name in enumerate(weights)}
     added = [
         {"id": id, "content": token, "special": ADDED[token]}
@@ -104,7 +98,6 @@ def tiny_checkpoint(source=DEFAULT_CHECKPOINT, model_type="smollm3"):
     vocabulary = {token: id for id, token in enumerate(VOCABULARY)}
     documents = {
         "config.json": {
-            "model_type": model_type,
             "hidden_size": WIDTH,
             "intermediate_size": 2 * WIDTH,
             "num_hidden_layers": LAYERS,
@@ -120,14 +113,12 @@ def tiny_checkpoint(source=DEFAULT_CHECKPOINT, model_type="smollm3"):
             "model": {"vocab": vocabulary, "merges": [["a", "b"]]},
             "added_tokens": added,
         },
-        "tokenizer_config.json": {"chat_template": TEMPLATE},
-        "model.safetensors.index.json": {"weight_map": homes},
     }
     files = {name: json.dumps(document).encode() for name, document in documents.items()}
     files["chat_template.jinja"] = TEMPLATE.encode()
     for shard in shards:
         files[shard] = safetensors({n: w for n, w in weights.items() if homes[n] == shard})
-    return {name: files[name] for name in source.files}
+    return files
 
 
 def lay_out(folder, files):
@@ -155,16 +146,12 @@ class Hub(ThreadingHTTPServer):
         for name, data in files.items():
             self.served[f"/{source.repository}/resolve/main/{name}"] = data
 
-    def put_in_cache(self, source, files):
-        folder = self.cache / "hub" / f"models--{source.repository.replace('/', '--')}"
-        lay_out(folder / "refs", {"main": COMMIT.encode()})
-        lay_out(folder / "snapshots" / COMMIT, files)
-
-    def run(self, command=(sys.executable, "-c", LOCATE)):
+    def run(self):
         # The hub's client reads its settings once, at import, so this needs its own process.
         address = f"http://127.0.0.1:{self.server_port}"
         env = {"HF_ENDPOINT": address, "HF_HOME": str(self.cache), "HF_HUB_OFFLINE": "0"}
         self.requests.clear()
+        command = [sys.executable, "-c", LOCATE]
         return subprocess.run(command, env=os.environ | env, capture_output=True, text=True)
 
 
@@ -238,26 +225,6 @@ def test_a_refused_gguf_gives_way_to_the_checkpoint_converted_once(hub, home, co
     assert Path(path).is_relative_to(home)
     assert Path(path).read_bytes() == converted.read_bytes()
     assert (hub.run().stdout, hub.requests) == (f"{path}\n", [])
-
-
-@pytest.mark.parametrize("cached", ["gguf", "checkpoint", "converted"])
-def test_an_earlier_model_keeps_working_until_the_default_is_fetched(hub, cached):
-    hub.offer(DEFAULT_GGUF, dict.fromkeys(DEFAULT_GGUF.files, b"GGUF default"))
-    if cached == "gguf":
-        hub.put_in_cache(EARLIER_GGUF, dict.fromkeys(EARLIER_GGUF.files, b"GGUF earlier"))
-    elif cached == "checkpoint":
-        hub.put_in_cache(EARLIER_CHECKPOINT, tiny_checkpoint(EARLIER_CHECKPOINT, "llama"))
-    else:
-        folder = EARLIER_CHECKPOINT.converted.parent
-        lay_out(folder, {"SmolLM2-1.7B-Instruct-Q4_0.gguf": b"GGUF earlier"})
-    *_, advice, path = hub.run().stdout.splitlines()
-    assert Path(path).name.startswith(("qwen2.5", "SmolLM2")) and not hub.requests
-    assert Path(path).read_bytes().startswith(b"GGUF")
-
-    _, _, command = advice.partition("run: ")
-    assert hub.run(shlex.split(command)).returncode == 0
-    (path,) = hub.run().stdout.splitlines()
-    assert Path(path).read_bytes() == b"GGUF default"
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:-100], lambda _: b"<html>Sorry</html>"])

@@ -72,7 +72,7 @@ def test_a_server_of_ones_own_gets_nothing_from_the_sdks_variables(
 @pytest.mark.parametrize("kind", [OpenAIChat, Anthropic, Gemini])
 def test_a_key_does_not_follow_a_redirect_to_another_server(serve, run_on, kind):
     other = serve(kind)
-    location = other.url.removesuffix(other.root) + other.route
+    location = other.url.removesuffix(other.root) + other.route + "?alt=sse"
     provider = serve(kind, Answer(307, {}, {"location": location}))
     with pytest.raises(Unavailable, match="the key was refused"):
         run_on(provider)

@@ -5,7 +5,7 @@ import os
 import sys
 
 import pytest
-from support import ROOT, write
+from support import ROOT, commit, write
 from support.calc import TASK, crew, source, tree
 from support.scripted import DEFAULT_FIELDS
 
@@ -65,6 +65,28 @@ def test_a_cli_model_plays_every_role_with_no_key(calc, model, agents, name, lim
     asked = [call for call in calls() if "JSON object of this schema" in call["prompt"]]
     assert len(calls()) - len(asked) == 3
     assert all(limit in call["words"] and call["folder"] != str(calc) for call in asked)
+
+
+def test_codex_is_given_no_log_line_that_a_strict_schema_refuses(calc, model, agents):
+    calls = agents('a.get("b")', 'b.get("a")', "a + b")
+    write(calc, {"check.sh": """grep -q 'a + b' calc.py || { echo 'error: no "sum"'; exit 1; }"""})
+    commit(calc)
+    crew(calc, model, model="cli:codex", base_url=None, edit="auto", check="sh check.sh")
+    [asked, *_] = [call for call in calls() if "Reflection" in call["schema"]]
+    fields = json.loads(asked["schema"])["properties"]
+    assert "enum" not in fields["evidence"] and "logic" in fields["category"]["enum"]
+    assert 'no \\"sum\\"' in asked["prompt"]
+
+
+@pytest.mark.parametrize("choice", [{"executor": "codex"}, {"model": "cli:claude", "edit": "auto"}])
+def test_max_cost_cannot_count_an_outside_agent_so_none_is_started(
+    calc, model, agents, home, choice
+):
+    agents("a + b")
+    write(calc, {".opencode/reflexion.yaml": "max_cost: 5"})
+    with pytest.raises(ReflexionError, match="max_cost cannot count"):
+        crew(calc, model, **choice)
+    assert not (home / "calls").exists() and not model.requests
 
 
 @pytest.mark.parametrize("choice", [{"executor": "codex"}, {"model": "cli:claude"}])

@@ -1,13 +1,9 @@
 """A provider's errors: which are waited out, for how long, and which end the run at once."""
 
 import re
-import time
-from email.utils import formatdate
+from contextlib import closing
 
-import httpx
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from support import write
 from support.calc import tree
 from support.providers import (
@@ -16,7 +12,9 @@ from support.providers import (
     HOSTED,
     Answer,
     Anthropic,
+    Bedrock,
     Gemini,
+    Ollama,
     OpenAIChat,
     OpenAIResponses,
     OpenRouter,
@@ -25,7 +23,8 @@ from support.providers.turns import DONE, FIX
 
 from crew.events import Noted, Used
 from crew.models import budget, retries
-from crew.models.hosted import failures
+from crew.models.base import NoToolCalling, Request, Tool
+from crew.models.choose import Models
 from memory_store import ReflexionError, Unavailable
 
 pytestmark = pytest.mark.slow
@@ -36,8 +35,11 @@ def waits(events):
     return [float(seconds) for seconds in re.findall(r"Waiting ([\d.]+) s", " ".join(notes))]
 
 
-@pytest.mark.parametrize("kind", [OpenAIChat, OpenAIResponses, Anthropic, Gemini, OpenRouter])
-def test_each_passing_error_is_waited_out_and_repeats_no_work(serve, run_on, kind):
+@pytest.mark.parametrize(
+    "kind", [OpenAIChat, OpenAIResponses, Anthropic, Gemini, OpenRouter, Bedrock, Ollama]
+)
+def test_each_passing_error_is_waited_out_and_repeats_no_work(serve, run_on, monkeypatch, kind):
+    monkeypatch.setenv("REFLEXION_RETRIES", "10")
     provider, events = serve(kind), []
     errors = provider.passing_errors()
     provider.script = [FIX, *errors, DONE]
@@ -74,6 +76,8 @@ def test_a_bad_key_is_tried_once_and_not_shown(serve, run_on, monkeypatch, kind)
     ("answer", "message"),
     [
         (Answer(429, {"error": {"code": "insufficient_quota"}}), "the quota is used up"),
+        (Answer(429, {"error": {"error_code": "enforced_spend_limit_reached"}}), "is used up"),
+        (Answer(429, {"error": {"quotaId": "RequestsPerDayPerProject"}}), "is used up"),
         (Answer(402, {"error": {"message": "Add credit."}}), "no credit left"),
         (Answer(429, {}, {"retry-after": "7200"}), "the next try was 7200 s away"),
     ],
@@ -120,27 +124,29 @@ def test_a_web_page_is_a_wrong_address_at_first_and_an_outage_later(serve, run_o
     assert run_on(serve(OpenAIChat, FIX, page, DONE)).status == "green"
 
 
-@pytest.mark.parametrize(("_server", "pattern", "message"), failures.OVERFLOWS)
-def test_each_servers_overflow_is_recognised(_server, pattern, message):
-    assert re.search(pattern, message)
-    assert failures.ServerError(400, message).is_overflow
-
-
-@pytest.mark.parametrize(("_provider", "pattern", "code"), failures.SPENT_QUOTAS)
-def test_each_providers_spent_quota_is_recognised(_provider, pattern, code):
-    assert re.search(pattern, code)
-    assert not failures.ServerError(429, code).will_pass
-
-
-def test_a_delay_may_be_a_date():
-    headers = {"retry-after": formatdate(time.time() + 3600, usegmt=True)}
-    assert 3000 < failures.asked_delay(httpx.Response(429, headers=headers)) <= 3600
-
-
-@given(
-    st.sampled_from(["retry-after", "retry-after-ms"]),
-    st.floats().map(str) | st.text(st.characters(min_codepoint=32, max_codepoint=126)),
+@pytest.mark.parametrize(
+    "answer",
+    [
+        Answer(400, {"error": {"message": "the request exceeds the available context size"}}),
+        Answer(413, "Too large."),
+    ],
 )
-def test_any_header_gives_a_usable_delay_or_none(name, value):
-    delay = failures.asked_delay(httpx.Response(429, headers={name: value}))
-    assert delay is None or 0 <= delay < float("inf")
+def test_an_overflow_in_other_words_names_the_setting(serve, run_on, answer):
+    with pytest.raises(Unavailable, match="Set context_tokens"):
+        run_on(serve(OpenAIChat, answer))
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        Answer(400, {"error": {"message": "This model does not support function calling."}}),
+        Answer(404, {"error": {"message": "No endpoint supports tool use."}}),
+        Answer(500, {"error": {"message": "The tools field needs another template."}}),
+    ],
+)
+def test_a_refusal_of_tools_is_told_from_an_outage(serve, answer):
+    provider = serve(OpenAIChat, answer)
+    request = Request([{"role": "user", "content": "Fix it."}], 60, tools=[Tool("edit", "", {})])
+    models = Models(print, model=provider.model, base_url=provider.url)
+    with closing(models), pytest.raises(NoToolCalling):
+        models.of("execution").complete(request)

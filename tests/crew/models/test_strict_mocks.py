@@ -25,7 +25,7 @@ FAULTS = [  # (mock, text in the request, what replaces it, the refusal)
     (Anthropic, READ.text, "Other words.", "must come back whole"),
     (Anthropic, '"max_tokens"', '"output_format": {}, "max_tokens"', "output_format: unknown"),
     (Gemini, '"thoughtSignature": "', '"thoughtSignature": "AAAA', "thought signature"),
-    (Gemini, '}, "id": "call_', '}, "id": "other_', "with its id"),
+    (Gemini, 'Response": {"id": "call_', 'Response": {"id": "other_', "with its id"),
 ]
 
 

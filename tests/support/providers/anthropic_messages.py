@@ -1,10 +1,12 @@
 """Anthropic's Messages API, for a model whose thinking is bound to the history before it."""
 
-from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
+import json
+
+from anthropic.types.message_create_params import MessageCreateParamsStreaming
 
 from support.providers.caching import MarkedCache, digest, require_few_marks, unmarked
-from support.providers.rules import conform, require, require_closed, without
-from support.providers.server import THOUGHT, Answer, Provider
+from support.providers.rules import conform, require, require_closed
+from support.providers.server import THOUGHT, Answer, Provider, pieces
 
 MAX_OUTPUT_TOKENS = 128_000
 ERROR_TYPES = {
@@ -14,7 +16,13 @@ ERROR_TYPES = {
     429: "rate_limit_error",
     529: "overloaded_error",
 }
-STOP_REASONS = {"stop": "end_turn", "cut_off": "max_tokens", "refusal": "refusal"}
+STOP_REASONS = {
+    "stop": "end_turn",
+    "cut_off": "max_tokens",
+    "refusal": "refusal",
+    "malformed": "schema_enforcement_failed",
+}
+WHY_REFUSED = {"type": "refusal", "category": "cyber", "explanation": "It looks like malware."}
 
 
 class Anthropic(Provider):
@@ -30,8 +38,10 @@ class Anthropic(Provider):
 
     def check(self, body):
         require("anthropic-version" in self.headers_seen[-1], "The version header is missing.")
-        # `output_config` is newer than the SDK. The deprecated `output_format` is refused here.
-        conform(without(body, "output_config"), MessageCreateParamsNonStreaming)
+        self.check_message(body)
+
+    def check_message(self, body):
+        conform(body, MessageCreateParamsStreaming)
         require(body["max_tokens"] <= MAX_OUTPUT_TOKENS, "max_tokens is above the model's limit.")
         require_closed(self.schema(body))
         require_few_marks(self.blocks(body))
@@ -87,6 +97,7 @@ class Anthropic(Provider):
             "model": body["model"],
             "content": [] if turn.ending == "refusal" else content,
             "stop_reason": "tool_use" if calling else STOP_REASONS[turn.ending],
+            "stop_details": WHY_REFUSED if turn.ending == "refusal" else None,
             "usage": {
                 "input_tokens": bill.input - bill.cached - bill.written,
                 "cache_read_input_tokens": bill.cached,
@@ -94,6 +105,26 @@ class Anthropic(Provider):
                 "output_tokens": bill.output,
             },
         }
+
+    def events(self, reply, body):
+        usage = reply["usage"]
+        start = {"content": [], "stop_reason": None, "stop_details": None}
+        start["usage"] = usage | {"output_tokens": 1}
+        yield {"type": "message_start", "message": reply | start}
+        yield {"type": "ping"}
+        for index, block in enumerate(reply["content"]):
+            empty, deltas = _streamed(block)
+            yield {"type": "content_block_start", "index": index, "content_block": block | empty}
+            for delta in deltas:
+                yield {"type": "content_block_delta", "index": index, "delta": delta}
+            yield {"type": "content_block_stop", "index": index}
+        end = {name: reply[name] for name in ("stop_reason", "stop_details")}
+        total = {"output_tokens": usage["output_tokens"]}
+        yield {"type": "message_delta", "delta": end | {"stop_sequence": None}, "usage": total}
+        yield {"type": "message_stop"}
+
+    def framed(self, event):
+        return f"event: {event['type']}\n".encode() + super().framed(event)
 
     def error(self, status, message):
         error = {"type": ERROR_TYPES.get(status, "api_error"), "message": message}
@@ -103,7 +134,21 @@ class Anthropic(Provider):
         return self.error(400, f"prompt is too long: {size} tokens > {self.context_tokens} maximum")
 
     def passing_errors(self):
-        return [self.error(529, "Overloaded"), *super().passing_errors()]
+        overloaded = self.error(529, "Overloaded")
+        return [overloaded, Answer(200, [overloaded.body]), *super().passing_errors()]
+
+
+def _streamed(block):
+    """Return what a block holds when it starts, and the deltas that fill it."""
+    if block["type"] == "tool_use":
+        parts = ["", *pieces(json.dumps(block["input"]))]
+        return {"input": {}}, [{"type": "input_json_delta", "partial_json": p} for p in parts]
+    kind = block["type"]
+    deltas = [{"type": f"{kind}_delta", kind: piece} for piece in pieces(block[kind])]
+    if kind == "text":
+        return {"text": ""}, deltas
+    signed = {"type": "signature_delta", "signature": block["signature"]}
+    return {"thinking": "", "signature": ""}, [*deltas, signed]
 
 
 def _content(content):

@@ -7,7 +7,7 @@ from google.genai import types
 from pydantic import ValidationError
 
 from support.providers.rules import Refused, require
-from support.providers.server import Answer, Provider
+from support.providers.server import Answer, Provider, pieces
 
 FIELDS = {
     "contents": types.Content,
@@ -28,11 +28,15 @@ FINISH_REASONS = {
 class Gemini(Provider):
     model = "gemini/gemini-3.1-pro-preview"
     root = ""
-    route = "/v1beta/models/gemini-3.1-pro-preview:generateContent"
+    route = "/v1beta/models/gemini-3.1-pro-preview:streamGenerateContent"
     key_header = "x-goog-api-key"
     key_scheme = ""
 
+    def wants_stream(self, body):
+        return True  # by its route
+
     def check(self, body):
+        require("alt=sse" in self.paths[-1], "Without alt=sse this mock does not stream.")
         for name, value in body.items():
             _conform(name, value)
         contents = body["contents"]
@@ -66,7 +70,7 @@ class Gemini(Provider):
                 part["thoughtSignature"] = base64.b64encode(call_id.encode()).decode()
                 self.issued[call_id] = part["thoughtSignature"]
             parts.append(part)
-        candidate = {"finishReason": FINISH_REASONS[turn.ending]}
+        candidate = {"finishReason": FINISH_REASONS.get(turn.ending, turn.ending)}
         if parts:
             candidate["content"] = {"role": "model", "parts": parts}
         usage = {
@@ -76,6 +80,20 @@ class Gemini(Provider):
             "thoughtsTokenCount": bill.output - bill.output // 2,
         }
         return {"candidates": [candidate], "usageMetadata": usage}
+
+    def events(self, reply, body):
+        [candidate] = reply["candidates"]
+        so_far = {"promptTokenCount": reply["usageMetadata"]["promptTokenCount"]}
+        for part in candidate.get("content", {}).get("parts", []):
+            for piece in [{"text": p} for p in pieces(part["text"])] if "text" in part else [part]:
+                content = {"role": "model", "parts": [piece]}
+                yield {"candidates": [{"content": content, "index": 0}], "usageMetadata": so_far}
+        last = {"content": {"role": "model", "parts": [{"text": ""}]}, "index": 0}
+        yield reply | {"candidates": [candidate | last]}
+
+    def passing_errors(self):
+        midway = Answer(200, [self.error(503, "The model is overloaded.").body])
+        return [midway, *super().passing_errors()]
 
     def error(self, status, message, *details):
         name = STATUSES.get(status, "INTERNAL")

@@ -1,8 +1,10 @@
 """Ollama's own chat API. Unless told otherwise, it cuts a long prompt and says nothing."""
 
+import json
+
 from support.providers.caching import tokens
 from support.providers.rules import require
-from support.providers.server import THOUGHT, Answer, Provider
+from support.providers.server import THOUGHT, Answer, Provider, pieces
 
 DEFAULT_CONTEXT = 4096
 
@@ -11,9 +13,9 @@ class Ollama(Provider):
     model = "ollama/qwen3"
     route = "/api/chat"
     key_header = ""
+    stream_type = "application/x-ndjson"
 
     def check(self, body):
-        require(body.get("stream") is False, "This mock does not stream.")
         cuts = body.get("truncate", True) and tokens(self.blocks(body)) > self.window(body)
         require(not cuts, "The real server would have cut this prompt silently.")
         for message in body["messages"]:
@@ -43,6 +45,16 @@ class Ollama(Provider):
             "prompt_eval_count": bill.input,
             "eval_count": bill.output,
         }
+
+    def events(self, reply, body):
+        message, blank = reply["message"], {"role": "assistant", "content": ""}
+        deltas = [{name: p} for name in ("thinking", "content") for p in pieces(message[name])]
+        deltas += [{"tool_calls": [call]} for call in message.get("tool_calls", [])]
+        yield from ({"message": blank | delta, "done": False} for delta in deltas)
+        yield reply | {"message": blank}
+
+    def framed(self, event):
+        return json.dumps(event).encode() + b"\n"
 
     def error(self, status, message):
         return Answer(status, {"error": message})

@@ -2,11 +2,11 @@
 
 import json
 
-from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
+from openai.types.chat.completion_create_params import CompletionCreateParams
 
 from support.providers.caching import MarkedCache, require_few_marks, unmarked
 from support.providers.rules import conform, require, require_strict, without
-from support.providers.server import THOUGHT, Answer, Provider, arguments_text
+from support.providers.server import THOUGHT, Answer, Provider, arguments_text, pieces
 
 FINISH_REASONS = {"stop": "stop", "cut_off": "length", "refusal": "stop", "malformed": "error"}
 OPENROUTER_DOLLARS_A_CALL = 0.002
@@ -32,7 +32,8 @@ class OpenAIChat(OpenAIErrors):
 
     def check(self, body):
         plain = [without(message, *self.reasoning()) for message in body["messages"]]
-        conform(body | {"messages": plain}, CompletionCreateParamsNonStreaming)
+        conform(body | {"messages": plain}, CompletionCreateParams)
+        require(body.get("stream") or "stream_options" not in body, "stream_options needs stream.")
         require(body.get("tools") != [], "tools may not be empty.")
         for tool in body.get("tools", []):
             if tool["function"].get("strict"):
@@ -84,6 +85,7 @@ class OpenAIChat(OpenAIErrors):
         return {
             "id": self.new_id("chatcmpl"),
             "object": "chat.completion",
+            "created": 0,
             "model": body["model"],
             "choices": [{"index": 0, "message": message, "finish_reason": finish}],
             "usage": {
@@ -93,6 +95,35 @@ class OpenAIChat(OpenAIErrors):
                 "prompt_tokens_details": {"cached_tokens": bill.cached},
             },
         }
+
+    def events(self, reply, body):
+        [choice] = reply["choices"]
+        head = without(reply, "choices", "usage") | {"object": "chat.completion.chunk"}
+        for delta in _deltas(choice["message"]):
+            yield head | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
+        yield head | {"choices": [without(choice, "message") | {"delta": {}}], "usage": None}
+        if body.get("stream_options", {}).get("include_usage"):
+            yield head | {"choices": [], "usage": reply["usage"]}
+        yield "[DONE]"
+
+
+def _deltas(message):
+    yield {"role": "assistant", "content": "", "refusal": None}
+    for name in ("reasoning", "reasoning_content", "content", "refusal"):
+        yield from ({name: piece} for piece in pieces(message.get(name) or ""))
+    for detail in message.get("reasoning_details", []):
+        if "text" in detail:  # its signature comes last
+            plain = without(detail, "signature")
+            yield from (
+                {"reasoning_details": [plain | {"text": p}]} for p in pieces(detail["text"])
+            )
+            detail = detail | {"text": ""}
+        yield {"role": "assistant", "reasoning_details": [detail]}
+    for index, call in enumerate(message.get("tool_calls", [])):
+        opened = {"index": index, "function": call["function"] | {"arguments": ""}}
+        yield {"content": None, "tool_calls": [call | opened]}
+        for piece in pieces(call["function"]["arguments"]):
+            yield {"tool_calls": [{"index": index, "function": {"arguments": piece}}]}
 
 
 class DeepSeek(OpenAIChat):
@@ -110,8 +141,12 @@ class OpenRouter(OpenAIChat):
     route = "/api/v1/chat/completions"
 
     def reasoning(self):
-        detail = {"type": "reasoning.encrypted", "data": self.new_id("signed"), "index": 0}
-        return {"reasoning": THOUGHT, "reasoning_details": [detail]}
+        told = {"type": "reasoning.text", "text": THOUGHT, "index": 0, "signature": "sealed"}
+        sealed = {"type": "reasoning.encrypted", "data": self.new_id("signed"), "index": 0}
+        return {"reasoning": THOUGHT, "reasoning_details": [told, sealed]}
+
+    def framed(self, event):
+        return b": still working\n\n" + super().framed(event)
 
     def check(self, body):
         super().check(unmarked(body))
@@ -139,7 +174,10 @@ class OpenRouter(OpenAIChat):
         upstream = self.error(502, "The provider failed.").body
         half = {"role": "assistant", "content": "I will"}
         midway = {"choices": [{"message": half, "finish_reason": "error", **upstream}]}
-        return [Answer(200, upstream), Answer(200, midway), *super().passing_errors()]
+        begun = {"choices": [{"index": 0, "delta": half}]}
+        ended = {"choices": [{"index": 0, "delta": {}, "finish_reason": "error"}], **upstream}
+        inside = [Answer(200, body) for body in (upstream, midway, [begun, ended])]
+        return [*inside, *super().passing_errors()]
 
 
 class OpenRouterClaude(OpenRouter):

@@ -1,10 +1,10 @@
 """OpenAI's Responses API, for a reasoning model."""
 
-from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
+from openai.types.responses.response_create_params import ResponseCreateParams
 
 from support.providers.openai_chat import OpenAIErrors
 from support.providers.rules import conform, require, require_strict
-from support.providers.server import THOUGHT, Answer, arguments_text
+from support.providers.server import THOUGHT, Answer, arguments_text, pieces
 
 
 class OpenAIResponses(OpenAIErrors):
@@ -18,7 +18,7 @@ class OpenAIResponses(OpenAIErrors):
         return super().answer(path, headers, body)
 
     def check(self, body):
-        conform(body, ResponseCreateParamsNonStreaming)
+        conform(body, ResponseCreateParams)
         require("temperature" not in body, "A reasoning model takes no temperature.")
         for tool in body.get("tools", []):
             if tool["strict"] is not False:
@@ -70,6 +70,20 @@ class OpenAIResponses(OpenAIErrors):
             },
         }
 
+    def events(self, reply, body):
+        begun = {"status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
+        yield {"type": "response.created", "response": reply | begun}
+        for index, item in enumerate(reply["output"]):
+            place = {"output_index": index}
+            yield {"type": "response.output_item.added", "item": {"id": item["id"]}, **place}
+            for piece in pieces(item.get("arguments", "")):
+                yield {"type": "response.function_call_arguments.delta", "delta": piece, **place}
+            yield {"type": "response.output_item.done", "item": item, **place}
+        yield {"type": f"response.{reply['status']}", "response": reply}
+
+    def framed(self, event):
+        return f"event: {event['type']}\n".encode() + super().framed(event)
+
     def _message(self, turn):
         part = {"type": "output_text", "text": turn.text, "annotations": []}
         if turn.ending == "refusal":
@@ -79,8 +93,9 @@ class OpenAIResponses(OpenAIErrors):
 
     def passing_errors(self):
         error = {"code": "server_error", "message": "The model failed."}
-        failed = Answer(200, {"status": "failed", "error": error, "output": []})
-        return [failed, *super().passing_errors()]
+        failed = {"status": "failed", "error": error, "output": []}
+        streamed = [{"type": "response.failed", "response": failed}], [{"type": "error", **error}]
+        return [*(Answer(200, body) for body in (failed, *streamed)), *super().passing_errors()]
 
 
 def _call_ids(items, kind):

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 from support.providers.caching import shared_start, tokens, unmarked
 from support.providers.rules import Refused, require
-from support.scripted import DEFAULT_FIELDS, first_error_line
+from support.scripted import DEFAULT_FIELDS, call, first_error_line
 
 SUMMARY = "Notes: I have read the files."
 # About 100 tokens of reasoning come with every reply.
@@ -18,7 +18,10 @@ THOUGHT = "I weigh what the last result shows against the task, and pick the nex
 
 @dataclass(frozen=True)
 class Turn:
-    """What the model does. `ending` is "stop", "cut_off", "refusal" or "malformed"."""
+    """What the model does.
+
+    `ending` is "stop", "cut_off", "refusal" or "malformed", or else a provider's own word.
+    """
 
     text: str = ""
     calls: tuple = ()
@@ -30,13 +33,14 @@ class Answer:
     """An HTTP answer. `delay` is how long it asks the client to stay away."""
 
     status: int
-    body: dict | str
+    body: dict | str | list  # a list holds the events of a stream
     headers: dict = field(default_factory=dict)
     delay: float = 0
 
 
 DROPPED = Answer(0, "")
 BROKEN_OFF = Answer(200, '{"id": "reply", "candidates": [{"content": {"par')
+HALF_A_STREAM = Answer(0, "half")  # a tool call's stream, which ends in good order but too soon
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,7 @@ class Provider(ThreadingHTTPServer):
     route = ""
     key_header = "authorization"
     key_scheme = "Bearer "
+    stream_type = "text/event-stream"
 
     def __init__(self, *script, error_every=0, context_tokens=1_000_000):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -68,7 +73,9 @@ class Provider(ThreadingHTTPServer):
         self.context_tokens = context_tokens
         self.key = f"made-up-key-{self.server_port}"
         self.url = f"http://127.0.0.1:{self.server_port}{self.root}"
+        self.ignores_stream = False  # as some gateways do
         self.requests = []  # the bodies
+        self.paths = []
         self.headers_seen = []
         self.refused = []  # why, for each request that broke a rule
         self.errors = 0
@@ -98,6 +105,23 @@ class Provider(ThreadingHTTPServer):
     def reply(self, turn, body, bill):
         raise NotImplementedError
 
+    def events(self, reply, body):
+        """Yield the reply as the events of a stream."""
+        raise NotImplementedError
+
+    def wants_stream(self, body):
+        return body.get("stream") is True
+
+    def framed(self, event):
+        return f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
+
+    def environment(self, folder):
+        """Return the variables with which a user signs in."""
+        return {"REFLEXION_API_KEY": self.key}
+
+    def is_signed(self, headers):
+        return not self.key_header or headers.get(self.key_header) == self.key_scheme + self.key
+
     def error(self, status, message):
         raise NotImplementedError
 
@@ -113,7 +137,8 @@ class Provider(ThreadingHTTPServer):
 
     def passing_errors(self):
         overloaded = self.error(503, "The model is overloaded.")
-        return [self.error(500, "Our fault."), self.rate_limit(1), DROPPED, overloaded, BROKEN_OFF]
+        whole = [self.error(500, "Our fault."), self.rate_limit(1), DROPPED, overloaded]
+        return [*whole, BROKEN_OFF, HALF_A_STREAM]
 
     def cache(self, blocks, unchanged):
         """Return the tokens read from the cache and written to it. Most providers cache unasked."""
@@ -124,10 +149,14 @@ class Provider(ThreadingHTTPServer):
 
     # The rest is the same for all.
 
+    def parsed(self, data):
+        return json.loads(data)
+
     def answer(self, path, headers, body):
         self.requests.append(body)
         self.headers_seen.append(headers)
-        if self.key_header and headers.get(self.key_header) != self.key_scheme + self.key:
+        self.paths.append(path)
+        if not self.is_signed(headers):
             return self.bad_key()
         try:
             require(path.partition("?")[0] == self.route, f"No route {path}.", 404)
@@ -137,6 +166,10 @@ class Provider(ThreadingHTTPServer):
             self.refused.append(refusal.message)
             return self.error(refusal.status, refusal.message)
         answer = self._accept(body)
+        if answer is HALF_A_STREAM:
+            turn = Turn("I will write it.", (call("write_file", path="half.py", content="x"),))
+            events = list(self.events(self.reply(turn, body, Bill(1, 0, 0, 0, 1)), body))
+            answer = Answer(200, events[: len(events) // 2])
         self._not_before = time.monotonic() + answer.delay
         return answer
 
@@ -151,7 +184,9 @@ class Provider(ThreadingHTTPServer):
         turn = self._next_turn(body)
         if isinstance(turn, Answer):
             return turn
-        return Answer(200, self.reply(turn, body, self._bill(blocks, turn)))
+        reply = self.reply(turn, body, self._bill(blocks, turn))
+        streams = self.wants_stream(body) and not self.ignores_stream
+        return Answer(200, list(self.events(reply, body)) if streams else reply)
 
     def _next_turn(self, body):
         if schema := self.schema(body):
@@ -184,25 +219,34 @@ def _fields_for(schema):
     return Turn(json.dumps(fields))
 
 
+def pieces(text):
+    """Return a text in the three pieces in which a stream sends it."""
+    size = len(text) // 3 + 1
+    return [text[start : start + size] for start in range(0, len(text), size)]
+
+
 def arguments_text(call):
     return call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments)
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self._send(self.server.answer(self.path, self.headers, body))
+        self._send(self.server.answer(self.path, self.headers, self.server.parsed(self._body())))
 
-    def do_GET(self):
-        known = self.path == "/api/version"  # how a client tells Ollama from a gateway
-        self._send(Answer(200, {"version": "0.33.2"}) if known else Answer(404, {}))
+    def _body(self):
+        return self.rfile.read(int(self.headers["Content-Length"]))
 
     def _send(self, answer):
         if answer is DROPPED:
             return
-        data = (answer.body if isinstance(answer.body, str) else json.dumps(answer.body)).encode()
+        kind = "application/json"
+        if isinstance(answer.body, list):
+            kind, data = self.server.stream_type, b"".join(map(self.server.framed, answer.body))
+        else:
+            text = answer.body if isinstance(answer.body, str) else json.dumps(answer.body)
+            data = text.encode()
         self.send_response(answer.status)
-        headers = {"Content-Type": "application/json", "Content-Length": len(data)}
+        headers = {"Content-Type": kind, "Content-Length": len(data)}
         for name, value in (headers | answer.headers).items():
             self.send_header(name, str(value))
         self.end_headers()
