@@ -455,8 +455,13 @@ research_revise:
   description: |
     Answer the question below from the search results, and criticise your new answer.
     "evidence": the line of the results that best answers it, copied exactly.
+    {% if in_paragraphs %}
+    "answer": what that line and the other results say, in at most 250 words, as a list of short paragraphs. Each has its "text", and as "citations" the numbers of the results that it rests on. Act on your critique, and drop what the results do not support. Put code in backticks, and no result's number or address in a text.
+    "complete": true if your answer tells all that the question asks.
+    {% else %}
     "answer": what that line and the other results say, in whole sentences and at most 250 words. Act on your critique, and drop what the results do not support. Put the result's number after each claim, like [1]. Put code in backticks, and add no list of sources.
     "citations": the numbers of the results that your answer rests on.
+    {% endif %}
   expected_output: the instruction for a revision.
 
 reflect_on_rejection:

@@ -3,11 +3,12 @@
 These classes have no docstrings, because Pydantic would send them to the model in the schema.
 """
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, create_model, model_validator
+from pydantic import BaseModel, Field, WithJsonSchema, create_model, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
-from crew.models.replies import Fields, given_fields, sentence
+from crew.models.replies import MIN_REQUIRED_CHARS, Fields, given_fields, sentence
 from crew.research.results import SearchResult, encodable
 from crew.research.sources import MAX_QUERIES
 from memory_store.recall.query import words
@@ -17,11 +18,10 @@ from memory_store.redact import redact
 ANSWER_CHARS = 1800
 CRITIQUE_CHARS = 200
 QUERY_CHARS = 80
-CITATIONS = 8
 SMALL_MODEL_CITATIONS = 3
 
 # What is kept of a reply that ignores the schema.
-MAX_ANSWER_CHARS = 8_000
+MAX_TEXT_CHARS = 8_000
 MAX_CITATIONS = 50
 MAX_CITATION_CHARS = 600
 
@@ -30,9 +30,33 @@ MAX_QUOTES = 4
 MAX_QUOTE_CHARS = 200
 MIN_SHARE_OF_BEST = 0.75  # of the question's words that the best line has
 
+_ONE_TEXT = {"type": "string", "maxLength": ANSWER_CHARS}
 
-class Draft(Fields):
-    answer: str = Field(json_schema_extra={"maxLength": ANSWER_CHARS})
+
+class _Prose(Fields):
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, reply: object) -> object:
+        """Replaces Fields._tidy, which would shorten a text and join its lines."""
+        fields = given_fields(reply)
+        if isinstance(fields.get("answer"), str):  # one paragraph, with its sources beside it
+            fields["answer"] = [{"text": fields["answer"], "citations": fields.get("citations")}]
+        for name, value in fields.items():
+            if isinstance(value, str):
+                fields[name] = encodable(redact(value).strip()[:MAX_TEXT_CHARS])
+            elif name == "citations" and isinstance(value, list):
+                fields[name] = [str(cited)[:MAX_CITATION_CHARS] for cited in value[:MAX_CITATIONS]]
+        return fields
+
+
+class Paragraph(_Prose):
+    text: str
+    # Asked for as numbers. An address in their place is read too, and checked.
+    citations: list[str] = Field([], json_schema_extra={"items": {"type": "integer"}})
+
+
+class Draft(_Prose):
+    answer: Annotated[list[Paragraph], WithJsonSchema(_ONE_TEXT)]
     missing: str = sentence("", CRITIQUE_CHARS)
     superfluous: str = sentence("", CRITIQUE_CHARS)
     queries: list[str] = Field(
@@ -42,18 +66,7 @@ class Draft(Fields):
             "items": {"type": "string", "maxLength": QUERY_CHARS},
         },
     )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _tidy(cls, reply: object) -> object:
-        """Replaces Fields._tidy, which would shorten the answer and join its lines."""
-        fields = given_fields(reply)
-        for name, value in fields.items():
-            if isinstance(value, str):
-                fields[name] = encodable(redact(value).strip()[:MAX_ANSWER_CHARS])
-            elif name == "citations" and isinstance(value, list):
-                fields[name] = [str(cited)[:MAX_CITATION_CHARS] for cited in value[:MAX_CITATIONS]]
-        return fields
+    complete: SkipJsonSchema[bool] = False
 
 
 # A base class of its own puts this field first, so that a model quotes before it answers.
@@ -62,15 +75,14 @@ class _Evidence(BaseModel):
 
 
 class Revision(Draft, _Evidence):
-    # Asked for as numbers. An address in their place is read too, and checked.
-    citations: list[str] = Field(
-        [], json_schema_extra={"maxItems": CITATIONS, "items": {"type": "integer"}}
-    )
+    answer: list[Paragraph]
+    complete: bool = False
 
 
 def revision_with_quote(shown: dict[int, SearchResult], question: str) -> type[Revision]:
-    """Return a Revision for a small model, which must quote one of the results' lines."""
+    """Return a Revision for a small model: one text, after a quote of one of the results' lines."""
     quotes: dict[str, Any] = {"enum": _nearest_lines(shown, question) or [""]}
+    text = WithJsonSchema(_ONE_TEXT | {"minLength": MIN_REQUIRED_CHARS})
     numbers: dict[str, Any] = {
         "maxItems": SMALL_MODEL_CITATIONS,
         "items": {"type": "integer", "enum": list(shown)},
@@ -79,7 +91,8 @@ def revision_with_quote(shown: dict[int, SearchResult], question: str) -> type[R
         "Revision",
         __base__=Revision,
         evidence=(str, Field("", json_schema_extra=quotes)),
-        answer=(str, sentence(length=ANSWER_CHARS)),
+        answer=(Annotated[list[Paragraph], text], ...),
+        complete=(SkipJsonSchema[bool], False),
         citations=(list[str], Field([], json_schema_extra=numbers)),
     )
 

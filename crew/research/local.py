@@ -1,6 +1,5 @@
 """The source that needs no key: the project's docs, code and lessons, and its packages."""
 
-import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -22,13 +21,8 @@ MAX_PACKAGES = 6
 PROJECT_RESULTS = 4
 PACKAGE_RESULTS = 3
 MAX_NAMES_TO_OUTLINE = 3
-
-NOT_SEARCHED = [  # (pattern, a path that it matches)
-    (r"\.(lock|svg|map|min\.js|min\.css)$", "static/app.min.js"),
-    (r"lock\.(json|yaml)$", "pnpm-lock.yaml"),
-    (r"(^|/)\.(env|git)", "api/.env.local"),
-]
-_NOT_SEARCHED = re.compile("|".join(pattern for pattern, _ in NOT_SEARCHED))
+_GENERATED = (".lock", "lock.json", "lock.yaml", ".svg", ".map", ".min.js", ".min.css")
+_SECRET = (".env", ".git-credentials")
 
 
 class ProjectSource:
@@ -43,7 +37,7 @@ class ProjectSource:
         self._project = project
         self._with_lessons = lessons
         self._without = without
-        self._project_index: PassageIndex | None = None  # built by the first search
+        self._project_index = PassageIndex()  # filled by the first search
         self._package_index = PassageIndex()
         self._indexed_names: set[str] = set()
         self._indexed_roots: set[Path] = set()
@@ -54,8 +48,8 @@ class ProjectSource:
         try:
             with self._lock:
                 self._index_packages(f"{self.topic}\n{query}")
-                if self._project_index is None:
-                    self._project_index = self._index_project()
+                if not self._project_index.entries:
+                    self._index_project()
                 # Two rankings, so that a large library cannot crowd the project out.
                 in_project = self._project_index.search(query, PROJECT_RESULTS)
                 in_packages = self._package_index.search(query, PACKAGE_RESULTS)
@@ -73,26 +67,22 @@ class ProjectSource:
 
     def close(self) -> None:
         self._package_index.close()
-        if self._project_index:
-            self._project_index.close()
+        self._project_index.close()
 
-    def _index_project(self) -> PassageIndex:
-        index = PassageIndex()
-        index.add_files(self._files())
-        if self._with_lessons:
-            for lesson in self._lessons():
-                index.add(lesson)
-        return index
+    def _index_project(self) -> None:
+        self._project_index.add_files(self._files())
+        store = Store(self._project)
+        for lesson in recallable(store.lessons()) if self._with_lessons else []:
+            path, line = store.where(lesson.id)
+            place = f"{path.relative_to(self._project)}:{line}"
+            text = f"A lesson of this project: {stated(lesson)}\n{lesson.failure}".strip()
+            self._project_index.add(SearchResult(place, lesson.title, text))
 
     def _files(self) -> Iterator[tuple[str, str]]:
         """Yield each file's name and text, up to MAX_PROJECT_CHARS in all."""
         chars_left = MAX_PROJECT_CHARS
         with scratch_workspace(self._project) as workspace:
-            names = [
-                name
-                for name in workspace.files()
-                if name not in self._without and not _NOT_SEARCHED.search(name)
-            ]
+            names = [name for name in workspace.files() if self._is_searched(name)]
             names.sort(key=_docs_then_shallow_files)
             for name, text in navigate.texts(workspace, names):
                 chars_left -= len(text)
@@ -100,12 +90,9 @@ class ProjectSource:
                     return
                 yield name, text
 
-    def _lessons(self) -> Iterator[SearchResult]:
-        store = Store(self._project)
-        for lesson in recallable(store.lessons()):
-            path, line = store.where(lesson.id)
-            text = f"A lesson of this project: {stated(lesson)}\n{lesson.failure}".strip()
-            yield SearchResult(f"{path.relative_to(self._project)}:{line}", lesson.title, text)
+    def _is_searched(self, name: str) -> bool:
+        is_secret = any(part.startswith(_SECRET) for part in name.split("/"))
+        return not (is_secret or name.endswith(_GENERATED) or name in self._without)
 
     @cached_property
     def _import_folders(self) -> list[Path]:

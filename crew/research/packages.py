@@ -3,6 +3,7 @@
 They are read and never imported. Only compiled modules of the standard library are imported.
 """
 
+import ast
 import builtins
 import inspect
 import os
@@ -10,7 +11,6 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 from importlib import import_module
 from importlib.machinery import EXTENSION_SUFFIXES
@@ -24,23 +24,13 @@ from crew.workspace.edits import MAX_FILE_BYTES
 
 MAX_PACKAGE_CHARS = 6_000_000
 _SKIPPED_FOLDERS = {"test", "tests", "node_modules", "__pycache__", "_vendor"}
-
-SEARCHED_FILES = [  # (pattern, a file name that it matches)
-    (r"\.(pyi?|md|rst)$", "README.md"),
-    (r"\.d\.[cm]?ts$", "types.d.ts"),
-    (r"^index\.[cm]?js$", "index.mjs"),
-    (r"^METADATA$", "METADATA"),
-]
-_SEARCHED_FILE = re.compile("|".join(pattern for pattern, _ in SEARCHED_FILES))
-
-_NAME = r"(?:@[\w-]+/)?[A-Za-z][\w-]*"  # httpx, left-pad, @types/node
-_NAME_AS_CODE = re.compile(
-    rf"({_NAME})(?=\.\w| module|['\"`])"  # json.loads, the json module, 'json'
-    rf"|(?:import|module|from) ({_NAME})"  # import json
+_SEARCHED_ENDINGS = (".py", ".pyi", ".md", ".rst", ".d.ts", ".d.cts", ".d.mts")
+_SEARCHED_NAMES = ("index.js", "index.cjs", "index.mjs", "METADATA")
+_NAME = re.compile(
+    r"(?P<imported>(?:import|module|from) )?"
+    r"(?P<name>(?:@[\w-]+/)?[A-Za-z][\w-]*)"  # httpx, left-pad, @types/node
+    r"(?=(?P<used>\.\w| module|['\"`])?)"  # json.loads, the json module, 'json'
 )
-_DUNDER_ALL = re.compile(r"(?m)^__all__ = [\[(](?P<entries>[^\])]*)")
-_QUOTED_PUBLIC_NAME = re.compile(r"['\"]([^\W_]\w*)")
-_PUBLIC_DEFINITION = re.compile(r"(?m)^(?:async def|def|class) ([^\W_]\w*)")
 
 
 def named(query: str) -> list[str]:
@@ -48,9 +38,12 @@ def named(query: str) -> list[str]:
 
     Python has modules and types called code, time and list, so those must be written as code.
     """
-    as_code = {one or other for one, other in _NAME_AS_CODE.findall(query)}
-    names = dict.fromkeys(re.findall(_NAME, query))
-    return [name for name in names if name in as_code or not _comes_with_python(name)]
+    names = (
+        found["name"]
+        for found in _NAME.finditer(query)
+        if found["imported"] or found["used"] or not _comes_with_python(found["name"])
+    )
+    return list(dict.fromkeys(names))
 
 
 def roots(name: str, project: Path, folders: Sequence[Path]) -> list[Path]:
@@ -97,7 +90,8 @@ def _searched_files(root: Path) -> list[Path]:
     paths = []
     for folder, subfolders, names in os.walk(root):
         subfolders[:] = set(subfolders) - _SKIPPED_FOLDERS
-        paths += [Path(folder, name) for name in names if _SEARCHED_FILE.search(name)]
+        searched = (n for n in names if n.endswith(_SEARCHED_ENDINGS) or n in _SEARCHED_NAMES)
+        paths += [Path(folder, name) for name in searched]
     return sorted(paths, key=lambda path: (len(path.parts), path))
 
 
@@ -138,44 +132,35 @@ def _is_compiled_standard_module(name: str) -> bool:
     if name not in sys.stdlib_module_names:
         return False
     spec = find_spec(name)
-    if not spec or not spec.origin:
-        return False
-    return spec.origin.endswith(("built-in", *EXTENSION_SUFFIXES))
-
-
-@dataclass(frozen=True)
-class _PublicNames:
-    url: str  # where they are listed
-    names: list[str]
+    return bool(spec and spec.origin and spec.origin.endswith(("built-in", *EXTENSION_SUFFIXES)))
 
 
 def outline(name: str, project: Path, folders: Sequence[Path], near: str) -> SearchResult | None:
     """List the public names of a Python module, those that look most like `near` first."""
-
-    def likeness(member: str) -> float:
-        return SequenceMatcher(None, near, member).ratio()
-
-    for public in _public_names(name, project, folders):
-        if public.names:
-            nearest_first = sorted(public.names, key=likeness, reverse=True)
-            return SearchResult(public.url, name, f"{name} has: {', '.join(nearest_first)}")
+    for place, names in _names_by_place(name, project, folders):
+        if public := [member for member in names if not member.startswith("_")]:
+            public.sort(key=lambda member: -SequenceMatcher(None, near, member).ratio())
+            return SearchResult(place, name, f"{name} has: {', '.join(public)}")
     return None
 
 
-def _public_names(name: str, project: Path, folders: Sequence[Path]) -> Iterator[_PublicNames]:
-    """Yield the names from each place that may list them. Most places list none."""
-    yield _PublicNames(f"pydoc:{name}", list(_builtin_functions(name)))
+def _names_by_place(
+    name: str, project: Path, folders: Sequence[Path]
+) -> Iterator[tuple[str, list[str]]]:
+    """Yield each place that may list a module's names, with those names. Most list none."""
+    yield f"pydoc:{name}", list(_builtin_functions(name))
     for root in roots(name, project, folders):
-        module = root / "__init__.py" if root.is_dir() else root
-        for path, source in texts(module, project):
-            if path.endswith((".py", ".pyi")):
-                yield _names_in_source(path, source)
+        for path, source in texts(root / "__init__.py" if root.is_dir() else root, project):
+            with suppress(SyntaxError, ValueError):  # no Python, or a later one
+                line, names = _names_in(ast.parse(source))
+                yield f"{path}:{line}", names
 
 
-def _names_in_source(path: str, source: str) -> _PublicNames:
-    """Return the names in `__all__`, or without one the top-level functions and classes."""
-    exported = _DUNDER_ALL.search(source)
-    if not exported:
-        return _PublicNames(f"{path}:1", _PUBLIC_DEFINITION.findall(source))
-    line = source.count("\n", 0, exported.start()) + 1
-    return _PublicNames(f"{path}:{line}", _QUOTED_PUBLIC_NAME.findall(exported["entries"]))
+def _names_in(module: ast.Module) -> tuple[int, list[str]]:
+    """Return the line and the names of `__all__`, or else the functions and classes."""
+    for node in module.body:
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "__all__":
+            listed = (part for part in ast.walk(node) if isinstance(part, ast.Constant))
+            return node.lineno, [str(part.value) for part in listed]
+    definitions = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+    return 1, [node.name for node in module.body if isinstance(node, definitions)]

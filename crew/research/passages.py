@@ -21,11 +21,11 @@ NAME_WEIGHT = 2
 FIRST_LINE_WEIGHT = 3
 BODY_WEIGHT = 1
 
-_DEFINITION = re.compile(
-    r" {0,4}(?:(?:export|default|declare|pub|async) )*"
+_HEADING_OR_DEFINITION = re.compile(
+    r"#{1,6} \S"
+    r"| {0,4}(?:(?:export|default|declare|pub|async) )*"
     r"(?:def|class|function|fn|func|interface) (?P<name>\w*)"
 )
-_HEADING_OR_DEFINITION = re.compile(rf"#{{1,6}} \S|{_DEFINITION.pattern}")
 _CAMEL_CASE_HUMP = re.compile(r"(?<=[a-z])[A-Z][a-z]+")  # "Refund" in roundRefund
 
 
@@ -84,9 +84,7 @@ class PassageIndex:
             "CREATE VIRTUAL TABLE passage USING fts5(name, first_line, body, content='', "
             "tokenize=\"porter unicode61 categories 'L* N* M*'\")"
         )
-        # Both lists are indexed by the table's rowid.
-        self._entries: list[SearchResult | _FilePassage] = []
-        self._first_lines: list[str] = []
+        self.entries: list[tuple[SearchResult | _FilePassage, str]] = []  # and its first line
 
     def add_files(self, files: Iterable[tuple[str, str]], common_prefix: str = "") -> None:
         """Add each (path, text). The words of the paths' `common_prefix` are not searched."""
@@ -109,10 +107,11 @@ class PassageIndex:
             "SELECT rowid FROM passage(?) ORDER BY bm25(passage, ?, ?, ?) LIMIT ?",
             [any_word, NAME_WEIGHT, FIRST_LINE_WEIGHT, BODY_WEIGHT, CANDIDATES_PER_RESULT * limit],
         )
-        rows = [row for (row,) in found]
+        entries = [self.entries[row] for (row,) in found]
         # Where a name is defined says more than where it is used.
-        rows.sort(key=lambda row: self._defines(row, wanted), reverse=True)
-        return [self._result(row) for row in rows[:limit]]
+        entries.sort(key=lambda entry: _defines(entry[1], wanted), reverse=True)
+        best = (entry for entry, _ in entries[:limit])
+        return [entry if isinstance(entry, SearchResult) else entry.as_result() for entry in best]
 
     def close(self) -> None:
         self._db.close()
@@ -122,22 +121,16 @@ class PassageIndex:
         first_line, _, _ = body.partition("\n")
         self._db.execute(
             "INSERT INTO passage (rowid, name, first_line, body) VALUES (?, ?, ?, ?)",
-            [len(self._entries), _searchable(name), _searchable(first_line), _searchable(body)],
+            [len(self.entries), _searchable(name), _searchable(first_line), _searchable(body)],
         )
-        self._entries.append(entry)
-        self._first_lines.append(first_line)
+        self.entries.append((entry, first_line))
 
-    def _defines(self, row: int, wanted: Sequence[str]) -> bool:
-        """Whether the passage defines a name that is made of wanted words only."""
-        definition = _DEFINITION.match(self._first_lines[row])
-        if not definition:
-            return False
-        name_words = set(words(_searchable(definition["name"])))
-        return bool(name_words) and name_words.issubset(wanted)
 
-    def _result(self, row: int) -> SearchResult:
-        entry = self._entries[row]
-        return entry if isinstance(entry, SearchResult) else entry.as_result()
+def _defines(line: str, wanted: Sequence[str]) -> bool:
+    """Whether the line defines a name that is made of wanted words only."""
+    found = _HEADING_OR_DEFINITION.match(line)
+    name_words = set(words(_searchable(found["name"] or ""))) if found else set()
+    return bool(name_words) and name_words.issubset(wanted)
 
 
 def _search_term(word: str) -> str:

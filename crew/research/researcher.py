@@ -1,6 +1,5 @@
 """Draft, search, revise, cite: reflexion for a question that no build can judge."""
 
-import re
 from dataclasses import dataclass, field
 
 from crew.events import Critiqued, Noted, Refused
@@ -24,9 +23,6 @@ SMALL_MODEL_RESULTS = 3
 MAX_CRITIQUE_CHARS = 500
 LATEST_QUERIES = 9
 LATEST_PROBLEMS = 3
-
-# "", "None", "N/A", "Nothing is missing."
-_NOTHING_MISSING = re.compile(r"(?i)\W*((nothing|none|no|n/a)( \w+)?( is)?( missing)?)?\W*")
 
 
 @dataclass
@@ -67,7 +63,7 @@ class _Researcher:
         self._roles = roles
         self._sources = sources
         self._results: list[SearchResult] = []  # all that the model was shown; [n] is the nth
-        self._answer = citations.CheckedAnswer(text="", cited=[], removed=[])
+        self._answer = citations.CheckedAnswer()
         self._max_chars = min(roles.max_chars("research") // RESULTS_SHARE, MAX_RESULTS_CHARS)
         self._small_model = roles.profile("research").is_small
 
@@ -102,12 +98,13 @@ class _Researcher:
             "research",
             shape,
             self._prompt_values(shown, previous),
-            objection=lambda reply: "" if reply.answer else "its answer is empty.",
+            objection=_objection,
             max_tokens=MAX_REPLY_TOKENS,
         )
         if not reply:
             raise Unavailable("The model gave no usable answer. Try another with --model.")
-        self._answer = citations.check(reply.answer, _declared(reply, shown), self._results)
+        _cite_the_quoted_result(reply, shown)
+        self._answer = citations.check(reply.answer, self._results)
         if shown:
             self.report.rounds += 1
         self._report_answer(round_number, reply)
@@ -139,7 +136,7 @@ class _Researcher:
     def _prompt_values(
         self, shown: dict[int, SearchResult], previous: Draft | None
     ) -> dict[str, str]:
-        draft = clip(self._answer.text, self._max_chars // DRAFT_SHARE)
+        draft = clip(self._answer.text(renumbered=False), self._max_chars // DRAFT_SHARE)
         if shown and self._small_model and not self._answer.cited:
             draft = ""  # a small model would copy a draft that rests on nothing
         instruction = "research_revise" if shown else "research_draft"
@@ -151,16 +148,18 @@ class _Researcher:
             "superfluous": clip(previous.superfluous, MAX_CRITIQUE_CHARS) if previous else "",
             "searched": bullets(self.report.queries[-LATEST_QUERIES:]),
             "problems": bullets(self._sources.problems[-LATEST_PROBLEMS:]),
-            "instruction": self._roles.prompts.render(instruction),
+            "instruction": self._roles.prompts.render(
+                instruction, in_paragraphs=not self._small_model
+            ),
         }
 
     def _report_answer(self, round_number: int, reply: Draft) -> None:
         """Put the checked answer in the report, and announce its critique."""
         report = self.report
-        report.answer = citations.renumbered(self._answer)
+        report.answer = self._answer.text(renumbered=True)
         report.citations = list(self._cited_results().values())
-        report.missing = "" if _NOTHING_MISSING.fullmatch(reply.missing) else reply.missing
-        removed = self._answer.removed
+        report.missing = "" if reply.complete else reply.missing
+        removed = dict.fromkeys(self._answer.removed)
         report.removed += [source for source in removed if source not in report.removed]
         self._roles.emit(
             Critiqued(round_number, report.missing, reply.superfluous, len(report.citations))
@@ -169,11 +168,12 @@ class _Researcher:
             self._roles.emit(Refused(f"No search returned {', '.join(removed)}. Removed."))
 
 
-def _declared(reply: Draft, shown: dict[int, SearchResult]) -> list[str]:
-    """Return the sources that a reply names beside its answer: the one it quotes, and its list."""
-    if not isinstance(reply, Revision):
-        return []
-    for number, result in reversed(shown.items()):
-        if reply.evidence and reply.evidence in result.text:
-            return [str(number), *reply.citations]
-    return reply.citations
+def _objection(reply: Draft) -> str:
+    return "" if any(paragraph.text for paragraph in reply.answer) else "its answer is empty."
+
+
+def _cite_the_quoted_result(reply: Draft, shown: dict[int, SearchResult]) -> None:
+    """An answer that quotes a result rests on it. A small model seldom says so."""
+    if isinstance(reply, Revision) and reply.evidence and len(reply.answer) == 1:
+        quoted = [number for number, result in shown.items() if reply.evidence in result.text]
+        reply.answer[0].citations[:0] = map(str, quoted[-1:])

@@ -1,5 +1,6 @@
 """In a run: looks up an API that turned out not to exist. It searches, and asks no model."""
 
+import keyword
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -7,6 +8,7 @@ from contextlib import closing
 from crew.events import Event, Noted, Reflected
 from crew.research.results import SearchResult, interleaved, listed
 from crew.run.state import Run
+from memory_store.guards.diffs import without_headers
 from memory_store.lesson import code_list
 from memory_store.logs.error_line import message
 from memory_store.recall.query import words
@@ -21,47 +23,7 @@ ADDRESS_CHARS = 100  # set aside for each result's number and address
 MIN_RESULT_CHARS = 200
 MAX_RESULT_CHARS = 1200
 
-MISSING_NAME_ERRORS = [  # (pattern, an error as a tool prints it)
-    (
-        # An attribute of None is missing because of a wrong value, not a wrong name.
-        r"(?<!'NoneType' object )has no (attribute|member|field|exported)",
-        "AttributeError: module 'json' has no attribute 'parse'",
-    ),
-    (r"cannot import name", "ImportError: cannot import name 'parse' from 'json'"),
-    (r"no module named", "ModuleNotFoundError: No module named 'yaml'"),
-    (r"unexpected keyword", "TypeError: run() got an unexpected keyword argument 'quiet'"),
-    (
-        r"is not (a function|a constructor|defined|exported)",
-        "TypeError: fs.readJson is not a function",
-    ),
-    (
-        r"does not (exist|provide an export)",
-        "error TS2339: Property 'sum' does not exist on type 'number[]'.",
-    ),
-    (
-        r"no (method|field|function|variant|member)\b.* named",
-        "error[E0599]: no method named `sum_all` found for struct `Vec<i32>`",
-    ),
-    (r"cannot find", "Error: Cannot find module 'left-pad'"),
-    (
-        r"undefined(:| (method|reference|symbol|function))",
-        "./main.go:8:10: undefined: strings.Reverse",
-    ),
-    (r"unresolved", "error[E0432]: unresolved import `serde`"),
-    (r"undeclared", "main.c:4:3: error: 'count' undeclared (first use in this function)"),
-    (r"implicit declaration", "main.c:5:3: error: implicit declaration of function 'strrev'"),
-    (r"no such (option|column|table|function)", "sqlite3.OperationalError: no such column: total"),
-    (r"command not found", "bash: line 1: pytset: command not found"),
-    (
-        r"(unknown|unrecognized|invalid) (option|flag|argument|field|command|keyword)",
-        "pytest: error: unrecognized arguments: --fast",
-    ),
-]
-_MISSING_NAME = re.compile("|".join(pattern for pattern, _ in MISSING_NAME_ERRORS), re.IGNORECASE)
-# Without these words, what is left of such an error is the names that it is about.
-_BOILERPLATE = re.compile(
-    rf"{_MISSING_NAME.pattern}|\w*error\b:?|\b(module|object)\b", re.IGNORECASE
-)
+_NAME = re.compile(r"(?P<quote>['\"`\u2018])?(?P<name>[A-Za-z_@][\w@/-]*)")
 _PATH_IN_BRACKETS = re.compile(r" \(\S*/[^)]*\)")
 # A module that an added or unchanged line of a diff imports.
 _IMPORTED = re.compile(r"(?m)^[+ ].*?\b(?:import |from |require\()['\"]?(@?\w[\w/-]*)")
@@ -71,25 +33,29 @@ _PYTHON_PREFIX = re.compile(
 )
 
 
-def missing_api(errors: Sequence[str]) -> str:
-    """Return the first error which says that a name does not exist, without its file, or ""."""
+def invented(errors: Sequence[str], diff: str) -> tuple[str, str]:
+    """Return the first error that names something the diff added, and the names in that error."""
+    added = "\n".join(line for line in without_headers(diff).split("\n") if line.startswith("+"))
+    names = (found["name"] for found in _NAME.finditer(added))
+    written = {name for name in names if words(name) and not keyword.iskeyword(name)}
     for line in errors:
         error = _PATH_IN_BRACKETS.sub("", message(line))
-        if _MISSING_NAME.search(error) and not error.lower().startswith("assert"):
-            return error
-    return ""
+        named = [name for quote, name in _NAME.findall(error) if quote or name in written]
+        if written.intersection(named) and not error.lower().startswith("assert"):
+            return error, " ".join(f"'{name}'" for name in named)
+    return "", ""
 
 
 def look_up(run: Run, reflected: Reflected) -> Iterator[Event]:
     """Search for the missing name, and put the results in the brief. No failure ends the run."""
     # A small model calls many faults a hallucination, so the log must agree.
-    error = missing_api([reflected.evidence, *run.builds[-1].errors])
+    error, names = invented([reflected.evidence, *run.builds[-1].errors], run.brief.diff)
     if not error:
         return
     local: list[SearchResult] = []
     web: list[SearchResult] = []
     try:
-        yield from _search_project(run, error, local)
+        yield from _search_project(run, names, local)
         yield from _search_web(run, error, web)
     except Exception as failure:  # the run can do without it, whatever went wrong
         yield Noted(f"The researcher could not look it up: {failure}")
@@ -102,11 +68,10 @@ def look_up(run: Run, reflected: Reflected) -> Iterator[Event]:
         cite(run, reflected.lesson, reflected.heuristic)
 
 
-def _search_project(run: Run, error: str, found: list[SearchResult]) -> Iterator[Event]:
+def _search_project(run: Run, names: str, found: list[SearchResult]) -> Iterator[Event]:
     from crew.research.local import ProjectSource
     from crew.research.sources import Sources
 
-    names = " ".join(_BOILERPLATE.sub(" ", error).split())
     imported = " ".join(f"'{name}'" for name in _IMPORTED.findall(run.brief.diff)[:MAX_IMPORTS])
     # The task tells what the invented call was for. It is searched on this machine only.
     topic = f"{names} {imported} {run.brief.task[:MAX_TASK_CHARS]}"
@@ -124,7 +89,8 @@ def _search_project(run: Run, error: str, found: list[SearchResult]) -> Iterator
 
 
 def _search_web(run: Run, error: str, found: list[SearchResult]) -> Iterator[Event]:
-    from crew.research.sources import Sources, web_sources
+    from crew.research.sources import Sources
+    from crew.research.web import web_sources
 
     sources = Sources(web_sources(run.roles.models.config), run.research)
     if queries := sources.new_queries([error]):

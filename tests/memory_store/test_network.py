@@ -53,7 +53,7 @@ def test_another_host_is_reached_through_the_proxy(proxy, monkeypatch):
     monkeypatch.setenv("HTTP_PROXY", proxy.url)
     monkeypatch.setenv("NO_PROXY", "localhost,[::1]")
     with http_client(ELSEWHERE) as client:
-        client.get(f"{ELSEWHERE}/search?q=kiwi&format=json")
+        client.get(f"{ELSEWHERE}/search?q=kiwi&format=json", headers={"Accept-Language": "en"})
     assert proxy.queries == ["kiwi"]
 
 

@@ -43,6 +43,9 @@ class SearchServer(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         asked = parse_qs(urlsplit(self.path).query)
+        if "Accept-Language" not in self.headers:
+            self.send_error(429)  # as SearXNG's limiter does
+            return
         self._answer(asked["q"][0], asked["format"] == ["json"])
 
     def do_POST(self):

@@ -75,7 +75,8 @@ def _research(question: str, args: Namespace) -> tuple["Report", int]:
     from crew.research.local import ProjectSource
     from crew.research.researcher import research
     from crew.research.results import Trail
-    from crew.research.sources import Sources, web_sources
+    from crew.research.sources import Sources
+    from crew.research.web import web_sources
 
     with (
         open_roles(args, searxng=args.searxng) as roles,

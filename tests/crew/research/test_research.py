@@ -23,6 +23,10 @@ def reply(answer, *queries, missing="", **more):
     return {"answer": answer, "missing": missing, "superfluous": "", "queries": queries, **more}
 
 
+def says(text, *citations):
+    return {"text": text, "citations": citations}
+
+
 @pytest.fixture
 def web():
     server = SearchServer()
@@ -32,7 +36,8 @@ def web():
 
 @pytest.fixture
 def ask(project, model):
-    model.fields |= {"Draft": reply("A guess.", "refunds"), "Revision": reply("Half up [1].")}
+    model.fields["Draft"] = reply("A guess.", "refunds")
+    model.fields["Revision"] = reply([says("Half up.", 1)])
     return lambda *args, status=0: document(
         project, "research", QUESTION, *model.flags, *args, status=status
     )
@@ -58,37 +63,38 @@ def test_drafts_searches_revises_and_never_repeats_a_query(ask, model, web, serv
     web.answers = [only_together, only_together, [page("tax")]]
     model.fields["Draft"] = reply("A guess. " * 150, "one", "two", "One?", missing="the mode")
     model.fields["Revision"] = [
-        reply("Half up [2].", "TWO", "tax", missing="tax"),
-        reply("Tax first [3].\n\nThen half up [2].", "more", missing="dates"),
+        reply([says("Half up.", 2)], "TWO", "tax", missing="tax"),
+        reply([says("Tax first.", 3), says("Then half up.", 2)], "more", missing="dates"),
     ]
     found = ask()
     assert sorted(web.queries) == ["one", "tax", "two"]
     assert set(web.keys) == {"Bearer made-up-key" if service == "tavily" else None}
-    assert (found["answer"], found["rounds"]) == ("Tax first [1].\n\nThen half up [2].", 2)
+    assert (found["answer"], found["rounds"]) == ("Tax first. [1]\n\nThen half up. [2]", 2)
     assert [c["url"].rpartition("/")[2] for c in found["citations"]] == ["tax", "two"]
     first, second = (request.last for request in model.asked("Revision"))
     assert all(part in first for part in ("A guess. " * 149, "the mode", "/users/{id}", "````"))
     assert "About two" in second and "About one" not in second
 
 
-@pytest.mark.parametrize("missing", ["", "Nothing is missing.", "None"])
-def test_stops_when_nothing_is_missing(ask, model, web, missing):
-    model.fields["Revision"] = reply("Half up [1].", "more", missing=missing)
-    assert ask("--searxng", web.url, "--rounds", 5)["rounds"] == 1
+@pytest.mark.parametrize("critique", [{}, {"missing": "Nada.", "complete": True}])
+def test_stops_when_nothing_is_missing(ask, model, web, critique):
+    model.fields["Revision"] = reply([says("Half up.", 1)], "more", **critique)
+    found = ask("--searxng", web.url, "--rounds", 5)
+    assert (found["rounds"], found["missing"]) == (1, "")
     assert web.queries == ["refunds"]
 
 
 def test_a_source_that_no_search_returned_is_removed_and_reported(ask, model, web, capsys):
     invented = "https://made-up.invalid/a"
-    model.fields["Revision"] = reply(f"Up [1]. Down [7] ({invented}).", citations=[1, invented])
+    model.fields["Revision"] = reply([says("Up.", 1), says(f"Down ({invented}).", 7, invented)])
     found = ask("--searxng", web.url)
-    assert (found["answer"], found["removed"]) == ("Up [1]. Down.", ["[7]", invented])
+    assert (found["answer"], found["removed"]) == ("Up. [1]\n\nDown.", [invented, "[7]"])
     assert len(found["citations"]) == 1 and invented in capsys.readouterr().err
 
 
 def test_the_default_source_cites_docs_code_lessons_and_packages(ask, project, model, monkeypatch):
     monkeypatch.setenv("TAVILY_API_KEY", "happens-to-be-set")
-    monkeypatch.setattr(sources, "Tavily", lambda *_: pytest.fail("Tavily was not chosen"))
+    monkeypatch.setattr("crew.research.web.Tavily", lambda *_: pytest.fail("Tavily was not chosen"))
     packages = ".venv/lib/python3.12/site-packages"
     write(
         project,
@@ -103,7 +109,7 @@ def test_the_default_source_cites_docs_code_lessons_and_packages(ask, project, m
     )
     Store(project).add("pattern", "", {"heuristic": "Round refunds once."}, ["seen"])
     model.fields["Draft"] = reply("A guess.", 'till refund" OR NEAR(', "coins refunds")
-    model.fields["Revision"] = reply("All of these [1-5].")
+    model.fields["Revision"] = reply([says("All of these.", 1, 2, 3, 4, 5)])
     places = dict(c["url"].rsplit(":", 1) for c in ask()["citations"])
     assert {
         n: (project / n).read_text().split("\n")[int(at) - 1][:12] for n, at in places.items()
@@ -131,7 +137,7 @@ def test_a_failing_source_gives_way_to_the_next(
     ask, project, model, web, service, answer, requests, said
 ):
     write(project, {"README.md": "Refunds round half up.\n"})
-    model.fields["Revision"] = reply("Half up [1].", "other words", missing="more")
+    model.fields["Revision"] = reply([says("Half up.", 1)], "other words", missing="more")
     web.answers = [answer]
     found = ask()
     assert (len(web.queries), found["citations"][0]["url"]) == (requests, "README.md:1")
@@ -201,8 +207,9 @@ def test_a_small_model_must_quote_a_result_which_is_then_cited(ask, model, web, 
 
 def test_prints_markdown_and_a_project_can_swap_the_instruction(ask, project, model, web):
     configure(project, {".opencode/tasks.yaml": "research_revise:\n  description: Be terse.\n"})
+    model.fields["Revision"] = reply("Half up.", citations=[1])  # it was not told of paragraphs
     text = command(project, "research", QUESTION, *model.flags, "--searxng", web.url)
-    assert "Half up [1].\n\n## Sources\n\n1. <https://docs.invalid/refunds>" in text
+    assert "Half up. [1]\n\n## Sources\n\n1. <https://docs.invalid/refunds>" in text
     assert ["Be terse." in request.last for request in model.requests] == [False, True]
 
 

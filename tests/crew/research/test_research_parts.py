@@ -9,59 +9,60 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import write
 
-from crew.research.citations import check, renumbered
+from crew.research.citations import check
+from crew.research.drafts import Draft, Paragraph, Revision, revision_with_quote
 from crew.research.local import ProjectSource
 from crew.research.passages import PassageIndex, passages
 from crew.research.results import SearchResult
-from crew.research.web import retry_after
-from crew.run.lookup import missing_api
+from crew.run.lookup import invented
 
-REAL, FAKE = "https://docs.invalid/f_(x)", "https://made-up.invalid/page"
+REAL, FAKE = "https://docs.invalid/page", "https://made-up.invalid/page"
 RESULTS = [
     SearchResult(REAL, "Docs", "Text."),
     SearchResult("src/a.py:10", "a.py", "one\ntwo\nthree"),
 ]
 
 
+def checked_paragraph(text, citations):
+    return check([Paragraph(text=text, citations=citations)], RESULTS)
+
+
 @pytest.mark.parametrize(
-    ("answer", "text", "cited", "removed"),
+    ("written", "citations", "text", "cited", "removed"),
     [
-        ("B [2], a[1], c [3].", "B [1], a[2], c.", [2, 1], ["[3]"]),
-        ("All [1, 9][^2].", "All [1][2].", [1, 2], ["[9]"]),
-        (f"See [docs]({REAL}), [blog]({FAKE}).", "See docs [1], blog.", [1], [FAKE]),
-        (f"At {REAL}. Not <{FAKE}>.", "At [1]. Not.", [1], [FAKE]),
-        (f"Yes [1]({FAKE}).", "Yes.", [], [FAKE]),
-        ("Here (src/a.py:12), not [src/a.py:13].", "Here [1], not.", [2], ["src/a.py:13"]),
-        (f"A [1]. B [2].\n\n## References\n[1] {FAKE}", "A. B [1].", [2], [FAKE]),
-        (f"A [7].\n\nSources:\n7. Docs {REAL}", "A [1].", [1], []),
+        ("So.", [2, 1, 3, 2], "So. [1][2]", [2, 1], ["[3]"]),
+        ("So.", [REAL, "src/a.py:10", FAKE], "So. [1][2]", [1, 2], [FAKE]),
+        ("So [2][9].", [], "So. [1]", [2], ["[9]"]),
+        (f"See <{REAL}>, [blog]({FAKE}).", [], "See, [blog]. [1]", [1], [FAKE]),
     ],
 )
-def test_citations_are_checked_in_each_notation(answer, text, cited, removed):
-    checked = check(answer, [], RESULTS)
-    assert (renumbered(checked), checked.cited, checked.removed) == (text, cited, removed)
+def test_only_what_a_search_returned_is_cited(written, citations, text, cited, removed):
+    checked = checked_paragraph(written, citations)
+    assert (checked.text(renumbered=True), checked.cited, checked.removed) == (text, cited, removed)
 
 
 def test_code_is_not_mistaken_for_citations():
-    code = f"Use sys.argv[3], rows[0] or `[1, 2]`:\n```\nget('{FAKE}')[5]\n```"
-    checked = check(code, ["2"], RESULTS)
-    assert (renumbered(checked), checked.removed) == (f"{code}\n\n[1]", [])
+    code = f"Use sys.argv[3], rows[0][1] or `[1]`:\n```\nget('{FAKE}')[5]\n```"
+    checked = checked_paragraph(code, [2])
+    assert (checked.text(renumbered=True), checked.removed) == (f"{code}\n\n[1]", [])
 
 
-PIECES = ["word", ".", "\n", "[1]", "[2]", "[3]", "[1-4]", "[0]", REAL, FAKE, f"[x]({FAKE})"]
+PIECES = ["word.", "\n", "[1]", "[2]", "[3]", "[0]", REAL, FAKE, f"[x]({FAKE})"]
 
 
-@given(st.lists(st.sampled_from(PIECES)))
-def test_every_citation_that_is_left_resolves(pieces):
-    checked = check(" ".join(pieces), [], RESULTS)
-    text = renumbered(checked)
-    assert FAKE not in text
+@given(st.lists(st.sampled_from(PIECES)), st.lists(st.integers(0, 3) | st.text()))
+def test_every_citation_that_is_left_resolves(pieces, citations):
+    checked = checked_paragraph(" ".join(pieces), citations)
+    text = checked.text(renumbered=True)
+    assert FAKE not in text and set(checked.cited) <= {1, 2}
     assert set(map(int, re.findall(r"\[(\d+)\]", text))) == set(range(1, len(checked.cited) + 1))
 
 
-@given(st.text(), st.lists(st.text()))
-@pytest.mark.slow
-def test_any_answer_can_be_checked(answer, declared):
-    assert set(check(answer, declared, RESULTS).cited) <= {1, 2}
+def test_only_a_capable_model_is_asked_for_paragraphs():
+    small = revision_with_quote({1: RESULTS[0]}, "text")
+    schemas = [shape.model_json_schema() for shape in (Draft, small, Revision)]
+    assert [one["properties"]["answer"]["type"] for one in schemas] == ["string", "string", "array"]
+    assert ["complete" in one["required"] for one in schemas] == [False, False, True]
 
 
 @given(st.lists(st.sampled_from(["", " ", "# Title", "def f():", "    x = 1", "y" * 500])))
@@ -78,24 +79,34 @@ def test_any_query_is_only_words(query):
         assert index.search(f"needle {query}", 1) == index.search("四捨五入", 1) != []
 
 
-@given(st.text() | st.sampled_from(["Wed, 21 Oct 2015 07:28:00 GMT", "-5", "nan", "1.5"]))
-def test_any_retry_after_is_a_wait(header):
-    assert retry_after(header, 1) >= 0
-
-
 @pytest.mark.parametrize(
-    ("line", "missing"),
+    ("added", "error", "names"),
     [
-        ("ImportError: cannot import name 'x' from 'json' (/usr/lib/json/__init__.py)", True),
-        ("TypeError: fs.readJson is not a function", True),
-        ("error[E0599]: no method named `sum_all` found for struct `Vec<i32>`", True),
-        ("./main.go:8:10: undefined: strings.Reverse", True),
-        ("AttributeError: 'NoneType' object has no attribute 'name'", False),
-        ("AssertionError: the user does not exist", False),
+        (
+            "from json import x",
+            "ImportError: cannot import name 'x' from 'json' (/usr/json.py)",
+            "x json",
+        ),
+        ("return name.trim()", "AttributeError: 'str' object has no attribute 'trim'", "str trim"),
+        ("const a = fs.readJson(p)", "TypeError: fs.readJson is not a function", "fs readJson"),
+        ("v.sum_all()", "error[E0599]: no method named `sum_all` found for `Vec`", "sum_all Vec"),
+        ("strings.Reverse(s)", "./main.go:8:10: undefined: strings.Reverse", "strings Reverse"),
+        ("strrev(s);", "main.c:5:3: Fehler: Implizite Deklaration der Funktion strrev", "strrev"),
+        ("return a * b", "ValueError: it must return a 'sum'", ""),
+        ("return user", "AssertionError: the user does not exist", ""),
     ],
 )
-def test_only_a_missing_name_is_looked_up(line, missing):
-    assert bool(missing_api([line])) == missing and "/" not in missing_api([line])
+def test_an_error_is_looked_up_if_it_names_what_the_change_added(added, error, names):
+    line, found = invented([error], f"--- a/f\n+++ b/f\n@@ -0,0 +1 @@\n+{added}\n")
+    assert found.replace("'", "") == names and "/" not in line
+
+
+def test_workflows_are_searched_and_env_files_are_not(project):
+    files = [".github/workflows/ci.yml", ".gitlab-ci.yml", "api/.env.local", "pnpm-lock.yaml"]
+    write(project, dict.fromkeys(files, "deploy: kiwi\n"))
+    with closing(ProjectSource(project, "")) as source:
+        found = {result.url for result in source.search("kiwi")}
+    assert found == {".github/workflows/ci.yml:1", ".gitlab-ci.yml:1"}
 
 
 def test_the_standard_library_is_searched_when_a_query_names_it_as_code(project):
