@@ -39,10 +39,11 @@ class Messages(wire.Wire):
             if not wire.is_streamed(stream.response):
                 return _reply(wire.chunks_in(stream.response)[0])
             try:
-                return _reply(stream.get_final_message().to_dict(warnings=False))
+                message = stream.get_final_message().to_dict(warnings=False)
             except APIStatusError as failure:
                 error = failure.body.get("error") if isinstance(failure.body, dict) else None
                 raise ServerError.inside_success(error) from None
+        return _reply(wire.whole_characters(message))
 
     def _body(self, request: Request) -> Json:
         messages: list[Json] = [

@@ -19,6 +19,7 @@ SILENCE_SECONDS = 900  # a model may reason for long before its first word
 TIMEOUT = httpx2.Timeout(SILENCE_SECONDS, connect=10)
 NO_KEY = "no-key"  # the SDKs want one, and only `Wire` sends the real one
 CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
+_NO_CONNECTION = httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError
 # The SDKs add tokens and headers from variables of their own. Only these go out from them.
 _PLAIN_HEADERS = {
     "accept",
@@ -70,12 +71,13 @@ class Wire(ABC):
         self._has_sent = False
         try:
             return self.ask(request)
-        except Exception as error:  # three SDKs and their clouds' logins share no base class
-            cause = error.__cause__ or error  # an SDK wraps what the connection raised
+        except Exception as error:  # the SDKs and their clouds' logins share no base class
+            # An SDK wraps what the connection raised.
+            cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__ or error
             if isinstance(cause, ServerError):
                 raise cause from None
             text = str(cause) or type(cause).__name__
-            if not self._has_sent or isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
+            if not self._has_sent or isinstance(cause, _NO_CONNECTION):
                 raise Unreachable(None, text) from None
             raise ServerError(None, f"its answer is cut off or unreadable: {text}") from None
 
@@ -118,14 +120,14 @@ def chunks_in(response: httpx2.Response) -> list[Json]:
         texts = response.read().splitlines()
     else:
         texts = [event.data.encode() for event in httpx2.EventSource(response, max_event_size=None)]
-    chunks = [_whole_characters(json.loads(text)) for text in texts if text not in (b"", b"[DONE]")]
+    chunks = [whole_characters(json.loads(text)) for text in texts if text not in (b"", b"[DONE]")]
     for chunk in chunks:
         if chunk.get("error"):
             raise ServerError.inside_success(chunk["error"])
     return chunks
 
 
-def _whole_characters(chunk: Json) -> Any:
+def whole_characters(chunk: Json) -> Any:
     """Replace half an emoji, which could never be sent back."""
     return json.loads(json.dumps(chunk, ensure_ascii=False).encode("utf-8", "replace"))
 
@@ -147,21 +149,22 @@ def joined(pieces: Iterable[Json]) -> Json:
     return whole
 
 
-def _joined_items(old: list[Json], new: list[Json]) -> list[Json]:
+def _joined_items(old: list[Any], new: list[Any]) -> list[Any]:
     items = list(old)
     for piece in new:
-        at = next((at for at, item in enumerate(items) if _continues(item, piece)), None)
-        if at is None:
-            items.append(piece)
+        is_numbered = isinstance(piece, dict) and "index" in piece
+        begun = [at for at, item in enumerate(items) if is_numbered and _continues(item, piece)]
+        if begun:
+            items[begun[-1]] = joined([items[begun[-1]], piece])
         else:
-            items[at] = joined([items[at], piece])
+            items.append(piece)
     return items
 
 
 def _continues(item: Json, piece: Json) -> bool:
     """The index alone does not tell: some servers give every tool call or thought the same."""
     marks = [name for name in ("id", "type", "data") if item.get(name) and piece.get(name)]
-    return "index" in piece and all(item.get(name) == piece[name] for name in ("index", *marks))
+    return all(item.get(name) == piece[name] for name in ("index", *marks))
 
 
 def turns(messages: list[Message]) -> Iterator[tuple[bool, list[Message]]]:

@@ -15,6 +15,8 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 from benchmarks.model_server import serve
+from crew.models.base import Request
+from crew.models.choose import Models
 from crew.models.embedded.convert import convert
 from crew.models.embedded.engine import Embedded
 from crew.models.embedded.files import locate
@@ -98,6 +100,15 @@ def test_a_timeout_ends_the_work_and_the_model_goes_on(model):
     with pytest.raises(Unavailable, match="no reply"):
         model.chat(ENDLESS, timeout=0.2)
     assert said(model.chat(ask("Hello."), timeout=120))
+
+
+def test_the_stream_of_a_real_server_is_read_whole(model, monkeypatch):
+    monkeypatch.setenv("REFLEXION_API_KEY", model._client.headers["authorization"].split()[1])
+    address = str(model._client.base_url.join("/v1"))
+    question = ask("What is the capital of France?")
+    with closing(Models(print, model="small", base_url=address, context_tokens=8192)) as models:
+        reply = models.of("execution").complete(Request(question["messages"], 120, max_tokens=12))
+    assert "Paris" in reply.text and reply.usage.input > reply.usage.output > 1
 
 
 def test_the_listener_needs_its_key(model):

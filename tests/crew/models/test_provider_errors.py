@@ -1,6 +1,7 @@
 """A provider's errors: which are waited out, for how long, and which end the run at once."""
 
 import re
+import socket
 from contextlib import closing
 
 import pytest
@@ -112,6 +113,15 @@ def test_the_models_own_words_in_a_broken_answer_are_no_error_message(serve, run
     broken = Answer(200, f'{{"choices": [{{"message": {{"content": "It logs {words}')
     assert run_on(serve(OpenAIChat, broken, FIX, DONE), events=events).status == "green"
     assert len(waits(events)) == 1
+
+
+@pytest.mark.parametrize("kind", [OpenAIChat, Anthropic, Gemini, Ollama])
+def test_a_server_that_is_down_from_the_start_is_not_waited_for(serve, run_on, kind):
+    events = []
+    with socket.socket() as closed, pytest.raises(Unavailable, match="that the server is up"):
+        closed.bind(("127.0.0.1", 0))  # the port is ours, and takes no connection
+        run_on(serve(kind), events=events, base_url=f"http://127.0.0.1:{closed.getsockname()[1]}")
+    assert waits(events) == []
 
 
 def test_a_web_page_is_a_wrong_address_at_first_and_an_outage_later(serve, run_on):

@@ -67,6 +67,15 @@ def test_tool_calls_that_share_an_index_or_have_none_stay_apart():
     assert [made["arguments"] for made in whole["tool_calls"]] == ["{}", "[]", "1"]
 
 
+def test_a_stream_may_hold_fields_of_any_shape():
+    chunks = [{"sources": ["a"], "content": None}, {"sources": ["b"], "content": "Hi"}]
+    assert joined([*chunks, {"sources": None}]) == {"sources": ["a", "b"], "content": "Hi"}
+
+
+def test_half_an_emoji_can_be_sent_back(serve, run_on):
+    assert run_on(serve(OpenAIChat, replace(FIX, text="So \ud83d."), DONE)).status == "green"
+
+
 @pytest.mark.parametrize(
     ("kind", "field"),
     [
