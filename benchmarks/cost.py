@@ -35,6 +35,9 @@ EARLIER_HOSTED_CONTEXT = 100_000
 class Lenient(Anthropic):
     """Refuses nothing, and answers release 0.1's way of asking for fields: a forced tool call."""
 
+    def is_signed(self, headers):
+        return True  # with today's SDK, release 0.1 does not send its key as the mock wants it
+
     def check(self, body):
         pass
 

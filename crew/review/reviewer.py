@@ -56,7 +56,7 @@ def can_review(roles: Roles) -> bool:
 
 
 def review(roles: Roles, memory: Memory, changes: Sequence[FileChange]) -> Review:
-    """Have the pm-agent read the changes. Raises `Unavailable` if a part gets no usable reply."""
+    """Have the reviewer read the changes. Raises `Unavailable` if a part gets no usable reply."""
     to_read, notes = readings(memory, changes, roles.max_chars(TASK))
     result = Review(notes=notes, parts=len(to_read))
     for reading in to_read:

@@ -1,4 +1,4 @@
-"""Before green: the pm-agent reviews the diff, and the agent gets one chance to mend it."""
+"""Before green: the reviewer reads the diff, and the agent gets one chance to mend it."""
 
 from collections.abc import Iterator
 
