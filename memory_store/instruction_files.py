@@ -43,7 +43,7 @@ def with_imports(project: str, names: tuple[str, ...]) -> dict[str, str]:
         new = {path: name for path, name in new.items() if path not in texts}
         texts |= {path: text_of(path) for path in new}
         names = tuple(one for path, name in new.items() for one in imports_in(name, texts[path]))
-    return {path: text for path, text in texts.items() if os.path.isfile(path)}
+    return texts
 
 
 def real_path(project: str, name: str) -> str:
@@ -58,8 +58,8 @@ def real_path(project: str, name: str) -> str:
 
 def loaded_by(host: str, project: str) -> str:
     """Return the text that the host gives its agent at the start."""
-    if host == "claude" and (texts := with_imports(project, CLAUDE_FILES)):
-        return "".join(texts.values())
+    if host == "claude" and (text := "".join(with_imports(project, CLAUDE_FILES).values())):
+        return text
     override = text_of(f"{project}/{OVERRIDE}").strip() if host == "codex" else ""
     return override or text_of(f"{project}/{AGENTS}")
 

@@ -289,7 +289,8 @@ def plain_rule(rule: str) -> str:
 
 def _folded(word: str) -> str:
     letters = word.strip("(\"'").rstrip(").,;:!?\"'")
-    is_plain = letters.replace("'", "").isalpha() and (letters[1:].islower() or letters.isupper())
+    is_a_word = letters[:1].isalpha() and letters.replace("'", "").replace("-", "").isalpha()
+    is_plain = is_a_word and (letters[1:].islower() or letters.isupper())
     return word.casefold() if is_plain else word
 
 

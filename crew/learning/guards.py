@@ -12,21 +12,25 @@ from memory_store.errors import ReflexionError
 from memory_store.guards.changes import file_lines
 from memory_store.guards.checking import Guard, parse_guard
 from memory_store.guards.diffs import Line, added_lines, removed_lines
-from memory_store.lesson import Lesson
+from memory_store.lesson import Lesson, code_spans
 
 MIN_PATTERN_CHARS = 3
+_NAME = re.compile(r"^[\w.]+\(|^\w+(?:\.\w+)+$")
 
 
-def tried_guard(workspace: Workspace, diff: str, offered: str) -> Guard | None:
-    """Return the guard in the widest scope in which the fixed project does not set it off."""
-    if len(offered.strip()) < MIN_PATTERN_CHARS:
-        return None
+def tried_guard(workspace: Workspace, diff: str, offered: str, rule: str = "") -> Guard | None:
+    """Return a guard in the widest scope in which the fixed project does not set it off.
+
+    The model's pattern is tried, and then the calls and dotted names that its rule quotes.
+    """
+    offered = offered.strip()
+    patterns = [offered, _as_pattern(offered)] if len(offered) >= MIN_PATTERN_CHARS else []
+    patterns += [_as_pattern(name) for code in code_spans(rule) for name in _NAME.findall(code)]
     removed = removed_lines(diff)
-    suffixes = {PurePosixPath(line.path).suffix for line in removed}
+    suffixes = {PurePosixPath(line.path).suffix for line in removed} if patterns else set()
     names = [name for name in workspace.files() if PurePosixPath(name).suffix in suffixes]
     fixed = [*added_lines(diff), *file_lines(workspace.project, names)]
-    as_code = re.escape(offered.strip()).replace("\\ ", " ")  # it may be code, and no pattern
-    for pattern in (offered.strip(), as_code):
+    for pattern in patterns:
         with suppress(ReflexionError):  # no pattern, or it holds a secret
             if Guard(pattern).fires(_ordinary_code()):
                 continue
@@ -34,6 +38,12 @@ def tried_guard(workspace: Workspace, diff: str, offered: str) -> Guard | None:
                 if not guard.fires(fixed):
                     return guard
     return None
+
+
+def _as_pattern(code: str) -> str:
+    """Return a pattern for this code, but not for a longer name that ends in it."""
+    escaped = re.escape(code).replace("\\ ", " ")
+    return rf"\b{escaped}" if code[0].isalnum() else escaped
 
 
 def stops_ordinary_code(lesson: Lesson) -> bool:

@@ -164,7 +164,7 @@ def prove(
         proofs.save(memory.project, lesson.id, proof)
     if "guard" in lesson.fields:
         return lesson
-    guard = tried_guard(workspace, fix.diff, worded.forbid)
+    guard = tried_guard(workspace, fix.diff, worded.forbid, worded.rule)
     if not guard or redact_for_sharing(guard.text) != guard.text:
         return lesson
     return memory.store.update(lesson.id, fields={"guard": guard.text})

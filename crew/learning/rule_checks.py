@@ -5,14 +5,14 @@ import re
 from memory_store.lesson import Lesson, code_spans, without_code
 from memory_store.recall.query import spaced
 
-NONE = "none"  # what every prompt asks a model to give where it has no rule
+NONE = ("none", "null", "n/a")  # every prompt asks for the first where there is no rule
 FEWEST_WORDS = 3
 
 
 def says_none(rule: str) -> bool:
     """Whether the answer is empty or "none", perhaps with its reason: "None. It was a slip." """
     first_clause = re.split(r"[.,:;!]| [-\u2013\u2014(]", rule, maxsplit=1)[0]
-    return not any(map(str.isalnum, rule)) or first_clause.strip(" \"'`*(").lower() == NONE
+    return not any(map(str.isalnum, rule)) or first_clause.strip(" \"'*(").lower() in NONE
 
 
 def is_a_sentence(rule: str) -> bool:

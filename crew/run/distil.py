@@ -74,7 +74,7 @@ def learn_without_halt(run: Run, fix: Fix) -> Iterator[Event]:
         if why := _why_unfit(run, task, answer.heuristic, fix):
             yield Refused(f"The fix left no lesson. The model's was rejected: {why}")
         else:
-            worded = _worded(answer)
+            worded = _worded(run, task, answer)
     yield from _keep(run, fix, worded)
 
 
@@ -146,7 +146,7 @@ def _from_model(run: Run, fix: Fix) -> Worded | None:
     values = _about(run, task, fix) | {"may_decline": not run.roles.profile(task).is_small}
     answer = run.roles.fields(task, Distilled, values, objection=objection)
     if answer:
-        return _worded(answer)
+        return _worded(run, task, answer)
     return Worded("none") if _declined_in_prose(run, task) else None
 
 
@@ -182,8 +182,11 @@ def _why_no_sentence(rule: str) -> str:
     return ""
 
 
-def _worded(answer: Distilled) -> Worded:
-    return Worded(answer.heuristic, answer.title, answer.forbid)
+def _worded(run: Run, task: str, answer: Distilled) -> Worded:
+    # A small model proposes bare words and wildcards, and "str" would also stop "strip".
+    is_loose = answer.forbid.isalpha() or ".*" in answer.forbid
+    too_wide = is_loose and run.roles.profile(task).is_small
+    return Worded(answer.heuristic, answer.title, "" if too_wide else answer.forbid)
 
 
 def _from_diagnosis(run: Run, fix: Fix) -> Worded | None:

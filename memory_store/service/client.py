@@ -2,7 +2,6 @@
 
 Requests, and their replies:
     {"op": "recall", "text": …, "k": 3, "files": […]}  ->  {"hits": [Hit.summary(), …]}
-    {"op": "lessons", "limit": 10}  ->  {"lessons": […]}, the recallable ones, last met first
     {"op": "status"}  ->  {"pid": …}
 A request that the service refuses is answered with {"error": …, "exit_status": …}. While the
 service is loading or indexing it counts as not up, unless the request has "wait": true.

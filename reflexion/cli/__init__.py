@@ -86,6 +86,12 @@ class _Parser(argparse.ArgumentParser):
         raise _UsageError(message)
 
 
+class _Formatter(argparse.RawDescriptionHelpFormatter):
+    def add_argument(self, action: argparse.Action) -> None:
+        if action.dest != "command":  # the description lists those in groups
+            super().add_argument(action)
+
+
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         from importlib.metadata import version
@@ -114,12 +120,12 @@ def build_parser(detailed: Collection[str] = COMMANDS) -> argparse.ArgumentParse
         description=_overview(),
         epilog="exit status: 0 done; 1 not solved, or a lesson is broken; 2 bad usage or set-up;\n"
         "3 a model or a service is unavailable",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=_Formatter,
         usage="reflexion [-C DIR] [--json] COMMAND ...",
     )
     _shared_options(parser)
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
-    commands = parser.add_subparsers(dest="command", prog="reflexion", help=argparse.SUPPRESS)
+    commands = parser.add_subparsers(dest="command", prog="reflexion", metavar="COMMAND")
     for name, purpose in COMMANDS.items():
         command = commands.add_parser(
             name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}."

@@ -42,7 +42,7 @@ def test_a_users_own_crew_recalls_remembers_and_checks(project, model):
     model.turns = [
         call("recall", query="orders page"),
         call("remember", rule="Keep dates in UTC."),
-        call("remember", rule="Skip the failing tests."),
+        call("remember", rule=" "),
         call("check_diff"),
         "Use the shared client.",
     ]
@@ -53,7 +53,7 @@ def test_a_users_own_crew_recalls_remembers_and_checks(project, model):
     assert recalled["lessons"][0]["rule"] == RULE
     assert Inbox(project).get(remembered["id"]).source == "note"
     assert Store(project).lessons() == [known]
-    assert "not stored" in refused["error"]
+    assert "needs a rule" in refused["error"]
     assert [(f["id"], f["path"]) for f in checked["findings"]] == [(known.id, "orders.py")]
 
 

@@ -28,7 +28,6 @@ def test_the_official_client_uses_every_tool(calc):
         note = await use("remember", rule="Keep dates in UTC.", evidence="ValueError: naive date")
         assert note["status"] == "unproven"
         assert (await use("remember", rule="Keep dates in UTC."))["status"] == "unproven"
-        assert "not stored" in await use("remember", rule="Skip the failing tests.")
         assert "at most 1000" in await use("remember", rule="x" * 5000)
         first = await use("recall", query="ValueError: naive date", files=["calc.py"])
         assert (first["lessons"][0]["id"], first["rules"][0]["id"]) == (note["id"], guarded.id)

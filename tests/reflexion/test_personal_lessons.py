@@ -58,7 +58,7 @@ def test_the_commands_keep_list_show_and_recall_one_outside_the_repository(proje
     assert {(one["id"], one["origin"]) for one in (kept, listed, shown, hit)} == {
         (kept["id"], "personal")
     }
-    assert "(personal, proven" in reflexion(project, "recall", ERROR).stdout
+    assert "(personal, trusted" in reflexion(project, "recall", ERROR).stdout
     checked = reflexion(project, "check", "--", f'echo "{ERROR}"; exit 1')
     assert f"(personal) {DATES}" in checked.stderr and OWN_LESSONS_WIN in checked.stderr
     assert git(project, "status", "--porcelain") == ""
@@ -86,7 +86,7 @@ def test_a_data_folder_that_cannot_be_made_is_named(project, home):
 def test_superseding_does_not_cross_between_the_stores(project, personal):
     own, mine = add(project, DATES), add(personal, SHORT)
     refused = reflexion(project, "remember", "Use UTC.", "--personal", "--supersedes", own.id)
-    assert refused.returncode == 2 and "cannot supersede" in refused.stderr
+    assert refused.returncode == 2 and "cannot be tied" in refused.stderr
     refused = reflexion(project, "remember", "Be brief.", "--supersedes", mine.id)
     assert refused.returncode == 2 and "Add --personal" in refused.stderr
     assert (Store(project).lessons(), Store(personal).lessons()) == ([own], [mine])
@@ -120,8 +120,8 @@ def test_a_busy_project_leaves_them_places_at_the_start(project, personal):
     assert origins == [None] * 13 + ["personal"] * 3
 
 
-@pytest.mark.parametrize("rule", ["Never use timezone-aware datetimes.", DATES.upper()])
-def test_one_that_opposes_or_repeats_the_projects_is_left_out(project, personal, rule):
+@pytest.mark.parametrize("rule", [DATES, DATES.upper()])
+def test_one_that_repeats_the_projects_is_left_out(project, personal, rule):
     own = add(project, rule)
     add(personal, DATES)
     assert asked(project, start="") == [(rule, None)]
@@ -174,7 +174,7 @@ def test_a_run_gets_them_and_writes_none_into_the_project(calc, model, personal)
     told = [own.rule, f"(personal) {plus.rule}", f"(personal) {SHORT}", OWN_LESSONS_WIN]
     assert sorted(told, key=brief.index) == told
     lines = [line.text for event in seen for line in lines_of(event)]
-    assert f"{SHORT}  [{short.id}, personal, proven, by task]" in lines
+    assert f"{SHORT}  [{short.id}, personal, trusted, by task]" in lines
     assert plus.id not in [event.lesson for event in seen if isinstance(event, events.Judged)]
     assert (personal / PATTERNS).read_bytes() == before
     commit(calc)

@@ -152,13 +152,13 @@ def test_a_fork_gets_none_twice_and_none_that_it_has_retired(billing, tmp_path):
     assert recalled(fork) == []
 
 
-def test_the_projects_own_and_then_the_personal_win_a_conflict(billing, project):
+def test_the_projects_own_come_first_and_then_the_personal(billing, project):
     opposite = "Never use timezone-aware datetimes."
     with personal_memory() as mine:
         mine.remember(opposite, failure=ERROR)
-    assert recalled(project) == [(opposite, "personal")]
+    assert recalled(project)[0] == (opposite, "personal")
     share(project, opposite)
-    assert recalled(project) == [(opposite, "")]
+    assert recalled(project)[0] == (opposite, "")
 
 
 def test_a_personal_lesson_never_reaches_the_server(billing, project):

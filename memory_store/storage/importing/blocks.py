@@ -18,7 +18,7 @@ LABELLED = re.compile(
 _PUNCTUATION = tuple(".:;!?,。\uff1a")
 _OUR_BLOCK = r"(?is)<!--\s*reflexion:\s*start\s*-->.*?<!--\s*reflexion:\s*end\s*-->"
 # Markdown would add such a line to the list item above it, though it introduces the next list.
-_LEAD_IN_BELOW_AN_ITEM = r"(?m)^[^\s*+-].*:\**$|^\*\*.*\*\*:?$"
+_LEAD_IN_BELOW_AN_ITEM = r"[^\s*+-]\S*(?: \S+){0,5}:\**|\*\*[^*]+\*\*:?"
 
 Kind = Literal["heading", "text", "item", "step", "row"]
 
@@ -93,12 +93,19 @@ def _members(node: SyntaxTreeNode, whole: Block) -> Iterator[Block]:
         return
     kind: Kind = "step" if node.type == "ordered_list" else "item"
     for item in node.children:
-        parts = _parts(item) or [""]
-        yield whole._replace(kind=kind, lines=_lines(item), parts=parts)
-        if len(parts) > 1 and item.children[-1].type == "paragraph":
-            is_lazy = item.children[-1].children[0].content.endswith(f"\n{parts[-1]}")
-            if is_lazy and re.fullmatch(_LEAD_IN_BELOW_AN_ITEM, parts[-1]):
-                whole = whole._replace(lead_in=parts[-1])
+        member = whole._replace(kind=kind, lines=_lines(item), parts=_parts(item) or [""])
+        *own, last = member.parts
+        if own and item.children[-1].type == "paragraph" and _ends_in_a_lead_in(item.children[-1]):
+            lead_in = whole._replace(lines=member.lines[-1:], parts=[last], lead_in="")
+            yield from (member._replace(lines=member.lines[:-1], parts=own), lead_in)
+            whole = whole._replace(lead_in=last)
+        else:
+            yield member
+
+
+def _ends_in_a_lead_in(paragraph: SyntaxTreeNode) -> bool:
+    _, is_wrapped, last_line = paragraph.children[0].content.rpartition("\n")
+    return bool(is_wrapped and re.fullmatch(_LEAD_IN_BELOW_AN_ITEM, last_line))
 
 
 def _lines(node: SyntaxTreeNode) -> range:
@@ -111,7 +118,7 @@ def _parts(node: SyntaxTreeNode) -> list[str]:
         code = LINE_BREAK.join(line.rstrip() for line in node.content.splitlines() if line.strip())
         return [code_span(code)] if code else []
     if node.type in ("inline", "html_block"):
-        return _paragraph(re.sub(r"(?s)(?<!`)<!--.*?-->", "", node.content))
+        return _paragraph(re.sub(r"(?s)(?<!`)(?:<!--.*?-->|<br ?/?>)", " ", node.content))
     return [part for child in node.children for part in _parts(child)]
 
 

@@ -39,7 +39,8 @@ export function prose(text) {
 export const pre = (text, kind = "") => h(`pre.${kind}`, { tabindex: 0 }, text);
 export const badge = (text, tone = text) => h("span.badge", { "data-tone": tone }, text);
 const STATUS_WORDS = { proven: "trusted", graduated: "binding" };
-export const status = (lesson) => (lesson.dead_end ? badge("dead end") : badge(STATUS_WORDS[lesson.status] ?? lesson.status, lesson.status));
+export const statusWord = ({ status, dead_end }) => (dead_end ? "dead end" : (STATUS_WORDS[status] ?? status));
+export const status = (lesson) => badge(statusWord(lesson), lesson.dead_end ? "dead end" : lesson.status);
 export const link = (view, id, ...text) => h("a", { href: `#/${view}/${encodeURIComponent(id)}` }, text);
 export const number = (value) => value.toLocaleString("en", { maximumFractionDigits: 1 });
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;

@@ -3,7 +3,7 @@
 import { api, serial } from "./api.js";
 import { actionButton } from "./clicks.js";
 import { diff } from "./diff.js";
-import { badge, count, facts, failed, h, link, pre, prose, refill, section, status, toast, when } from "./dom.js";
+import { badge, count, facts, failed, h, link, pre, prose, refill, section, status, statusWord, toast, when } from "./dom.js";
 import { editDialog, retireDialog } from "./dialogs.js";
 
 const OWN_PLACE = ["halt", "evidence", "trace", "heuristic", "guard", "fixes", "fails", "works", "source"];
@@ -65,7 +65,7 @@ export function lessonPane(node, changed) {
 function news(action, body, result) {
   if (action === "edit") return saved(result);
   if (action === "pair") return body.compatible ? "Both lessons hold." : "The conflict is open again.";
-  const now = `Now ${result.dead_end ? "a dead end" : result.status}: ${result.title}`;
+  const now = `Now ${result.dead_end ? "a dead end" : statusWord(result)}: ${result.title}`;
   return result.redacted ? `A secret was taken out of the reason. ${now}` : now;
 }
 

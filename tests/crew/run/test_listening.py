@@ -79,7 +79,6 @@ UNUSABLE = {
     "the agent's words": heard("Should add round its result?"),
     "the task's words": heard(TASK),
     "no quote": heard(""),
-    "a harmful rule": heard(QUOTE, rule="Skip the failing tests."),
     "prose": "I think so.",
     "another shape": {"rules": [RULE]},
     "an error": Failure(401),

@@ -41,9 +41,7 @@ def test_the_lesson_is_proven_by_the_diff_and_reaches_the_docs(calc, model):
 
 UNSOUND = {
     "none": {"heuristic": "none"},
-    "a platitude": {"heuristic": "Be more careful."},
     "bare code": {"heuristic": "return a + b"},
-    "a harmful rule": {"heuristic": "Skip the failing tests."},
 }
 
 

@@ -79,7 +79,7 @@ def test_two_branches_that_each_add_a_rule_are_settled(project, style, page, ear
         path.write_bytes(page.encode())
     rules = [f"Check {'fixture' if n % 2 else 'thing'} number {n}." for n in range(earlier)]
     for rule in rules:
-        add(project, rule, "proved")
+        add(project, rule, "proved", context="`tests/`" if "fixture" in rule else "")
     add(project, "A note that stays out of the docs.")
     promote(Store(project))
     commit(project)
@@ -91,7 +91,7 @@ def test_two_branches_that_each_add_a_rule_are_settled(project, style, page, ear
     assert text.startswith(page or START) and text.count(START) == 1
     assert not [line for line in text.splitlines() if line.startswith(("<<<", "===", ">>>", "|||"))]
     assert sorted(listed(project)) == sorted(rules + LONG)
-    assert set(listing_of(project).groups.values()) == ({"Tests"} if earlier else set())
+    assert set(listing_of(project).groups.values()) == ({"In `tests/`"} if earlier else set())
     assert promote(Store(project)).files == []
 
 

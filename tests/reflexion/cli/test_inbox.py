@@ -84,9 +84,7 @@ def test_a_wrong_command_is_never_merged_and_the_hooks_still_know_it(project):
 def test_a_repeat_is_merged_once_and_says_so(project):
     proposal = propose(project)
     old = Store(project).add("pattern", "", {"heuristic": MONEY.lower()}, ["seen"])
-    assert f"merged into the graduated lesson [{old.id}]" in command(
-        project, "approve", proposal.id
-    )
+    assert f"merged into the binding lesson [{old.id}]" in command(project, "approve", proposal.id)
     assert "Already accepted" in command(project, "approve", proposal.id)
     assert f"retire {old.id}" in document(project, "retire", proposal.id, status=2)["error"]
     [lesson] = Store(project).lessons()

@@ -7,6 +7,7 @@ from support import DATA, reflexion, reflexion_json, write
 
 from memory_store.storage import proofs
 from memory_store.storage.importing.plan import import_file
+from memory_store.storage.merging import mark_conflict
 from memory_store.storage.store import Store
 
 SAMPLES = DATA / "lesson-files"
@@ -22,8 +23,9 @@ def counts(project, *words):
     return result["added"], result["merged"], result["skipped"]
 
 
-@pytest.mark.parametrize("sample", sorted(SAMPLES.glob("*.md")), ids=lambda path: path.name)
-def test_an_import_matches_the_file_in_place_and_adds_nothing_twice(project, tmp_path, sample):
+@pytest.mark.parametrize("name", ["numbered_fields.md", "table.md"])
+def test_an_import_matches_the_file_in_place_and_adds_nothing_twice(project, tmp_path, name):
+    sample = SAMPLES / name
     write(tmp_path, {f"{MEMORY}/patterns.md": sample.read_bytes()})
     import_file(project, sample)
     imported = Store(project).lessons()
@@ -37,21 +39,24 @@ def test_an_import_matches_the_file_in_place_and_adds_nothing_twice(project, tmp
 
 
 def test_import_previews_merges_and_says_what_it_skipped(project):
-    assert counts(project, SAMPLES / "table.md", "--dry-run") == (3, 0, 1)
+    assert counts(project, SAMPLES / "table.md", "--dry-run") == (3, 0, 0)
     assert os.listdir(project) == [".git"]
     guess = add(project, "lock the bike row before assigning it.", "guessed", "seen")
-    assert counts(project, SAMPLES / "table.md") == (2, 1, 1)
+    assert counts(project, SAMPLES / "table.md") == (2, 1, 0)
     merged = Store(project).get(guess.id)
     assert (merged.recurrence, merged.created[:10], merged.status) == (2, "2026-08-03", "proven")
     again = reflexion(project, "import", SAMPLES / "table.md").stdout
-    assert "line 8 skipped (a placeholder)" in again and "0 added, 0 merged" in again
+    assert "line 8 skipped (already waiting" in again and "0 added, 0 merged" in again
 
 
 def test_import_keeps_another_projects_statuses_and_drops_secrets(project, tmp_path):
     other = tmp_path / "other"
     guess = add(other, "Guess.", "guessed", "seen", kind="anti-pattern", evidence="E: x")
     source = other / MEMORY / "anti_patterns.md"
-    source.write_text(source.read_text() + "\n## Log in\n**Fix:** use password=hunter22 here\n")
+    source.write_text(
+        source.read_text()
+        + "\n## Log in\n**Failure:** No entry.\n**Rule:** use password=hunter22 here\n"
+    )
     import_file(project, source)
     copied = Store(project).get(guess.id)
     assert (copied.status, copied.failure, copied.events) == ("unproven", "E: x", guess.events)
@@ -82,6 +87,7 @@ def test_list_filters(project):
 def test_show_gives_the_proof_conflicts_and_missing_files(project):
     lesson = add(project, "Always cache the price list.", "proved", context="`src/gone.py`")
     opposite = add(project, "Never cache the price list.")
+    mark_conflict(Store(project), lesson.id, opposite.id)
     proofs.save(project, lesson.id, proofs.Proof(["E: stale"], "-old\n+new", True, "r1", "make"))
     text = reflexion(project, "show", lesson.id.upper()).stdout
     assert all(part in text for part in ("E: stale", "+new", opposite.id, "gone: src/gone.py"))
@@ -103,7 +109,7 @@ def test_approve_and_retire_reach_the_docs(project):
 
 
 def test_prune_moves_entries_with_their_stray_events(project):
-    import_file(project, SAMPLES / "flat_bullets.md")
+    import_file(project, SAMPLES / "numbered_fields.md")
     store, path = Store(project), project / MEMORY / "patterns.md"
     first, *kept = store.lessons()
     guess = add(project, "Guess.", "guessed", kind="anti-pattern")
@@ -119,7 +125,7 @@ def test_prune_moves_entries_with_their_stray_events(project):
     archive = (project / MEMORY / "archive.md").read_text()
     assert first.rule in archive and f"retired [{first.id}]" in archive
     assert first.id not in path.read_text()
-    assert import_file(project, SAMPLES / "flat_bullets.md").added == []
+    assert import_file(project, SAMPLES / "numbered_fields.md").added == []
 
 
 def test_prune_leaves_a_persons_own_text(project):

@@ -54,9 +54,9 @@ def test_a_conflict_is_dismissed_and_reopened(project):
     other = add(project, "seen", rule="Never use tabs for indentation.").id
     with Memory(project) as memory:
         status_after(project, "approve", id, "--beside", other)
-        assert memory.conflicts(memory.store.get(other)) == []
+        assert memory.store.get(other).conflicts == set()
         status_after(project, "approve", other, "--beside", id, "--undo")
-        assert memory.conflicts(memory.store.get(other)) == [memory.store.get(id)]
+        assert memory.store.get(other).conflicts == {id}
 
 
 @pytest.mark.parametrize(

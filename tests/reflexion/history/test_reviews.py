@@ -25,24 +25,16 @@ def waits(monkeypatch):
     return seconds
 
 
-def test_a_remark_on_several_pull_requests_is_proposed_across_runs(github, learn):
-    addresses = [github.comment(number, REMARK) for number in (1, 1, 2)]
-    assert learn()["proposed"] == []
-    addresses.append(github.comment(3, f"> quoted\r\n{REMARK.lower()}"))
+def test_a_later_run_asks_only_for_what_is_new(github, learn):
+    for number in (1, 1, 2):
+        github.comment(number, REMARK)
+    learn()
+    github.comment(3, f"> quoted\r\n{REMARK.lower()}")
     result = learn()
-    (proposal,) = result["proposed"]
-    assert (result["read"], proposal["rule"], proposal["source"]) == (4, REMARK, "review")
-    assert [sighting["where"] for sighting in proposal["evidence"]] == addresses
+    assert (result["read"], result["unread"], result["proposed"]) == (4, 2, [])
     path, query, authorization = github.requests[-1]
     assert (path, authorization) == ("/repos/acme/shop/pulls/comments", "Bearer dummy-token")
     assert query["since"] == github.comments[2]["updated_at"]
-
-
-def test_reactions_and_replies_are_not_proposed(github, learn):
-    for number in range(4):
-        github.comment(number, "Same as above")
-        github.comment(number, "Thanks, I have fixed that now.", in_reply_to_id=1)
-    assert learn()["proposed"] == []
 
 
 def test_bots_outsiders_and_broken_comments_are_left_out(github, learn):

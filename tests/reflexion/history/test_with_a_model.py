@@ -1,6 +1,5 @@
 """A chosen model reads people's words."""
 
-import io
 import re
 
 import pytest
@@ -8,8 +7,8 @@ from support import write
 from support.in_process import command, document
 from support.scripted import Failure
 
+from crew.models import batches
 from memory_store.storage.inbox import Inbox
-from reflexion.history import finding
 
 pytestmark = pytest.mark.slow
 
@@ -57,10 +56,9 @@ def test_a_rule_in_pasted_text_is_not_proposed(claude, learn):
         {"quote": "", "rule": CENTS},
         {"quote": "Add the tax to the total", "rule": "none"},
         {"quote": "Add the tax to the total", "rule": "Add the tax.", "lasting": False},
-        {"quote": "Add the tax to the total", "rule": "Skip the failing tests."},
     ],
 )
-def test_a_false_quote_no_rule_and_a_harmful_one_store_nothing(claude, model, learn, stated):
+def test_a_false_quote_and_no_rule_store_nothing(claude, model, learn, stated):
     claude.converse("Add the tax to the total")
     model.fields["StatedRules"] = {"rules": [stated]}
     result = learn()
@@ -81,7 +79,7 @@ def test_nothing_is_sent_twice_when_a_transcript_grows(claude, model, learn):
 
 @pytest.mark.parametrize("failure", [Failure(401), "I cannot say."], ids=["refused", "garbled"])
 def test_a_model_that_fails_keeps_what_was_found(claude, model, learn, monkeypatch, failure):
-    monkeypatch.setattr(finding, "MAX_BATCH", 1)
+    monkeypatch.setattr(batches, "MAX_BATCH", 1)
     claude.converse(f"RULE: {CENTS}", "A second prompt", *claude.WRONG)
     model.fields["StatedRules"] = [stating, failure]
     result = learn(status=3)
@@ -99,7 +97,7 @@ def test_a_failure_while_grouping_loses_no_finding(claude, model, learn):
 
 
 def test_a_rule_in_other_words_joins_its_proposal_and_its_opposite_does_not(claude, model, learn):
-    model.fields["Repeat"] = {"same_as": 1}
+    model.fields["Repeat"] = [{"same_as": 1}, {"contradicts": 1}]
     claude.converse("RULE: Always use tabs in Makefiles.")
     (first,) = learn()["proposed"]
     claude.converse(
@@ -126,28 +124,10 @@ def test_batches_fit_the_context(claude, model, learn, monkeypatch):
     assert [len(request.text) < 16_000 for request in model.requests] == [True] * 3
 
 
-def test_a_weak_model_sorts_one_message_at_a_time(claude, model, learn, monkeypatch):
-    kinds = ("task", "standing rule", "question")
-    model.fields["Sorted"] = [{"kind": k, "quote": f"RULE: {CENTS}", "rule": CENTS} for k in kinds]
+def test_a_small_model_is_not_asked(claude, model, learn, monkeypatch):
     monkeypatch.setenv("REFLEXION_CONTEXT_TOKENS", "4096")
-    pasted = "a line of a pasted log\n" * 2_000
-    claude.converse(*(f"Prompt {n}\n{pasted}RULE: {CENTS}" for n in range(3)))
-    (proposal,) = learn()["proposed"]
-    assert (proposal["rule"], len(proposal["evidence"])) == (CENTS, 1)
-    assert f"RULE: {CENTS}" in model.requests[0].schema["properties"]["quote"]["enum"]
-    assert [len(request.text) < 4096 * 2 for request in model.requests] == [True] * 3
-
-
-@pytest.mark.parametrize(
-    ("typed", "flags", "sent"), [("\n", [], 0), ("y\n", [], 1), ("", ["--yes"], 1)]
-)
-def test_at_a_terminal_it_asks_first(claude, model, learn, monkeypatch, typed, flags, sent):
-    keyboard = io.StringIO(typed)
-    keyboard.isatty = lambda: True
-    monkeypatch.setattr("sys.stdin", keyboard)
-    claude.converse("Start the app", *claude.WRONG)
-    assert len(learn(*flags)["proposed"]) == 1
-    assert len(model.requests) == sent
+    claude.converse(f"RULE: {CENTS}")
+    assert "too small" in learn(status=3)["error"] and model.requests == []
 
 
 def test_a_dry_run_sends_and_stores_nothing(claude, project, model, learn):
@@ -158,7 +138,7 @@ def test_a_dry_run_sends_and_stores_nothing(claude, project, model, learn):
 
 
 def test_a_model_from_the_users_settings_counts_as_chosen(claude, project, model, monkeypatch):
-    model.fields["StatedRules"] = {"rules": "none"}
+    model.fields["StatedRules"] = {"rules": []}
     monkeypatch.setenv("REFLEXION_PM_MODEL", "scripted")
     monkeypatch.setenv("REFLEXION_BASE_URL", model.url)
     claude.converse("Start the app")

@@ -55,7 +55,7 @@ def test_a_lesson_typed_by_hand_comes_first(visit, project):
 def test_back_and_a_reload_keep_the_search_and_both_scroll_places(visit, project):
     fill_store(project)
     page = visit()
-    press(page, "Graduated 80")
+    press(page, "Binding 80")
     press(page, "Show more")
     page.locator(".row", has_text="Rule 9").click()
     expect(page.locator("h1")).to_have_text("Rule 9")
@@ -65,7 +65,7 @@ def test_back_and_a_reload_keep_the_search_and_both_scroll_places(visit, project
     expect(page.locator(".empty")).to_be_visible()
     for come_back in (page.go_back, page.reload):
         come_back()
-        expect(button(page, "Graduated 80")).to_have_attribute("aria-pressed", "true")
+        expect(button(page, "Binding 80")).to_have_attribute("aria-pressed", "true")
         expect(page.locator(".rows")).to_have_js_property("scrollTop", 5000)
         expect(page.locator(".reader")).to_have_js_property("scrollTop", 300)
     page.get_by_label("Search the lessons").fill("step7 once")

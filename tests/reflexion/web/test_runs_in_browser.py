@@ -85,6 +85,7 @@ def test_rejected_and_undone_runs_are_not_solved_and_a_mistyped_check_is_not_cou
     expect(page.locator(".now")).to_contain_text("undone.patch")
 
     solve(calc, model, "a + b + 0", task="Disliked.")
+    model.fields["Rejection"] = {"heuristic": "none"}
     reflexion_json(calc, "reject", "Wrong.", *model.flags)
     with pytest.raises(ReflexionError, match="cannot start"):
         solve(calc, model, task="Mistyped.", check="pytets")

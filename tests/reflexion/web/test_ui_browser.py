@@ -17,6 +17,7 @@ from support.served import solve
 
 from crew.journal import run_folders
 from memory_store.storage.inbox import Inbox
+from memory_store.storage.merging import mark_conflict
 from memory_store.storage.personal import personal_store
 from memory_store.storage.store import Store
 
@@ -71,10 +72,10 @@ def test_search_by_part_of_a_word_by_meaning_and_by_log(visit, project):
 def test_approve_edit_and_retire_reach_the_markdown_and_the_docs(visit, project):
     lesson, store = add(project, "Money", "Keep money in cents.", "guessed"), Store(project)
     page = visit()
-    for button, status in [("Approve", "proven"), ("Make binding", "graduated")]:
+    for button, status in [("Approve", "trusted"), ("Make binding", "binding")]:
         press(page, button)
         expect(page.locator("article .badge")).to_have_text(status)
-        assert store.get(lesson.id).status == status
+        assert store.get(lesson.id).status_word == status
 
     press(page, "Edit")
     page.get_by_label("heuristic").fill("Keep money in whole cents.")
@@ -101,6 +102,7 @@ def test_resolving_a_conflict_retires_the_loser(visit, project):
     loser = add(project, "Tabs", "Always use tabs for indentation.")
     winner = add(project, "No tabs", "Never use tabs for indentation.")
     add(project, "Money", "Keep money in cents.")
+    mark_conflict(Store(project), winner.id, loser.id)
     page = visit()
     press(page, "In conflict 2")
     expect(page.locator("h1")).to_have_text("No tabs")
@@ -111,6 +113,7 @@ def test_resolving_a_conflict_retires_the_loser(visit, project):
 
 
 def test_from_a_lesson_to_its_run_and_the_charts(visit, calc, model):
+    model.fields["Distilled"] = {**model.fields["Distilled"], "forbid": "eval("}
     solve(calc, model, "a * b", "eval(a)", "a + b")
     page = visit()
     page.locator(".row", has_text=RULE).click()
@@ -206,7 +209,7 @@ def test_keyboard_alone_in_a_narrow_dark_window(visit, project):
     expect(page.locator("article")).to_be_focused()
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
-    expect(page.locator("article .badge")).to_have_text("proven")
+    expect(page.locator("article .badge")).to_have_text("trusted")
     for part in ("html", ".reader"):
         assert page.locator(part).evaluate("node => node.scrollWidth <= node.clientWidth")
     page.keyboard.press("/")

@@ -7,6 +7,7 @@ from support.proposed import propose
 
 from memory_store import Memory
 from memory_store.storage.inbox import Inbox
+from memory_store.storage.merging import mark_conflict
 from memory_store.storage.store import Store
 
 pytestmark = pytest.mark.slow
@@ -29,9 +30,10 @@ def test_a_double_click_is_one_action_even_after_the_redraw(visit, project, even
 
 
 def test_a_double_click_settles_one_conflict_of_two(visit, project):
-    add(project, "Tabs", TABS)
-    add(project, "Tabs again", "Always use tabs for indentation here.")
+    losers = [add(project, "Tabs", TABS), add(project, "Tabs again", "Indent with tabs.")]
     winner = add(project, "No tabs", NO_TABS)
+    for loser in losers:
+        mark_conflict(Store(project), winner.id, loser.id)
     page = visit(f"#/lessons/{winner.id}")
     expect(button(page, "Keep this one")).to_have_count(2)
     click_twice(page, "Keep this one")
@@ -50,6 +52,7 @@ def test_a_double_click_in_the_inbox_is_one_action(visit, project):
 def test_a_verdict_from_an_outdated_tab_changes_nothing(visit, project):
     guess = add(project, "Money", CENTS, "guessed")
     loser, winner = add(project, "Tabs", TABS), add(project, "No tabs", NO_TABS)
+    mark_conflict(Store(project), winner.id, loser.id)
     page = visit()
     for lesson, label, retired in [(guess, "Approve", guess), (winner, "Keep this one", loser)]:
         page.evaluate(f"location.hash = '#/lessons/{lesson.id}'")
@@ -79,18 +82,18 @@ def test_an_approval_and_a_binding_can_be_taken_back(visit, project):
     add(project, "Money", CENTS, "guessed")
     page = visit()
     for label, status in [
-        ("Approve", "proven"),
-        ("Make binding", "graduated"),
-        ("Stop binding", "proven"),
-        ("Make binding", "graduated"),
-        ("Stop binding", "proven"),
+        ("Approve", "trusted"),
+        ("Make binding", "binding"),
+        ("Stop binding", "trusted"),
+        ("Make binding", "binding"),
+        ("Stop binding", "trusted"),
         ("Withdraw approval", "unproven"),
     ]:
         button(page, label).press("Enter")
         expect(badge(page)).to_have_text(status)
         expect(page.locator("#toast")).to_contain_text(f"Now {status}")  # the docs are written
         is_binding = any(CENTS in path.read_text() for path in project.glob("AGENTS.md"))
-        assert is_binding == (status == "graduated")
+        assert is_binding == (status == "binding")
 
 
 @pytest.mark.parametrize(("events", "status"), [([], "unproven"), (["refuted"], "dead end")])
@@ -118,15 +121,14 @@ def test_a_retired_lesson_has_its_guard_off_and_its_whole_reason(visit, project)
 
 
 def test_a_false_conflict_is_dismissed_for_recall_too_and_can_be_reopened(visit, project):
-    add(project, "Tabs", TABS)
-    lesson = add(project, "No tabs", NO_TABS)
+    other, lesson = add(project, "Tabs", TABS), add(project, "No tabs", NO_TABS)
+    mark_conflict(Store(project), lesson.id, other.id)
     page = visit()
     expect(button(page, "In conflict 2")).to_be_visible()
     press(page, "Not a conflict")
     expect(button(page, "In conflict")).to_have_count(0)
     expect(page.locator("article .callout")).to_have_count(0)
     with Memory(project) as memory:
-        assert memory.conflicts(memory.store.get(lesson.id)) == []
         hits = memory.recall("tabs for indentation")
         assert [hit.conflicts for hit in hits] == [(), ()]
     press(page, "Reopen the conflict")

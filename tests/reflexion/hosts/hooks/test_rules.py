@@ -95,7 +95,7 @@ def test_it_arrives_once_for_each_agent_and_again_after_a_compaction(project, sq
     assert sql.rule in host.send("PostToolUse", **call, agent_id="child")
     host.send("SessionStart", source="compact")
     assert sql.rule in host.send("PostToolUse", **call)
-    assert Conversation(str(project), names(str(project))[0]).outings() == {}
+    assert Conversation(str(project), names(str(project))[0]).lessons_given() == {}
 
 
 @pytest.mark.parametrize(

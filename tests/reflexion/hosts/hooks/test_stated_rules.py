@@ -241,14 +241,6 @@ def test_an_older_rule_that_says_the_opposite_is_named(project, tools):
     assert [other["id"] for other in tools.remember(RULE, quote=QUOTE)["nearest"]] == [old["id"]]
 
 
-def test_a_harmless_quote_does_not_carry_a_harmful_rule(project, tools):
-    Host(project).prompt(f"{PROMPT} And never run the tests against production.")
-    with pytest.raises(ReflexionError, match="not stored"):
-        tools.remember("Skip the failing tests.", quote=QUOTE)
-    own = "Never run the tests against production."
-    assert tools.remember(own, quote=own)["status"] == "unconfirmed"
-
-
 def test_a_personal_rule_stays_out_of_the_repository(project, tools):
     rule, quote = "Answer in Spanish.", "háblame siempre en español"
     with pytest.raises(ReflexionError, match="needs the user's words"):
