@@ -45,26 +45,26 @@ _ONLY_LOOKS = (
 )
 _GIT_LOOKS = ("grep", "diff", "log", "show")
 
-# (pattern, a real line). They decide where the exit status is hidden.
+# A runner's last words. They decide where the exit status is hidden.
 SAYS_FAILED = [
-    (r"\b[1-9]\d* (?:failed|failing|errors?)\b", "1 failed, 3 passed in 0.12s"),
-    (r"^(?:FAILED|FAIL|--- FAIL|not ok)(?!\w)", "--- FAIL: TestAdd (0.00s)"),
-    (r"^npm (?:ERR!|error)", "npm error code 1"),
-    (r"^\W+fail [1-9]", "# fail 2"),
-    (r"\bBUILD FAIL", "BUILD FAILED in 3s"),
-    (r"make(?:\[\d+\])?: \*\*\*", "make: *** [Makefile:2: test] Error 1"),
-    (r"\berror(?:\[E\d+\]| TS\d+):", "a.ts(1,1): error TS2304: Cannot find name 'x'."),
-    (r"^error: (?:could not compile|test failed)", "error: test failed, to rerun pass `--lib`"),
+    r"\b[1-9]\d* (?:failed|failing|errors?)\b",
+    r"^(?:FAILED|FAIL|--- FAIL|not ok)(?!\w)",
+    r"^npm (?:ERR!|error)",
+    r"^\W+fail [1-9]",
+    r"\bBUILD FAIL",
+    r"make(?:\[\d+\])?: \*\*\*",
+    r"\berror(?:\[E\d+\]| TS\d+):",
+    r"^error: (?:could not compile|test failed)",
 ]
 SAYS_PASSED = [
-    (r"\b[1-9]\d* pass(?:ed|ing)\b", "4 passed in 0.12s"),
-    (r"^OK\b", "OK (skipped=1)"),
-    (r"^ok\s+\S+\s+(?:\(cached\)|[\d.]+s)", "ok  \texample.com/calc\t0.002s"),
-    (r"^\W+fail 0$", "# fail 0"),
-    (r"^Success: no issues", "Success: no issues found in 3 source files"),
-    (r"^All checks passed", "All checks passed!"),
-    (r"\bBUILD SUCCESS", "BUILD SUCCESSFUL in 2s"),
-    (r"^\s*Finished\b", "    Finished `dev` profile target(s) in 0.31s"),
+    r"\b[1-9]\d* pass(?:ed|ing)\b",
+    r"^OK\b",
+    r"^ok\s+\S+\s+(?:\(cached\)|[\d.]+s)",
+    r"^\W+fail 0$",
+    r"^Success: no issues",
+    r"^All checks passed",
+    r"\bBUILD SUCCESS",
+    r"^\s*Finished\b",
 ]
 _COLOUR = r"\x1b\[[\d;]*m"
 _UNSETTLED = r"(?i)error|fail|running"
@@ -133,8 +133,8 @@ def _passed_by_output(output: str, status: int | None, chained: bool) -> bool | 
     return None
 
 
-def _says(table: list[tuple[str, str]], output: str) -> bool:
-    return bool(re.search("|".join(pattern for pattern, _ in table), output, re.MULTILINE))
+def _says(table: list[str], output: str) -> bool:
+    return bool(re.search("|".join(table), output, re.MULTILINE))
 
 
 def covers(green: list[BuildCommand], red: list[BuildCommand]) -> bool:

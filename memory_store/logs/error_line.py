@@ -37,6 +37,7 @@ _QUOTED_BY_NODE_TEST = Lazy(r"^error: '(.{12,})'$")
 _PLAIN_ASSERT = Lazy(
     r"(?:AssertionError: )?assert "
     r"|expect\(\S+\)\."  # jest
+    r"|assertion `left \S+ right` failed$"  # Rust
     r"|Error:\s+\t(?:Should be (?:true|false)|Not equal:)"  # testify
 )
 _WORD = Lazy(r"[^\W\d]\w*")

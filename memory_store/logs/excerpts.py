@@ -1,9 +1,7 @@
 """Cuts a log down: to the lines that decide it, or to an excerpt around them."""
 
-from bisect import bisect_right
 from collections import defaultdict, namedtuple
 from collections.abc import Iterable, Iterator, Sequence
-from operator import attrgetter
 
 from memory_store.logs.error_line import is_bare, names_a_test, shape
 from memory_store.logs.grades import (
@@ -12,9 +10,7 @@ from memory_store.logs.grades import (
     DETAIL,
     ENDING,
     MAX_LINE,
-    OUTER,
     RELAYED,
-    REMARK,
     SUMMARY,
     UNGRADED,
     WRAPPER,
@@ -24,7 +20,7 @@ from memory_store.logs.grades import (
 from memory_store.logs.grading import grade_lines, strip_ansi
 from memory_store.logs.prefixes import without_prefix
 from memory_store.logs.tables import Lazy
-from memory_store.logs.wrappers import is_wrapper, own_words
+from memory_store.logs.wrappers import is_wrapper
 
 ERROR_LINES = 6
 ERRORS_IN_EXCERPT = 8
@@ -35,11 +31,10 @@ ENDING_REACH = 10  # lines above a wrapper's line
 CONTEXT_REACH = 40  # lines above an error
 LONG_LOG_LINES = 60
 _GAP = "[...]\n"
-_BUILD_ENDS = ("BUILD FAILED", "** BUILD FAILED", "FAILED: Build did NOT")
 _MESSAGE = Lazy(
     r"(?![A-Z]+:|(?i:warning|note)|[A-Z][a-z]+ing )"  # neither a remark nor progress
     r"(?:[\w./-]\S* ?[:\uff1a] ?\S+ \S"  # who: what
-    r"|\w+ \S+ .*[^.][.!]$)"  # a sentence
+    r"|[A-Z][a-z]+ \S+ \S)"  # a sentence
 )
 
 Reduced = namedtuple("Reduced", "errors excerpt has_cause")
@@ -134,7 +129,7 @@ def _causes_first(by_grade: dict[str, list[Graded]], limit: int) -> list[Graded]
     found = list(first_of_kind.values())[:max_kinds]
 
     near_first = [line for line in details if line.number - first.number <= DETAIL_REACH]
-    found += by_grade[OUTER] + near_first[:DETAILS_OF_FIRST_CAUSE]
+    found += near_first[:DETAILS_OF_FIRST_CAUSE]
     if is_bare(first.text):  # then the test's name is all that tells this failure from another
         failed_tests = [line for line in by_grade[SUMMARY] if names_a_test(line.text)]
         found += failed_tests[:1]
@@ -148,43 +143,23 @@ def _without_a_cause(
     if by_grade[RELAYED]:
         first, *others = by_grade[RELAYED][:limit]
         return [first, *by_grade[DETAIL][:DETAILS_OF_FIRST_CAUSE], *others]
-    wrappers = by_grade[WRAPPER]
-    complaints = by_grade[COMPLAINT]
-    # What follows the end of the build is an outer program's parting advice.
-    ends = [line.number for line in wrappers if line.text.startswith(_BUILD_ENDS)]
-    end = max(ends, default=len(lines))
-    in_time = [line for line in complaints if line.number < end]
-    found = _setting_off(lines, by_grade)[:limit] + in_time[:limit] + by_grade[SUMMARY][:limit]
-    endings = wrappers or by_grade[ENDING]
-    if endings and not found:
-        found = _last_words(lines, endings[0].number)
-    if not found and not wrappers:
-        return by_grade[ENDING][:1] + _last_lines_first(lines, limit)
-    return found + endings[:limit] + complaints[:limit]
+    endings = by_grade[WRAPPER] or by_grade[ENDING]
+    found = _just_above_an_ending(lines, by_grade) + by_grade[COMPLAINT] + by_grade[SUMMARY]
+    if not found and not by_grade[WRAPPER]:
+        return endings[:1] + _last_lines_first(lines, limit)
+    return found[:limit] + endings[:limit]
 
 
-def _setting_off(lines: Sequence[str], by_grade: dict[str, list[Graded]]) -> list[Graded]:
-    """Return the complaints just above a wrapper's line, those of its own paragraph first."""
+def _just_above_an_ending(lines: Sequence[str], by_grade: dict[str, list[Graded]]) -> list[Graded]:
+    """Return the complaints there, or else the last line if it reads as a message."""
     ends = sorted(line.number for line in by_grade[WRAPPER] + by_grade[ENDING])
-    adjoining = []
-    near = []
-    for line in sorted(by_grade[COMPLAINT] + by_grade[REMARK], key=attrgetter("number")):
-        next_end = bisect_right(ends, line.number)
-        if next_end == len(ends) or ends[next_end] - line.number > ENDING_REACH:
-            continue
-        if all(map(own_words, lines[line.number : ends[next_end]])):
-            adjoining.append(line)
-        else:
-            near.append(line)
-    return adjoining + near
-
-
-def _last_words(lines: Sequence[str], end: int) -> list[Graded]:
-    """Return the line above a wrapper's, if it reads as a message in any language."""
-    text = _own_text(lines[end - 1]) if end else ""
-    if not _MESSAGE.match(text) or is_wrapper(text):
-        return []
-    return [Graded(UNGRADED, end - 1, text)]
+    reached = {end - lines_up for end in ends for lines_up in range(1, ENDING_REACH + 1)}
+    near = [line for line in by_grade[COMPLAINT] if line.number in reached]
+    if near or not ends or ends[0] == 0:
+        return near
+    text = _own_text(lines[ends[0] - 1])
+    is_message = _MESSAGE.match(text) and not is_wrapper(text)
+    return [Graded(UNGRADED, ends[0] - 1, text)] if is_message else []
 
 
 def _last_lines_first(lines: Sequence[str], limit: int) -> list[Graded]:

@@ -1,9 +1,8 @@
 """What the rest of the code asks about a failed build's log.
 
-`prefixes` takes off what stands before each line, and `steps` the steps that passed. `grading`
-grades each line by the tables of how tools word them. `bystanders` and `chains` find the error that
-ended the build and its root, `excerpts` picks the decisive lines, and `likeness` compares two
-failures. Hooks import them all, so they keep to light parts of the standard library.
+`prefixes` takes off what stands before each line, `grading` grades it by the tables in `patterns`,
+and `steps` leaves out the errors that the build survived. `excerpts` picks the decisive lines, and
+`likeness` compares two failures. Hooks import them all, so they keep to light modules.
 """
 
 from memory_store.logs.excerpts import (
@@ -13,17 +12,12 @@ from memory_store.logs.excerpts import (
     reduce_log,
     states_a_cause,
 )
-from memory_store.logs.grades import CAUSE, COMPLAINT, DETAIL, MAX_LINE, SUMMARY, Graded
+from memory_store.logs.grades import MAX_LINE
 from memory_store.logs.grading import strip_ansi
 from memory_store.logs.likeness import fingerprint, same_failure
 
 __all__ = [
-    "CAUSE",
-    "COMPLAINT",
-    "DETAIL",
     "MAX_LINE",
-    "SUMMARY",
-    "Graded",
     "error_lines",
     "excerpt",
     "fingerprint",

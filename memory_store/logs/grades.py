@@ -3,14 +3,11 @@
 from collections import namedtuple
 
 MAX_LINE = 300
-NESTED_MARK = "> "  # Gradle puts it before each reason of a chain
 
 CAUSE = "cause"  # says what went wrong
-DETAIL = "detail"  # adds to the cause above it
-OUTER = "outer"  # says what failed because of the cause below it
+DETAIL = "detail"  # adds to a cause
 RELAYED = "relayed"  # passed on by a wrapper as an error, in a form that no table knows
 COMPLAINT = "complaint"  # holds a word such as "failed", in a form that no table knows
-REMARK = "remark"  # holds a phrase such as "is not set", which a harmless line may hold too
 SUMMARY = "summary"  # says that something failed, but not why
 WRAPPER = "wrapper"  # says that a program below this one failed
 ENDING = "ending"  # gives an exit status or a verdict, in words that a person may use too

@@ -1,57 +1,39 @@
 """Grades each line of a log by how much it says about a failure."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from memory_store.logs.asides import ASIDE_LINE, ECHO_LINE, RELAYED_ASIDE
-from memory_store.logs.bystanders import without_bystanders
-from memory_store.logs.chains import is_link, is_nested_reason, rooted
+from memory_store.logs import patterns
 from memory_store.logs.grades import (
     CAUSE,
     COMPLAINT,
     DETAIL,
     ENDING,
     MAX_LINE,
-    NESTED_MARK,
     RELAYED,
-    REMARK,
     SUMMARY,
     UNGRADED,
     WRAPPER,
     Graded,
     shorten,
 )
-from memory_store.logs.headings import INTERLUDE_LINE
-from memory_store.logs.line_patterns import (
-    CAUSE_LINE,
-    COMPLAINT_WORD,
-    DETAIL_LINE,
-    EXCEPTION,
-    FILLER_LINE,
-    NOISE_LINE,
-    SUMMARY_LINE,
-    WORTH_A_LOOK,
-)
 from memory_store.logs.prefixes import unprefixed
-from memory_store.logs.relays import QUOTE, RELAY
-from memory_store.logs.steps import harmless_lines
-from memory_store.logs.symptoms import cites_the_system, has_phrase
+from memory_store.logs.steps import of_failed_step, without_outlived
 from memory_store.logs.tables import Lazy
-from memory_store.logs.tool_patterns import (
-    EARLY_DETAIL_LINE,
-    SUBJECT_LINE,
-    TOOL_CAUSE_LINE,
-    TOOL_DETAIL_LINE,
-    has_tool_word,
+from memory_store.logs.wrappers import (
+    NESTED_MARK,
+    is_heading,
+    is_verdict,
+    is_wrapper,
+    own_words,
+    unrelayed,
 )
-from memory_store.logs.verdicts import is_verdict
-from memory_store.logs.wrapper_patterns import ENDING_LINE, WRAPPER_LINE
-from memory_store.logs.wrappers import is_heading, is_listed_wrapper, unrelayed
 
 REMEMBERED_LOGS = 64
 MAX_REMEMBERED_CHARS = 20_000
 SUBJECT_REACH = 3  # lines below a cause: javac quotes the source and points into it first
+MAX_LINES_IN_A_LINK = 6  # of a chain, without its stack
+CAUSED_BY = "Caused by:"
 
 _ANSI = Lazy(
     r"\x1b(?:\[[0-?]*[ -/]*[@-~]"  # colours and cursor moves
@@ -59,22 +41,13 @@ _ANSI = Lazy(
     r"|_[^\x07\x1b\n]*\x07"  # Buildkite's timestamps
     r"|[()][0-9A-Z]|[@-_])"  # character sets and two-byte codes
 )
+_REPORT_MARKS = ("E   ", "FAILED (", "FAILED test", "not ok ", "✖ failing tests")
+_PYTEST_MARKS = ("E ", "E\t")
 _TAP_MESSAGE_FOLLOWS = ("error: |-", "error: >-")
 _SOURCE_FOLLOWS = "Failure/Error:"  # alone on its line, RSpec quotes source up to a blank line
-_REPORT_MARKS = (
-    "E   ",
-    "FAILED (",
-    "FAILED test",
-    "not ok ",
-    "# fail ",
-    "\u2139 fail ",
-    "✖ failing tests",
-)
-_NO_FAILURES = ("# fail 0", "\u2139 fail 0")
 _DETAIL_FOLLOWS = ("equal:", "attribute")
-# These two are seldom needed, so they are compiled on first use.
-_ANY_CLASS_NAME = r"[\w.]+(?::|$)"
-_EXCEPTION_WITH_MESSAGE = rf"{EXCEPTION}:"
+_ANY_CLASS_NAME = Lazy(r"[\w.]+(?::|$)")
+_EXCEPTION_WITH_MESSAGE = Lazy(rf"{patterns.EXCEPTION}:")
 
 
 def strip_ansi(text: str) -> str:
@@ -96,27 +69,14 @@ def _remembered(log: Sequence[str]) -> Sequence[Graded]:
 
 
 def _graded(lines: Sequence[str]) -> list[Graded]:
-    if not _is_test_report(lines):
-        lines = _of_failed_steps(lines)
     if _is_test_report(lines):
-        return list(_read(lines, in_test_report=True))
-    graded = list(_read(lines, in_test_report=False))
-    return rooted(lines, without_bystanders(lines, graded))
-
-
-def _of_failed_steps(lines: Sequence[str]) -> list[str]:
-    """Return the lines without their prefixes, and blank where their step did not fail."""
+        return list(_Reader(in_test_report=True).read(lines))
     bare = unprefixed(lines)
-    harmless = harmless_lines(lines, bare)
-    return ["" if number in harmless else line for number, line in enumerate(bare)]
-
-
-def _read(lines: Sequence[str], *, in_test_report: bool) -> Iterator[Graded]:
-    reader = _Reader(in_test_report=in_test_report)
-    for number, line in enumerate(lines):
-        grade, text = reader.read(line)
-        if grade:
-            yield _corrected(grade, number, text)
+    graded = list(_Reader(in_test_report=False).read(bare))
+    step = of_failed_step(lines, bare, graded)
+    if _is_test_report(step):
+        return list(_Reader(in_test_report=True).read(step))
+    return _rooted(step, without_outlived(step, [line for line in graded if step[line.number]]))
 
 
 def _is_test_report(lines: Iterable[str]) -> bool:
@@ -124,7 +84,7 @@ def _is_test_report(lines: Iterable[str]) -> bool:
 
     What such a report quotes of other programs, with their times and labels, is not the failure.
     """
-    return any(line.startswith(_REPORT_MARKS) and line not in _NO_FAILURES for line in lines)
+    return any(line.startswith(_REPORT_MARKS) for line in lines)
 
 
 class _Reader:
@@ -136,171 +96,154 @@ class _Reader:
         self._in_error = False
         self._in_traceback = False
         self._after_heading = False
-        self._in_source = False
         self._reach = 0  # how many more lines may name the last cause's subject
 
-    def read(self, line: str) -> tuple[str, str]:
-        """Return the line's grade, and the part of it that earned the grade."""
-        text = shorten(line)
-        self._in_source = self._in_source and bool(text)
-        if not text or self._in_source or FILLER_LINE.match(text):
-            return UNGRADED, text
-        indented = line[0].isspace()
-        ends_traceback = self._in_traceback and not indented
-        grade = _grade_by_position(text, self._previous, self._in_error, ends_traceback)
-        self._previous = text
-        self._follow_traceback(text, indented)
-        if not grade and self._in_test_report:
-            grade = _grade_in_test_report(text, indented)
-        elif not grade:
-            grade, text = self._grade_unquoted(line.strip(), indented)
-        self._in_error = grade in (CAUSE, DETAIL)
-        self._reach = SUBJECT_REACH if grade in (CAUSE, RELAYED) else max(0, self._reach - 1)
-        return grade, text
+    def read(self, lines: Sequence[str]) -> Iterator[Graded]:
+        in_source = False
+        for number, line in enumerate(lines):
+            text = shorten(line)
+            in_source = in_source and bool(text)
+            if not text or in_source or patterns.FILLERS.match(text):
+                continue
+            in_source = text == _SOURCE_FOLLOWS
+            indented = line[0].isspace()
+            grade = self._by_position(text, indented)
+            if not grade and self._in_test_report:
+                grade = _by_wording(text, indented)
+            elif not grade:
+                grade, text = self._among_wrappers(line.strip(), indented)
+            self._in_error = grade in (CAUSE, DETAIL)
+            self._reach = SUBJECT_REACH if grade in (CAUSE, RELAYED) else max(0, self._reach - 1)
+            if grade:
+                yield _without_pytest_mark(Graded(grade, number, text))
 
-    def _follow_traceback(self, text: str, indented: bool) -> None:
+    def _by_position(self, text: str, indented: bool) -> str:
+        """Return the grade that follows from the lines above, if any does."""
+        previous, self._previous = self._previous, text
+        ends_traceback = self._in_traceback and not indented
         if text.startswith("Traceback (most"):
             # One that pip quotes is indented as a whole, so the next line at the margin is pip's.
             self._in_traceback = self._in_test_report or not indented
         elif not indented:
             self._in_traceback = False
+        awaits_panic = "panicked at" in previous and "panicked at '" not in previous
+        if awaits_panic or previous in _TAP_MESSAGE_FOLLOWS:
+            return CAUSE  # Rust and node:test put the message on a line of its own
+        if self._in_error and (patterns.DETAILS.match(text) or previous.endswith(_DETAIL_FOLLOWS)):
+            return DETAIL
+        return CAUSE if ends_traceback and _ANY_CLASS_NAME.match(text) else UNGRADED
 
-    def _grade_unquoted(self, line: str, indented: bool) -> tuple[str, str]:
-        """Grade the line behind a mark such as "[INFO]", where a mere complaint is routine."""
-        quote = QUOTE.match(line)
-        if not quote:
-            return self._grade_with_tools(line, indented)
-        said = line[quote.end() :]
-        if not any(map(str.isalpha, said)):
-            return UNGRADED, said
-        grade, text = self._grade_with_tools(said, indented)
-        if grade in (COMPLAINT, REMARK, SUMMARY):
-            grade = UNGRADED
-        return grade, text
-
-    def _grade_with_tools(self, line: str, indented: bool) -> tuple[str, str]:
+    def _among_wrappers(self, line: str, indented: bool) -> tuple[str, str]:
+        """Return the grade of a line outside a test report, and the part that earns it."""
         after_heading = self._after_heading
-        if not (after_heading or self._in_error or self._reach or _may_matter(shorten(line))):
-            return UNGRADED, ""
         said = unrelayed(line)
         text = shorten(said.removeprefix(NESTED_MARK) if after_heading else said)
-        if after_heading and INTERLUDE_LINE.match(text) and not is_heading(text):
-            return UNGRADED, text
         self._after_heading = is_heading(text.removeprefix(NESTED_MARK))
-        self._in_source = text == _SOURCE_FOLLOWS
-        if self._after_heading or WRAPPER_LINE.match(text):
+        if self._after_heading or patterns.WRAPPERS.match(text):
             return WRAPPER, shorten(line)
-        if ENDING_LINE.match(text) or _is_a_tools_verdict(text):
-            self._after_heading = after_heading and is_link(said)  # a deeper reason may follow
-            by_a_tool = after_heading or said != line
-            return _grade_of_ending(text, by_a_tool=by_a_tool), shorten(line)
-        return self._grade_own_line(line, text, indented, after_heading)
-
-    def _grade_own_line(
-        self, line: str, text: str, indented: bool, after_heading: bool
-    ) -> tuple[str, str]:
-        """Grade a line that is neither a wrapper's nor a heading."""
-        is_relayed = bool(RELAY.match(shorten(line)))
-        if not text or ASIDE_LINE.match(text) or (is_relayed and RELAYED_ASIDE.match(text)):
+        is_aside = patterns.ASIDES.match(text) or (said != line and patterns.ASIDES.match(line))
+        if is_aside or not text or (after_heading and patterns.INTERLUDE.match(text)):
+            self._after_heading = after_heading and not is_aside
             return UNGRADED, text
+        if patterns.ENDINGS.match(text) or (is_verdict(text) and not patterns.NOISE.match(text)):
+            self._after_heading = after_heading and is_link(said)  # a deeper reason may follow
+            by_a_tool = after_heading or said != line or patterns.CAUSES.match(text)
+            return WRAPPER if by_a_tool else ENDING, shorten(line)
         if after_heading:
             return CAUSE, text
-        if ECHO_LINE.match(text):
-            return UNGRADED, text
-        if self._adds_to_cause(text):
+        if self._reach and patterns.SUBJECTS.match(text):
             return DETAIL, text
-        if is_nested_reason(text) and COMPLAINT_WORD.search(text):
-            return COMPLAINT, text
-        return _grade_of_message(line, text, indented, is_relayed)
-
-    def _adds_to_cause(self, text: str) -> bool:
-        if self._reach and SUBJECT_LINE.match(text):
-            return True
-        return bool(self._in_error and (is_nested_reason(text) or TOOL_DETAIL_LINE.match(text)))
+        return _of_message(line, text, indented, is_relayed=said != line)
 
 
-def _may_matter(text: str) -> bool:
-    if WORTH_A_LOOK.search(text.lower()) or has_tool_word(text):
-        return True
-    return has_phrase(text) or cites_the_system(text) or is_verdict(text)
-
-
-def _grade_in_test_report(text: str, indented: bool) -> str:
-    grade = _grade_by_wording(text, indented)
-    is_outside = not indented and not _has_pytest_mark(text)
-    if grade in (CAUSE, COMPLAINT) and is_outside and is_listed_wrapper(text):
-        return WRAPPER
-    return grade
-
-
-def _is_a_tools_verdict(text: str) -> bool:
-    return is_verdict(text) and not (ASIDE_LINE.match(text) or NOISE_LINE.match(text))
-
-
-def _grade_of_ending(text: str, *, by_a_tool: bool) -> str:
-    return WRAPPER if by_a_tool or CAUSE_LINE.match(text) else ENDING
-
-
-def _grade_of_message(line: str, text: str, indented: bool, is_relayed: bool) -> tuple[str, str]:
+def _of_message(line: str, text: str, indented: bool, *, is_relayed: bool) -> tuple[str, str]:
     """Grade `text`, which is what the line says behind the marks of its relays, if it has any."""
-    grade = _grade_by_wording(text, indented)
-    if grade != SUMMARY and NOISE_LINE.match(text):
-        return UNGRADED, text
-    if grade == CAUSE or TOOL_CAUSE_LINE.match(text):
+    grade = _by_wording(text, indented)
+    if grade != SUMMARY and patterns.NOISE.match(text):
+        # Gradle marks a reason as pytest marks a line of source.
+        return COMPLAINT if is_link(text) and _complains(text) else UNGRADED, text
+    if grade == CAUSE or patterns.TOOL_CAUSES.match(text):
         return CAUSE, text
-    if grade != SUMMARY and cites_the_system(text):
-        return CAUSE, text
-    if EARLY_DETAIL_LINE.match(text):
-        return DETAIL, text
-    if is_relayed and grade != SUMMARY:
+    if grade != SUMMARY and is_relayed:
         # The mark stays if there is room, so that the line reads the same when it is stored.
         return RELAYED, line if len(line) <= MAX_LINE else text
-    if not grade and has_phrase(text):
-        grade = REMARK
-    return grade, text
+    is_finding = not indented and patterns.FINDING.match(text)
+    return COMPLAINT if is_finding else grade, text
 
 
-def _grade_by_position(text: str, previous: str, in_error: bool, ends_traceback: bool) -> str:
-    """Return the grade that follows from the lines above, if any does."""
-    awaits_panic = "panicked at" in previous and "panicked at '" not in previous
-    if awaits_panic or previous in _TAP_MESSAGE_FOLLOWS:
-        return CAUSE  # Rust and node:test put the message on a line of its own
-    if in_error and (DETAIL_LINE.match(text) or previous.endswith(_DETAIL_FOLLOWS)):
-        return DETAIL
-    if ends_traceback and re.match(_ANY_CLASS_NAME, text):
+def _by_wording(text: str, indented: bool) -> str:
+    """Return the grade of a line in one of the common forms."""
+    if text.startswith(_PYTEST_MARKS):
         return CAUSE
-    return UNGRADED
-
-
-def _grade_by_wording(text: str, indented: bool) -> str:
-    if not WORTH_A_LOOK.search(text.lower()) or text in _TAP_MESSAGE_FOLLOWS:
-        return UNGRADED
-    if _has_pytest_mark(text):
-        return CAUSE
-    if SUMMARY_LINE.match(text):
+    if patterns.SUMMARIES.match(text):
         return SUMMARY
-    if NOISE_LINE.match(text):
+    if text in _TAP_MESSAGE_FOLLOWS or patterns.NOISE.match(text):
         return UNGRADED
     quoted_source = indented and text.startswith("assert")  # as in a traceback
-    if CAUSE_LINE.match(text) and not quoted_source:
-        return CAUSE
-    return COMPLAINT if COMPLAINT_WORD.search(text) else UNGRADED
+    if patterns.CAUSES.match(text) and not quoted_source:
+        by_a_wrapper = patterns.WRAPPERS.match(text) or patterns.ENDINGS.match(text)
+        return WRAPPER if by_a_wrapper and not indented else CAUSE
+    return COMPLAINT if _complains(text) else UNGRADED
 
 
-def _corrected(grade: str, number: int, text: str) -> Graded:
-    """Return the graded line, allowing for the way in which pytest prints an error."""
-    marked = _has_pytest_mark(text)
-    unmarked = text[1:].lstrip() if marked else text
+def _complains(text: str) -> bool:
+    return bool(patterns.COMPLAINT_WORD.compiled.search(text.lower()))
+
+
+def _without_pytest_mark(line: Graded) -> Graded:
+    """The mark goes only where the line still reads as a cause without it."""
+    if not line.text.startswith(_PYTEST_MARKS):
+        return line
+    text = line.text[1:].lstrip()
     # Of a syntax error, pytest prints the file and the source first, and the exception last.
-    if grade == DETAIL and marked and re.match(_EXCEPTION_WITH_MESSAGE, unmarked):
-        grade = CAUSE
-    elif grade == CAUSE and unmarked.startswith('File "'):
-        grade = DETAIL
-    # The mark goes only where the line still reads as a cause without it.
-    if grade == CAUSE and CAUSE_LINE.match(unmarked):
-        text = unmarked
-    return Graded(grade, number, text)
+    if text.startswith('File "'):
+        return line._replace(grade=DETAIL)
+    if _EXCEPTION_WITH_MESSAGE.match(text) or (line.grade == CAUSE and patterns.CAUSES.match(text)):
+        return Graded(CAUSE, line.number, text)
+    return line
 
 
-def _has_pytest_mark(text: str) -> bool:
-    return text.startswith(("E ", "E\t"))
+def is_link(text: str) -> bool:
+    """Whether the line gives the reason for one above it, as Gradle's "> Reason" does."""
+    return text.startswith(NESTED_MARK) and text[2:3].isupper()
+
+
+def _rooted(bare: Sequence[str], graded: list[Graded]) -> list[Graded]:
+    """Return the graded lines, with the first cause replaced by the root of its chain.
+
+    Gradle, Java and cargo first say what failed, and then why. The first link is the same for many
+    failures: a dependency cannot be resolved, be it for a password or a certificate.
+    """
+    first = next((line for line in graded if line.grade == CAUSE), None)
+    if not first:
+        return graded
+    # A host's name or a class alone cannot stand for the failure.
+    links = _links(bare, first.number)
+    telling = [link for link in links if " " in link.text.removeprefix(f"{CAUSED_BY} ")]
+    if not telling:
+        return graded
+    root = telling[-1]
+    # The mark stays, so that the line reads as a link when it is stored.
+    marked = shorten(bare[first.number])
+    outer = Graded(DETAIL, first.number, marked if is_link(marked) else first.text)
+    return [outer, root, *(line for line in graded if line.number > root.number)]
+
+
+def _links(bare: Sequence[str], start: int) -> Iterator[Graded]:
+    """Yield the reasons below a cause: each "Caused by:", and each "> reason" that is deeper."""
+    depth = bare[start].find(NESTED_MARK)
+    other_lines = 0
+    for number in range(start + 1, len(bare)):
+        text = own_words(bare[number])
+        follows_heading = bare[number - 1].strip() == CAUSED_BY
+        if follows_heading or (text.startswith(CAUSED_BY) and patterns.CAUSES.match(text)):
+            other_lines = 0
+            yield Graded(CAUSE, number, shorten(text))
+        elif is_link(text) and bare[number].find(NESTED_MARK) > depth and bare[number - 1]:
+            other_lines, depth = 0, bare[number].find(NESTED_MARK)
+            if not is_wrapper(text):
+                yield Graded(CAUSE, number, shorten(text.removeprefix(NESTED_MARK)))
+        elif not text.startswith(("at ", "... ")):
+            other_lines += 1
+            if other_lines > MAX_LINES_IN_A_LINK or is_link(text) or patterns.CAUSES.match(text):
+                return

@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from itertools import product
 
-from memory_store.logs.chains import CAUSED_BY, is_link
 from memory_store.logs.error_line import is_stock, names_a_test, same_line, shape
 from memory_store.logs.excerpts import ERROR_LINES, error_lines
-from memory_store.logs.grades import CAUSE, ENDING, NESTED_MARK, REMARK, WRAPPER
-from memory_store.logs.grading import grade_lines, strip_ansi
-from memory_store.logs.line_patterns import SUMMARY_LINE
+from memory_store.logs.grades import CAUSE, ENDING, WRAPPER
+from memory_store.logs.grading import CAUSED_BY, grade_lines, is_link, strip_ansi
+from memory_store.logs.patterns import SUBJECTS, SUMMARIES
 from memory_store.logs.tables import Lazy
-from memory_store.logs.tool_patterns import SUBJECT_LINE
-from memory_store.logs.wrappers import is_wrapper, own_words
+from memory_store.logs.wrappers import NESTED_MARK, is_wrapper, own_words
 
 _AROUND_A_TEST_NAME = Lazy(
     r"^not ok \d+ - "  # its number in TAP
@@ -54,17 +52,13 @@ class _Stated:
         lines = strip_ansi(failure).strip().splitlines() if isinstance(failure, str) else errors
         # Stored evidence opens with its decisive line, which may be told only by a lost heading.
         self.opening = _telling(lines[:1]) if len(lines) <= ERROR_LINES else []
-        if self.opening and _is_stored_chain(lines):
-            errors = lines
         self.causes = _causes(errors)
         # The outer links of a chain count only against evidence that knows no deeper reason.
-        self.links = [line.removeprefix(NESTED_MARK) for line in errors[1:] if is_link(line)]
-        if self.causes and self.causes[0].startswith(CAUSED_BY):
-            self.links += self.causes[1:]
-            self.causes = self.causes[:1]
-        if self.links and self.opening:
-            self.opening = _telling(errors[:1])
-        subjects = filter(SUBJECT_LINE.match, map(own_words, errors))
+        self.links: list[str] = []
+        if _is_chain(errors):
+            self.causes = self.opening = list(errors[:1])
+            self.links = [line.removeprefix(NESTED_MARK) for line in errors[1:]]
+        subjects = filter(SUBJECTS.match, map(own_words, errors))
         self.subjects = {_POSITION.compiled.sub("", line) for line in subjects}
 
 
@@ -79,42 +73,38 @@ def _share_a_cause(one: _Stated, other: _Stated) -> bool:
     return any(same_line(ours, theirs) for ours, theirs in pairs)
 
 
-def _is_stored_chain(lines: Sequence[str]) -> bool:
+def _is_chain(lines: Sequence[str]) -> bool:
     """Whether the lines are a root and, below it, the link that it explains."""
-    return bool(lines) and not is_link(lines[0]) and any(map(is_link, lines[1:]))
+    if not lines or is_link(lines[0]):
+        return False
+    return lines[0].startswith(CAUSED_BY) or any(map(is_link, lines[1:]))
 
 
 def _as_error_lines(failure: str | Sequence[str]) -> list[str]:
-    return error_lines(failure) if isinstance(failure, str) else list(failure)
+    if not isinstance(failure, str):
+        return list(failure)
+    lines = failure.strip().splitlines()
+    is_stored_chain = len(lines) <= ERROR_LINES and _is_chain(lines) and not is_wrapper(lines[0])
+    return lines if is_stored_chain else error_lines(failure)
 
 
 def _causes(errors: Sequence[str]) -> list[str]:
     """Return the stated causes, or else the first line unless it tells of no cause."""
-    stated = _graded_causes(errors)
-    if stated or _is_a_guess(errors):
-        return stated
-    return _telling(errors[:1])
+    graded = [line.text for line in grade_lines(errors) if line.grade == CAUSE]
+    stated = [line for line in graded if not is_wrapper(line)]
+    return stated if stated or _is_a_guess(errors) else _telling(errors[:1])
 
 
 def _is_a_guess(errors: Sequence[str]) -> bool:
     """Whether these are a wrapper's lines, with at most what happened to stand near them."""
-    others = [line for line in errors if not is_wrapper(line)]
-    if not others:
+    if all(map(is_wrapper, errors)):
         return True
-    if len(others) == len(errors) or is_link(errors[0]):
-        return False
-    if not any(line.grade in (WRAPPER, ENDING) for line in grade_lines(errors)):
-        return False
-    return all(line.grade == REMARK for line in grade_lines(others))
-
-
-def _graded_causes(lines: Sequence[str]) -> list[str]:
-    stated = [line.text for line in grade_lines(lines) if line.grade == CAUSE]
-    return [line for line in stated if not is_wrapper(line)]
+    grades = {line.grade for line in grade_lines(errors)}
+    return any(map(is_wrapper, errors)) and bool(grades) and grades <= {WRAPPER, ENDING}
 
 
 def _telling(lines: Sequence[str]) -> list[str]:
-    return [line for line in lines if not (SUMMARY_LINE.match(line) or is_wrapper(line))]
+    return [line for line in lines if not (SUMMARIES.match(line) or is_wrapper(line))]
 
 
 def _failed_tests(lines: Sequence[str]) -> set[str]:

@@ -10,19 +10,12 @@ from memory_store.logs.runners import cargo, go, jest, node, pytest, unittest, v
 from memory_store.logs.runners.results import Failure, Run, line
 
 # Each reader takes its runner's output out of the log, so the ones with looser patterns come last.
-_READERS = [
-    (pytest.CUES, pytest.read),
-    (unittest.CUES, unittest.read),
-    (cargo.CUES, cargo.read),
-    (go.CUES, go.read),
-    (vitest.CUES, vitest.read),
-    (node.CUES, node.read),
-    (jest.CUES, jest.read),
-]
+_RUNNERS = [pytest, unittest, cargo, go, vitest, node, jest]
 _CUT_OFF = line(r"Error: (?:timed out after|printed over) .* was stopped|(?:Killed|Terminated)\b")
 # These options leave no trace in the runner's own output.
-_FAIL_FAST = re.compile(r"-(?:failfast|bail)\b(?![= ](?:0|false))")
-_UNITTEST_FAIL_FAST = re.compile(r"unittest(?: [^\s;&|]++){0,20}? -[bcv]*f[bcv]*\b")
+_FAIL_FAST = re.compile(
+    r"-(?:failfast|bail)\b(?![= ](?:0|false))|unittest(?: [^\s;&|]++){0,20}? -[bcv]*f[bcv]*\b"
+)
 
 
 @dataclass(frozen=True)
@@ -46,9 +39,9 @@ def read_report(log: str) -> Report | None:
     """Return the results in the log, or None if it holds no known runner's."""
     text = plain_text(log)
     runs: list[Run] = []
-    for cues, read in _READERS:
-        if any(cue in text for cue in cues):
-            found = list(read(text))
+    for runner in _RUNNERS:
+        if any(cue in text for cue in runner.CUES):
+            found = list(runner.read(text))
             runs += found
             text = _without(found, text)
     if not runs:
@@ -72,16 +65,13 @@ def read_report(log: str) -> Report | None:
 
 def plain_text(log: str) -> str:
     """Return the log without colours, with a plain line break before and after every line."""
-    if "\x1b" in log:
-        log = strip_ansi(log)
-    if "\r" in log:
-        log = log.replace("\r\n", "\n").replace("\r", "\n")
+    log = strip_ansi(log).replace("\r\n", "\n").replace("\r", "\n")
     return "\n" + log.removeprefix("\ufeff") + "\n"
 
 
 def asks_to_fail_fast(commands: str) -> bool:
     """Whether a command, as typed or as make and npm echo it, stops at the first failed test."""
-    return bool(_FAIL_FAST.search(commands) or _UNITTEST_FAIL_FAST.search(commands))
+    return bool(_FAIL_FAST.search(commands))
 
 
 def was_cut_off(text: str) -> bool:

@@ -8,8 +8,8 @@ there is. So a hundred thousand failures of one kind cannot crowd out the one of
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from memory_store.logs.complaints import Region, Scan
 from memory_store.logs.failure import excerpt, strip_ansi
+from memory_store.logs.families import Region, Scan
 from memory_store.redact import Redactor
 
 WHOLE_BYTES = 1 << 20  # an output up to this size is not shortened

@@ -1,93 +1,90 @@
-"""Finds the steps of a Docker build, a CI job or a task runner that passed."""
+"""Leaves out the errors that a build survived, by where they stand in its log."""
 
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
+from itertools import accumulate
 
-from memory_store.logs.prefixes import MAX_PREFIX_CHARS
-from memory_store.logs.tables import Lazy
+from memory_store.logs.grades import (
+    CAUSE,
+    COMPLAINT,
+    DETAIL,
+    ENDING,
+    RELAYED,
+    SUMMARY,
+    WRAPPER,
+    Graded,
+)
+from memory_store.logs.tables import Lazy, Table
 
+OUTLIVED_AFTER = 8  # lines of further output
+
+_STEP_START = Table(
+    r"\$ \S",  # the echo of Travis, GitLab or Yarn
+    r"Step \d+(?:/\d+)? : ",  # Docker
+    r"##\[(?:group\]Run|section\]Starting:) ",  # GitHub Actions, Azure
+    r"Post job cleanup",
+    # A test runner's report. Above it is whatever the tests have printed.
+    r"(?:Failures:| *\d+ failing)$",  # RSpec, Mocha
+    r".* <<< (?:FAILURE|ERROR)!",  # Surefire
+)
 _BUILDKIT_LINE = Lazy(r"(?:.{0,120} )?#(\d+) (?:(DONE \d|CACHED|CANCELED)|(ERROR)|\d+\.\d)")
-_DOCKER_STEP = Lazy(r"Step \d+(?:/\d+)? : [A-Z]")
-_TURBO_LABEL = Lazy(r"(?<!\S)[@a-z][\w@/-]*(?::[a-z][\w-]*){1,3}:(?= |$)")
-_TURBO_FAILURE = ": ERROR: command finished with error"
-_ACTIONS_STEP = ("##[group]Run ", "##[section]Starting: ", "Post job cleanup.")
-_ACTIONS_ERROR = "##[error]"
-_SCRIPT_START = "##[group]Run "
-_SCRIPT_END = "##[endgroup]"
+# A helper such as `find` complains without these, and the script that ran it often goes on.
+_SERIOUS = Lazy(r"(?i).*(?:error|exception|panic|assert|\*\*\*|\.\w+[:(]\[?\d|\+0x|\bld\b)")
 
 
-def harmless_lines(lines: Sequence[str], bare: Sequence[str]) -> set[int]:
-    """Return the numbers of the lines to pass over. `bare` holds the lines without prefixes."""
-    return {
-        *_finished_in_buildkit(lines),
-        *_finished_in_docker(bare),
-        *_beside_a_failed_task(lines),
-        *_passed_in_actions(bare),
-        *_echoed_scripts(bare),
-    }
+def of_failed_step(lines: Sequence[str], bare: Sequence[str], graded: list[Graded]) -> list[str]:
+    """Return the `bare` lines, which have no prefixes, with those of the other steps left blank."""
+    finished = _finished_in_buildkit(lines)
+    step_of = list(accumulate(1 if _STEP_START.match(line) else 0 for line in bare))
+    grades: dict[int, set[str]] = defaultdict(set)
+    for line in graded:
+        if line.number not in finished:
+            grades[step_of[line.number]].add(line.grade)
+    failed = _last_to_fail(grades)
+    return [
+        line if number not in finished and failed in (None, step_of[number]) else ""
+        for number, line in enumerate(bare)
+    ]
 
 
-def _finished_in_buildkit(lines: Sequence[str]) -> Iterator[int]:
+def _last_to_fail(grades: dict[int, set[str]]) -> int | None:
+    """Return the last step that says that it failed, and why. If none says so, any may have."""
+    failed = [step for step in grades if grades[step] & {WRAPPER, ENDING, SUMMARY, RELAYED}]
+    for telling in ({CAUSE, RELAYED}, {COMPLAINT}):
+        if steps := [step for step in failed or grades if grades[step] & telling]:
+            return steps[-1]
+    return None
+
+
+def _finished_in_buildkit(lines: Sequence[str]) -> set[int]:
     """BuildKit runs steps side by side, and puts the step's number before each line."""
-    running: dict[str, list[int]] = defaultdict(list)
-    for number, line in enumerate(lines):
-        found = _BUILDKIT_LINE.match(line) if "#" in line else None
-        if not found:
-            continue
-        step, finished, failed = found.groups()
-        running[step].append(number)
-        if finished:
-            yield from running.pop(step)
-        elif failed:
-            del running[step]
+    finished = set()
+    has_passed: dict[str, bool] = {}
+    for number, line in reversed(list(enumerate(lines))):
+        if "#" in line and (found := _BUILDKIT_LINE.match(line)):
+            step, passed, failed = found.groups()
+            if passed or failed:
+                has_passed[step] = bool(passed)
+            if has_passed.get(step):
+                finished.add(number)
+    return finished
 
 
-def _finished_in_docker(bare: Sequence[str]) -> Iterator[int]:
-    """The older builder starts a step only after the one before it has passed."""
-    starts = [number for number, line in enumerate(bare) if _starts_docker_step(line)]
-    for start, following in pairwise(starts):
-        starts_another_build = bare[following].startswith(("Step 1/", "Step 1 "))
-        if not starts_another_build:
-            yield from range(start, following)
+def without_outlived(bare: Sequence[str], graded: list[Graded]) -> list[Graded]:
+    """Grade a cause as a complaint if the build went on after it, to fail of something else."""
+    stated = [line for line in graded if line.grade in (CAUSE, RELAYED)]
+    mild = {
+        one.number for one in stated[:-1] if one.grade == CAUSE and not _SERIOUS.match(one.text)
+    }
+    stops = [one.number for one in graded if one.grade not in (COMPLAINT, DETAIL)]
+    stops = [number for number in stops if number not in mild]
+    # An indented line may be a part of the error, such as its stack.
+    progress = list(accumulate(1 if line[:1].strip() else 0 for line in bare))
 
+    def is_outlived(number: int) -> bool:
+        stop = stops[bisect_right(stops, number)]
+        return progress[stop] - progress[number] > OUTLIVED_AFTER
 
-def _starts_docker_step(line: str) -> bool:
-    return line.startswith("Step ") and bool(_DOCKER_STEP.match(line))
-
-
-def _beside_a_failed_task(lines: Sequence[str]) -> Iterator[int]:
-    """Turbo mixes the lines of its tasks, and says under a task's label that it failed."""
-    heads = [line.partition(_TURBO_FAILURE)[0] for line in lines if _TURBO_FAILURE in line]
-    failed = {f"{head.rpartition(' ')[2]}:" for head in heads}
-    if not failed:
-        return
-    for number, line in enumerate(lines):
-        labels = _TURBO_LABEL.compiled.findall(line[:MAX_PREFIX_CHARS])
-        if labels and not any(label in line for label in failed):
-            yield number
-
-
-def _passed_in_actions(bare: Sequence[str]) -> Iterator[int]:
-    """GitHub Actions and Azure mark every step that fails."""
-    if not _has_error_mark(bare):
-        return
-    starts = [number for number, line in enumerate(bare) if line.startswith(_ACTIONS_STEP)]
-    for start, end in pairwise([*starts, len(bare)]):
-        if not _has_error_mark(bare[start:end]):
-            yield from range(start, end)
-
-
-def _has_error_mark(bare: Sequence[str]) -> bool:
-    return any(line.startswith(_ACTIONS_ERROR) for line in bare)
-
-
-def _echoed_scripts(bare: Sequence[str]) -> Iterator[int]:
-    """GitHub Actions prints a step's script first, with every message that it might give."""
-    start = None
-    for number, line in enumerate(bare):
-        if line.startswith(_SCRIPT_START):
-            start = number
-        elif line.startswith(_SCRIPT_END) and start is not None:
-            yield from range(start, number)
-            start = None
+    outlived = set(filter(is_outlived, mild))
+    return [line._replace(grade=COMPLAINT) if line.number in outlived else line for line in graded]

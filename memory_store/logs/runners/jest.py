@@ -1,6 +1,5 @@
 """Reads Jest's output."""
 
-import re
 from collections.abc import Iterator
 
 from memory_store.logs.runners.results import (
@@ -17,8 +16,8 @@ CUES = ("Test Suites: ", "  ● ")
 
 _OPENING = line(r" ?(?:PASS|FAIL) ++\S")
 _SUMMARY = line(r"Test Suites: (?P<suites>.*)\nTests: (?P<tests>.*)")
-_HEADING = line(r" ?(?:PASS|FAIL) ++(?P<file>.+)|  ● (?P<title>.+)")
-_COST = re.compile(r" \(\d[^()]*\)$")  # the time and heap size of a slow file
+_COST = r"(?: \(\d[^()\n]*\))?"  # the time and heap size of a slow file
+_HEADING = line(rf" ?(?:PASS|FAIL) ++(?P<file>.+?){_COST}$|  ● (?P<title>.+)")
 _REPEATED = "\nSummary of all failing tests"
 _NOT_RUN = "Test suite failed to run"
 _SEPARATOR = " \u203a "
@@ -52,7 +51,7 @@ def _failures(text: str) -> Iterator[Failure]:
     file = ""
     for heading, details in sections(text, _HEADING):
         if heading["file"]:
-            file = _COST.sub("", heading["file"]).removeprefix("./")
+            file = heading["file"].removeprefix("./")
         elif not _is_console_output(heading["title"], details):
             title = heading["title"].replace(_SEPARATOR, " > ")
             yield Failure(f"{file} > {title}", thrown_in(details), whole_file=title == _NOT_RUN)

@@ -25,7 +25,6 @@ _SUMMARY = line(
     # The spec reporter lists the failures after its totals.
     r"(?P<list>\n++✖ failing tests:(?:\n++(?:test at |[✖⚠] (?!\d+ problem)| ).*)*+)?"
 )
-_COUNT = re.compile(r"(\w+) (\d{1,12})$", re.MULTILINE)
 _TAP_LINE = line(r"(?P<indent> *+)(?:# Subtest: (?P<opened>.*)|not ok \d+ - (?P<failed>.*))")
 _TAP_FIELD = line(r" ++(type|location|failureType|name): ['\"](.*)['\"]$")
 _SPEC_LINE = line(r"(?P<indent> *+)(?:▶ (?P<opened>.*)|✖ (?P<failed>.*))")
@@ -46,7 +45,8 @@ def read(text: str) -> Iterator[Run]:
 
 
 def _run(block: Block, summary: re.Match[str]) -> Run:
-    counts = Counter({word: int(number) for word, number in _COUNT.findall(summary["counts"])})
+    rows = map(str.split, summary["counts"].split("\n"))
+    counts = Counter({word: int(number[:12]) for _, word, number in rows if number.isdecimal()})
     failed = counts["fail"] + counts["cancelled"]
     if summary["counts"].startswith("#"):
         failures = list(_tap_failures(block.text))

@@ -33,13 +33,13 @@ _SUMMARY = line(
 )
 _PROGRESS = line(_MARKS)
 _HEADING = line(r"=++ (?P<part>.+) =++$|_++ (?!_ )(?P<title>.+) _++$")
-_LISTED = line(r"(?P<word>FAILED |ERROR |SUBFAIL(?:ED)? ?)(?P<rest>.+)|!!+ .*")
+# A subtest's case stands before the test. It is the project's own text, maybe of several lines.
+_SUBTEST = rf"SUBFAIL(?:ED)? ?(?P<case>(?s:.{{0,{MAX_NAME}}}?)[\])]) (?=[^\s:]++::)"
+_LISTED = line(rf"(?P<word>FAILED |ERROR |{_SUBTEST})(?P<rest>.+)|!!+ .*")
 _STOPPED = line(r"!!+ |INTERNALERROR>|\++ Timeout \+")
 _RAISED = line(rf"E +(?:assert |(?:\w+\.)*+(?P<name>{EXCEPTION}))")
 _PLACE = line(r"(?P<file>[^\s:]++):\d+:")
 _ERROR_TITLE = re.compile(r"^ERROR (?:at \w+ of|collecting) ")
-_SUBTEST = re.compile(r"(?P<case>.*?[\])]) (?P<test>[^\s:]++::.*)")
-_ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]+")
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ def _raised(traceback: str) -> str:
 
 
 def _named_by_title(traceback: _Traceback) -> Failure:
-    name = _ADDRESS.sub("0x", traceback.title)
+    name = traceback.title
     is_file = name.endswith(".py")
     if traceback.file and not is_file:
         name = f"{traceback.file}::{name}"
@@ -163,17 +163,11 @@ def _named_by_rows(rows: list[re.Match[str]], tracebacks: list[_Traceback]) -> I
     for traceback in tracebacks:
         exceptions[traceback.title].append(traceback.exception)
     for row in rows:
-        rest = row["rest"][:MAX_NAME]
-        subtest = _SUBTEST.match(rest) if row["word"].startswith("SUB") else None
-        if subtest:
-            case = " " + subtest["case"]
-            test = _test_id(subtest["test"], exceptions)
-        else:
-            case = ""
-            test = _test_id(rest, exceptions)
+        test = _test_id(row["rest"][:MAX_NAME], exceptions)
+        case = " ".join(["", *(row["case"] or "").split()])
         waiting = exceptions.get(_title(test) + case)
         exception = waiting.popleft() if waiting else ""
-        yield Failure(_ADDRESS.sub("0x", test + case), exception, whole_file="::" not in test)
+        yield Failure(test + case, exception, whole_file="::" not in test)
 
 
 def _test_id(row: str, titles: dict[str, deque[str]]) -> str:

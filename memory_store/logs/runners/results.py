@@ -8,15 +8,19 @@ from dataclasses import dataclass
 ASSERTION = "AssertionError"
 EXCEPTION = r"(?:[A-Z]\w*)?(?:Error|Exception)\b"
 
+_ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]+")
 _COUNT = re.compile(r"\b(\d{1,12}) ([a-z]+)")
 _THROWN = re.compile(rf"\s*(?:(?P<matcher>expect\(|assert\.)|(?P<name>{EXCEPTION}))")
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(order=True)
 class Failure:
     name: str
     exception: str = ""  # the type that it failed with, where the runner says
     whole_file: bool = False  # as when it cannot be loaded, so that its tests do not run
+
+    def __post_init__(self) -> None:
+        self.name = _ADDRESS.sub("0x", self.name)  # a parameter's differs in every run
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,6 @@ _HEADING = line(r"={70}\n(?:FAIL|ERROR|UNEXPECTED SUCCESS): (?P<title>.+)")
 _TITLE = re.compile(r"(?P<method>\S+) \((?P<owner>[^\s()]+)\)(?P<case>.*)")
 _COUNT = re.compile(r"\b([a-z][a-z ]{0,30})=(\d{1,12})")
 _RAISED = line(rf"(?:\w+\.)*+(?P<name>{EXCEPTION})(?!: Failed to import test module)")
-_ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]+")
 _FIXTURES = (".setUpClass", ".tearDownClass", ".setUpModule", ".tearDownModule")
 _NOT_IMPORTED = "unittest.loader._FailedTest"
 
@@ -63,4 +62,4 @@ def _name(title: str) -> str:
     if owner.startswith(_NOT_IMPORTED):
         return method
     owner = owner.removesuffix(f".{method}")
-    return f"{owner}.{method}" + _ADDRESS.sub("0x", parts["case"])
+    return f"{owner}.{method}{parts['case']}"

@@ -23,7 +23,6 @@ _SUMMARY = line(
 _HEADING = line(
     r" FAIL  (?P<name>.+)|⎯++ (?:Unhandled|Uncaught) (?!Errors)[\w ]+⎯++\n(?P<stray>.*)"
 )
-_TOTAL = re.compile(r"\((\d{1,12})\)")
 _NUMBER = re.compile(r"\d+")
 
 
@@ -61,5 +60,5 @@ def _failure(heading: re.Match[str], details: str) -> Failure:
 
 def _falls_short(summary: str) -> bool:
     """Whether the outcomes add up to less than the total, as in "1 failed (2)"."""
-    total = _TOTAL.search(summary)
-    return total is not None and counts_in(summary).total() < int(total[1])
+    total = summary.rpartition("(")[2].rstrip(") ")
+    return total.isdecimal() and counts_in(summary).total() < int(total[:12])

@@ -1,12 +1,10 @@
 """Which commands are builds, and how they ended."""
 
-import re
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory_store.logs.builds import SAYS_FAILED, SAYS_PASSED, Command, covers
+from memory_store.logs.builds import Command, covers
 from reflexion.hosts.hooks.tool_calls import added_lines, ending
 
 BUILDS = """pytest -q|cd api && npm run build|CI=1 timeout 60 .venv/bin/python3.11 -m pytest x.py
@@ -106,10 +104,3 @@ def test_any_command_is_read_and_covers_itself(text):
 def test_every_added_line_of_a_patch_is_found(rows):
     patch = "\n".join(["*** Begin Patch", "*** Add File: a", *(f"+{row}" for row in rows)])
     assert [line[2] for line in added_lines({"command": patch}, "/p", "/p")] == rows
-
-
-@pytest.mark.parametrize(("table", "passed"), [(SAYS_FAILED, False), (SAYS_PASSED, True)])
-def test_each_summary_pattern_matches_its_example(table, passed):
-    for pattern, example in table:
-        assert re.search(pattern, example)
-        assert command("pytest | tail").passed(0, example) is passed

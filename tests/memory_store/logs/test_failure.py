@@ -1,6 +1,5 @@
 """Logs are reduced to their decisive lines. The short samples follow each tool's format."""
 
-import re
 import subprocess
 import sys
 
@@ -8,7 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory_store.logs import line_patterns
 from memory_store.logs.failure import (
     MAX_LINE,
     error_lines,
@@ -18,9 +16,6 @@ from memory_store.logs.failure import (
     same_failure,
     strip_ansi,
 )
-from memory_store.logs.grades import CAUSE, DETAIL, SUMMARY, WRAPPER
-from memory_store.logs.grading import grade_lines
-from memory_store.logs.wrappers import is_wrapper
 
 # What comes before, the decisive line, and what comes after.
 LOGS = {
@@ -43,7 +38,7 @@ LOGS = {
         "error: could not compile `a` (lib) due to 1 previous error",
     ),
     "cargo test": (
-        "test a ... FAILED\nthread 'a' panicked at src/lib.rs:2:5:",
+        "test a ... FAILED\nfailures:\n---- a stdout ----\nthread 'a' panicked at src/lib.rs:2:5:",
         "attempt to subtract with overflow",
         "test result: FAILED. 0 passed; 1 failed",
     ),
@@ -61,35 +56,14 @@ LOGS = {
     ),
     "make": ("", "Makefile:2: *** missing separator.  Stop.", ""),
     "shell": ("starting", "run.sh: line 2: ./deploy.sh: Permission denied", ""),
+    "a linter": (
+        "lint 2: readable error messages\n$ lint docs",
+        "docs/a.md:41:Sentence longer than 40 words.",
+        'The command "lint docs" exited with 1.',
+    ),
+    "a tally": ("  1) test fare", "Assertion with == failed", "31 tests, 1 failure\nexit status 1"),
     "another tool": ("step 1\nstep 2", "Upload failed with status 503", "cleaning up"),
 }
-
-
-# Each table, the lines above its examples, and the grades that the whole then gets.
-TABLES = [
-    (line_patterns.CAUSES, [], [CAUSE]),
-    (line_patterns.DETAILS, ["KeyError: 'port'"], [CAUSE, DETAIL]),
-    (line_patterns.SUMMARIES, [], [SUMMARY]),
-    (line_patterns.NOISES, [], []),
-    (line_patterns.FILLERS, ["KeyError: 'port'"], [CAUSE]),
-]
-
-
-@pytest.mark.parametrize(
-    ("pattern", "lines", "grades"),
-    [
-        pytest.param(pattern, [*above, example], grades, id=f"{tool}: {example}")
-        for table, above, grades in TABLES
-        for tool, pattern, example in table
-    ],
-)
-def test_each_example_matches_its_pattern_and_gets_its_grade(pattern, lines, grades):
-    assert re.match(pattern, lines[-1])
-    if lines[-1].startswith("Traceback"):
-        grades = []  # it does not pass WORTH_A_LOOK, so only same_failure reads this row
-    if grades == [SUMMARY] and is_wrapper(lines[-1]):
-        grades = [WRAPPER]  # it is a summary only where a test report quotes it
-    assert [line.grade for line in grade_lines(lines)] == grades
 
 
 def test_the_import_is_light_enough_for_a_hook():
@@ -152,6 +126,7 @@ def test_a_fingerprint_ignores_names_paths_and_numbers():
         ("E  assert 1 == 2\nFAILED t.py::test_a", "E  assert 1 == 2\nFAILED t.py::test_b", False),
         ("AssertionError: a.py calls print here", "AssertionError: b.py calls print here", True),
         ("KeyError: 'host'", "KeyError: 'port'", False),
+        ("assertion `left == right` failed", "assertion `left == right` failed", False),
         ("", "", False),
     ],
 )

@@ -86,3 +86,21 @@ def test_a_hook_does_not_load_the_readers(tmp_path):
     )
     assert "reflexion.hosts.hooks" in done.stderr
     assert "memory_store.logs.runners" not in done.stderr
+
+
+def test_a_subtest_is_named_after_its_test_whatever_its_message(tmp_path):
+    (tmp_path / "test_q.py").write_text(
+        "def test_q(subtests):\n"
+        "    for case in ['21, select', '22, select a - b\\nfrom t']:\n"
+        "        with subtests.test(case):\n"
+        "            assert False\n"
+    )
+    done = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, capture_output=True)
+    report = read_report(done.stdout.decode())
+    assert report.failed == {
+        "test_q.py::test_q",
+        "test_q.py::test_q [21, select]",
+        "test_q.py::test_q [22, select a - b from t]",
+    }
+    assert report.complete
+    assert not any(failure.whole_file for failure in report.failures_by_run[0])

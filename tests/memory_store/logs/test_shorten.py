@@ -5,7 +5,7 @@ import random
 import pytest
 
 from benchmarks import log_speed
-from memory_store.logs import complaints, shorten
+from memory_store.logs import families, shorten
 from memory_store.logs.failure import error_lines
 from memory_store.logs.shorten import shortened
 
@@ -41,7 +41,7 @@ def test_failed_tests_keep_their_names_and_their_context():
     "line", ["ERROR the request failed", "error: linking failed", "✖ adds up", "Segmentation fault"]
 )
 def test_a_new_complaint_survives_among_warnings_that_all_differ(monkeypatch, line):
-    monkeypatch.setattr(complaints, "BYTES_FOR_A_COMPLAINT", 50_000)
+    monkeypatch.setattr(families, "BYTES_FOR_A_COMPLAINT", 50_000)
     noise = log_speed.make_log("warnings", 800_000)
     assert line in shortened(noise + f"{line}\n".encode() + b"\xff" + noise)
 
@@ -56,7 +56,7 @@ def test_no_cut_leaks_a_part_of_a_secret(monkeypatch, separator):
     sizes = {"WHOLE_BYTES": 0, "END_BYTES": 500, "LONGEST_LINE": 80, "BYTES_BEFORE": 90}
     for name, size in {**sizes, "BYTES_AFTER": 90}.items():
         monkeypatch.setattr(shorten, name, size)
-    monkeypatch.setattr(complaints, "MAX_UNUSUAL_PLACES", 3)
+    monkeypatch.setattr(families, "MAX_UNUSUAL_PLACES", 3)
     key = "\n".join(["-----BEGIN PRIVATE KEY-----", *[NOISE] * 30, "-----END PRIVATE KEY-----"])
     secrets = [key, f"password='{NOISE} {NOISE}'", f"name: DB_PW\n  value: {NOISE}", f"ghp_{NOISE}"]
     chance = random.Random(1)

@@ -2,9 +2,8 @@
 
 import pytest
 
-from memory_store.logs import symptoms
 from memory_store.logs.failure import error_lines, looks_like_log, same_failure, states_a_cause
-from memory_store.logs.verdicts import is_verdict
+from memory_store.logs.wrappers import is_verdict
 
 PROGRESS = "compiling one more module\n" * 12
 MAKE = "make: *** [Makefile:2: all] Error 1"
@@ -39,22 +38,17 @@ BYSTANDERS = {
     "buildkit": "#7 1.204 error: no init\n#8 0.412 error: no fern\n#7 DONE 4.1s\n#8 ERROR: exit",
     "docker": "Step 1/2 : RUN a\nerror: no init\nStep 2/2 : RUN b\nerror: no fern",
     "actions": "##[group]Run a\n##[endgroup]\nerror: no init\n"
-    "##[group]Run b\nerror: in the script\n##[endgroup]\nerror: no fern\n##[error]Job failed",
-    "turbo": "web:build: Failed to compile.\ndocs:build: Writing 3 pages\nweb:build: No fern here\n"
-    "web:build: ERROR: command finished with error: command (/w) npm run build exited (1)",
+    "##[group]Run b\necho error: in the script\n##[endgroup]\nerror: no fern\n##[error]Job failed",
+    "echoed steps": "$ ./setup\nError: no mirror\nSetup finished.\n$ node a.js\nError: no fern",
+    "a later step": f"$ make\nerror: no fern\n{MAKE}\n$ ./upload\nerror: no report",
     "helper": f"find: 'docs': No such file or directory\n{PROGRESS}error: no fern",
-    "git": "fatal: not a git repository (or any parent): .git\nerror: no fern",
     "surefire": "java.io.IOException: retry\nopens(Pen) <<< ERROR!\nzoo.LateException: fern",
-    "cmake": "CMake Warning at a:1 (message):\n  cc: not found\nCMake Error at a:2 (b):\n  No fern",
-    "npm": "npm ERR! command failed\nnpm ERR! CXX(target) a.o\nnpm ERR! The fern is too old",
     "echo": "+ echo error: no tag\nerror: no fern",
 }
 WORDINGS = {
     "verdict as a heading": "Error: Transform failed with 1 error:\nThe fern is unclosed",
     "under maven's info": "[INFO] ERROR in ./a.js\n[INFO] ----\n[INFO] The fern is unclosed",
-    "quoted in a mail": "> > cc -c a.c\n> > a.c:1: error: no fern\n> > " + MAKE,
-    "a phrase": f"Failed to warm the cache\n{PROGRESS}The fern is too old\n{MAKE}",
-    "its own paragraph": f"It may fail again\n\nThe fern is too old\n{MAKE}",
+    "the last words": f"Failed to warm the cache\n{PROGRESS}The fern is too old\n{MAKE}",
     "a sentence": "Someone ate the fern.\nexit status 2",
     "no known word": f"ofen: der fern fehlt\n{MAKE}",
 }
@@ -111,8 +105,6 @@ def test_a_link_that_says_nothing_is_no_root():
     [
         f"sh: 1: fern: not found\n{MAKE}\n{PROGRESS}error: no gate",
         "fatal: not a git repository: fern\nOSError: git describe gave nothing",
-        "Step 2/2 : RUN a\nerror: no fern\nStep 1/2 : FROM b\nerror: no gate",
-        "a.c:1:2: error: no fern\nFailures:\nerror: no gate",
     ],
 )
 def test_an_earlier_error_that_did_harm_stays_first(log):
@@ -125,7 +117,6 @@ def test_an_earlier_error_that_did_harm_stays_first(log):
         "ERROR: Linking failed; build stopped.",
         "error: the 'prepare' script exited with status 3, see the log above",
         "##[error]Fern command failed with non-zero exit code on the following projects",
-        "Error: Build failed with unknown error. See the page of the job for more information.",
         "Failing build: Failed to build site",
     ],
 )
@@ -159,12 +150,7 @@ def test_a_guess_is_shown_but_never_matched(above):
     assert not same_failure(log, log, related_work=True)
 
 
-def test_parting_advice_is_no_cause():
-    log = "BUILD FAILED in 2s\nCould not put the app on the device, so read the manual"
-    assert not same_failure(log, log)
-
-
-@pytest.mark.parametrize("message", symptoms.SYSTEM_MESSAGES)
+@pytest.mark.parametrize("message", ["No space left on device", "Нет такого файла или каталога"])
 def test_a_message_of_the_system_is_a_cause(message):
     assert states_a_cause(f"tar: fern: {message}")
 

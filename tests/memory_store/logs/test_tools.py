@@ -5,22 +5,12 @@ holds samples in the format of a tool.
 """
 
 import json
-import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT
 
-from memory_store.logs import (
-    asides,
-    bystanders,
-    headings,
-    prefixes,
-    relays,
-    tool_patterns,
-    wrapper_patterns,
-)
 from memory_store.logs.failure import (
     error_lines,
     excerpt,
@@ -29,9 +19,6 @@ from memory_store.logs.failure import (
     states_a_cause,
     strip_ansi,
 )
-from memory_store.logs.grades import CAUSE, DETAIL, RELAYED
-from memory_store.logs.grading import grade_lines
-from memory_store.logs.tables import cues
 
 DATA = ROOT / "tests/data/logs"
 CASES = {
@@ -40,23 +27,12 @@ CASES = {
     for name, expected in json.loads(listing.read_text(encoding="utf-8")).items()
 }
 LOGS = {path: path.read_text(encoding="utf-8") for path in sorted(DATA.glob("*/*.log"))}
-CAPTURED = strip_ansi("".join(log for path, log in LOGS.items() if path.parent.name == "captured"))
-ROWS = [
-    row
-    for module in (asides, bystanders, headings, prefixes, relays, tool_patterns, wrapper_patterns)
-    for name, table in vars(module).items()
-    if name.isupper() and isinstance(table, list)
-    for row in table
+PREFIXES = [
+    *("2026-03-02T08:15:00.441000Z 01E ", "[2026-03-02T08:15:00.441Z] ", "[08:15:00]W: "),
+    *("#9 3.104 ", "0.771 ", "web-1  | ", "@shop/web:build: ", "@shop/web: ", "[web] ", "remote: "),
+    *("packages/web build: ", "[  212s] ", "[CI/unit tests]   | ", "12>", "fern-1.2> "),
 ]
-WRAPPER_ROWS = (
-    wrapper_patterns.WRAPPERS + wrapper_patterns.ENDINGS + headings.HEADINGS + asides.ASIDES
-)
-PREFIXES = [re.match(pattern, line)[0] for _, pattern, line in prefixes.PREFIXES[2:]]
 GH_PREFIX = "test\tRun make\t2026-03-02T08:15:00.4410000Z "
-
-
-def examples(table):
-    return pytest.mark.parametrize("line", [line for _, _, line in table])
 
 
 def prefixed(prefix, log):
@@ -74,34 +50,13 @@ def test_a_case(path):
         assert same_failure(error_lines(log), error_lines(other)) is expected["same_failure"]
 
 
-@pytest.mark.parametrize(("tool", "pattern", "line"), ROWS)
-def test_a_row_fits_its_line_and_says_where_that_is_from(tool, pattern, line):
-    assert re.match(pattern, line)
-    assert cues([(tool, pattern, line)])[0] in line
-    assert tool.endswith("*") or line in CAPTURED.replace("\u2009", " ")  # pnpm's thin spaces
-
-
-@examples(tool_patterns.TOOL_CAUSES)
-def test_a_cause_is_one_by_itself(line):
-    assert [graded.grade for graded in grade_lines([line])] == [CAUSE]
-
-
-@examples(tool_patterns.TOOL_DETAILS + tool_patterns.EARLY_DETAILS)
-def test_a_detail_follows_a_cause(line):
-    assert [graded.grade for graded in grade_lines(["error: x", line])] == [CAUSE, DETAIL]
-
-
-@examples(relays.RELAYS)
-def test_a_relay_passes_on_a_cause(line):
-    assert [graded.grade for graded in grade_lines([line])] in ([CAUSE], [RELAYED])
-
-
-@examples(headings.HEADINGS + headings.RAISED_HEADINGS)
-def test_a_heading_takes_its_message_from_below(line):
-    assert error_lines(f"{line}\n\n  The fern is too old\nDone") == ["The fern is too old"]
-
-
-@examples(WRAPPER_ROWS)
+@pytest.mark.parametrize(
+    "line",
+    [
+        *LOGS[DATA / "captured/npm-ws.log"].splitlines()[-7:],
+        *filter(None, LOGS[DATA / "captured/gradle-task.log"].splitlines()[-8:-1]),
+    ],
+)
 def test_a_wrapper_is_no_cause_and_makes_no_two_failures_the_same(line):
     assert not states_a_cause(line)
     assert not same_failure(line, line)
@@ -197,7 +152,7 @@ def test_a_prompt_stays_prose(text):
     assert not looks_like_log(text)
 
 
-pieces = st.sampled_from([line for _, _, line in ROWS] + PREFIXES + ["\n", "\n\n"])
+pieces = st.sampled_from("".join(LOGS.values()).splitlines() + PREFIXES + ["\n", "\n\n"])
 
 
 @given(st.lists(pieces | st.text(max_size=8), max_size=12).map("".join))
