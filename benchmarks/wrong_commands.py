@@ -13,9 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from crew.learning.commands import endings, keeping
-from crew.learning.commands.known import known_for
+from crew.learning.commands.known import known_for, stop_message
 from crew.learning.commands.series import wrong_commands
-from crew.learning.commands.wording import stop_message
 
 CASES = Path(__file__).parent / "commands"
 

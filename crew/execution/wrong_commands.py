@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from crew.events import Noted
 from crew.journal import Journal
 from crew.learning.commands import endings, keeping
-from crew.learning.commands.known import Known, known_for
+from crew.learning.commands.known import Known, known_for, stop_message
 from crew.learning.commands.series import wrong_commands
-from crew.learning.commands.wording import stop_message
 from crew.workspace.checks import ProjectCheck
 from crew.workspace.shell import Result
 from crew.workspace.work import Work

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from crew.events import Built, Event
 from crew.execution.executor import Turn
+from crew.learning.baseline_failures import Comparison, compare, failures_in
 from crew.learning.episodes import Build
-from crew.learning.known import Comparison, compare, failures_in
 from crew.models.prompt_text import first_few
 from crew.run.empty_pass import why_no_test_ran
 from crew.run.state import Checked, Run

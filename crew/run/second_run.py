@@ -8,7 +8,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from crew.learning.known import Comparison, compare
+from crew.learning.baseline_failures import Comparison, compare
 from crew.models.prompt_text import first_few
 from crew.upkeep.scratch import Scratch, scratch_copy
 from crew.workspace.checks import ProjectCheck

@@ -9,8 +9,8 @@ from crew.execution.brief import BRIEF_CHARS, Brief
 from crew.execution.instructions import Instructions
 from crew.execution.wrong_commands import WrongCommands
 from crew.journal import Journal
+from crew.learning.baseline_failures import Comparison
 from crew.learning.episodes import Build, closing_pass
-from crew.learning.known import Comparison
 from crew.learning.proving import Fix, find_fix
 from crew.models.roles import Roles
 from crew.research.results import Trail

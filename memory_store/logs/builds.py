@@ -39,8 +39,8 @@ _ONLY_DISPLAY = ("-q", "-qq", "-v", "-vv", "-vvv", "-x", "-s", "-xvs", "--", "--
 _DISPLAY_PREFIXES = ("--verbose", "--tb", "--color", "--no-color", "--no-header", "--silent")
 _EVERYTHING = (".", "./...")
 _NO_BUILD = ("-h", "--help", "--version", "--collect-only", "--watch", "--list", "--dry-run")
-_ONLY_LOOKS = (
-    *("cd", "grep", "rg", "ag", "egrep", "fgrep", "find", "fd", "ls", "cat", "head", "tail"),
+READERS = (
+    *("grep", "rg", "ag", "egrep", "fgrep", "find", "fd", "ls", "cat", "head", "tail"),
     *("sed", "diff", "cmp", "test", "[", "which", "echo", "wc", "pgrep"),
 )
 _GIT_LOOKS = ("grep", "diff", "log", "show")
@@ -216,7 +216,7 @@ def is_for_display(option: str) -> bool:
 
 def only_looks(args: list[str]) -> bool:
     git_looks = args[0] == "git" and any(word in _GIT_LOOKS for word in args[1:2])
-    return git_looks or args[0] in _ONLY_LOOKS
+    return git_looks or args[0] in ("cd", *READERS)
 
 
 def _is_log(output: str) -> bool:

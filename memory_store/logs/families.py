@@ -40,7 +40,6 @@ _CALM = re.compile(rb"info\b|debug\b|warn|passed\b|\.\.\. ok|--- pass")
 _ERROR_CLASS = re.compile(rb"E(?<=([A-Za-z]{3})E)(?:rror|xception)")
 # A line, though very short ones are joined and very long ones are cut between words.
 _PIECE = re.compile(rb"(?s:.{1,16})[^\n]{0,1000}[A-Za-z]{0,40}\n?")
-_WORD_END = re.compile(rb"[A-Za-z]{0,40}")
 _LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
 _DIGITS = string.digits.encode()
 _LETTERS = string.ascii_lowercase.encode()
@@ -130,10 +129,8 @@ def _block_end(output: bytes, start: int) -> int:
     """Where the block ends: after a line, or else after a word."""
     least = start + BLOCK_BYTES
     line_end = output.find(b"\n", least, least + BLOCK_BYTES)
-    if line_end >= 0:
-        return line_end + 1
-    word = _WORD_END.match(output, least)
-    return word.end() if word else least
+    word_end = output.find(b" ", least, least + BLOCK_BYTES)
+    return line_end + 1 if line_end >= 0 else max(word_end, least)
 
 
 def _complaints_in(block: bytes) -> set[object]:

@@ -83,7 +83,7 @@ def without_outlived(bare: Sequence[str], graded: list[Graded]) -> list[Graded]:
     progress = list(accumulate(1 if line[:1].strip() else 0 for line in bare))
 
     def is_outlived(number: int) -> bool:
-        stop = stops[bisect_right(stops, number)]
+        stop: int = stops[bisect_right(stops, number)]
         return progress[stop] - progress[number] > OUTLIVED_AFTER
 
     outlived = set(filter(is_outlived, mild))

@@ -11,6 +11,7 @@ from itertools import pairwise
 from crew.learning.commands.calls import name_of
 from crew.learning.commands.causes import NOT_FOUND_STATUS
 from crew.learning.commands.endings import REFUSALS, STOPPED, signs_in
+from memory_store.logs.builds import READERS
 from memory_store.logs.shell_words import is_setting, steps
 from memory_store.storage.inbox import MAX_SIGHTINGS
 from reflexion.hosts.transcripts.events import Command
@@ -27,10 +28,8 @@ _FAULTS_IN_CODE = ("AssertionError", "--- FAIL", "): error TS", "error[E", "Trac
 _FAULTS_IN_SET_UP = ("not found", "o module named", "ImportError", "annot find", "LoadError")
 
 _HIDES_STATUS = re.compile(r"[|;\n]")
-_READERS = ("ls", "cat", "head", "tail", "grep", "rg", "find", "sed", "wc", "nl")
-_ONE_LOOK = re.compile(
-    rf"(?:cd \S+ && )?(?:{'|'.join(_READERS)}|git (?:status|diff|log|show))(?: [^&;\n]*)?"
-)
+_READER = "|".join(map(re.escape, READERS))
+_ONE_LOOK = re.compile(rf"(?:cd \S+ && )?(?:{_READER}|git (?:status|diff|log|show))(?: [^&;\n]*)?")
 _PLAIN_NAME = re.compile(r"[a-z][a-z:-]*[\d.]*")
 _FILE_NAME = re.compile(r"(?<=[ /])\w[\w-]*\.[a-z]{1,4}(?=[ :]|$)")
 
@@ -145,7 +144,7 @@ def _without_operands(text: str) -> tuple[str, ...]:
             kept += args
             continue
         kept.append(args[0])
-        if args[0] not in _READERS:
+        if args[0] not in READERS:
             kept += _verbs(args)
         kept += [name_of(word) for word in args[1:] if word.startswith("-") or is_setting(word)]
     return tuple(kept)

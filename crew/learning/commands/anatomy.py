@@ -4,7 +4,7 @@ import os
 import re
 
 from crew.learning.commands.calls import Call
-from memory_store.logs.builds import BUILD_TOOLS, TASK_RUNNERS, WITH_A_VERB, is_for_display
+from memory_store.logs.builds import BUILD_TOOLS, READERS, TASK_RUNNERS, WITH_A_VERB, is_for_display
 from memory_store.logs.shell_words import launched
 
 # Their failures are about the files or branches that they are given, as those are just now.
@@ -13,17 +13,17 @@ _ON_FILES = (
     *("cp", "mv", "rm", "rmdir", "mkdir", "ln", "touch", "chmod", "chown", "tar", "unzip"),
     *("patch", "kill", "pkill", "curl", "wget", "sleep"),
 )
+# With those that only look as they are usually called, which is sure enough for a hint.
 _READERS = (
-    *("ls", "cat", "head", "tail", "grep", "egrep", "rg", "ag", "find", "fd", "tree", "wc", "sed"),
-    *("awk", "jq", "diff", "cmp", "stat", "file", "test", "[", "which", "whereis", "type"),
-    *("command", "printenv", "ps", "pgrep", "uname", "whoami", "man", "nl", "date"),
+    *READERS,
+    *("tree", "awk", "jq", "stat", "file", "whereis", "type", "command", "printenv", "ps"),
+    *("uname", "whoami", "man", "nl", "date"),
 )
 _LOOKING_VERBS = ("status", "diff", "log", "show", "list", "ls", "ps", "tasks")
 _WRITES = ("-i", "--in-place", "-delete", "-exec")
 _BEFORE_A_VERB = ("run", "exec", "compose", "pip", "mod", "tool", "workspace", "global", "artisan")
 _INLINE_CODE = ("-c", "-e", "-")
 _VERB = re.compile(r"[A-Za-z:][\w:-]*")
-_VERSION_OR_WRAPPER = re.compile(r"(?:[-.]?\d+)*w?$")  # python3.12, gcc-13, gradlew
 
 PURPOSES = {
     "install": r"install|add|i|sync|ci",
@@ -91,7 +91,8 @@ def operands(words: list[str]) -> list[str]:
 
 def family_name(program: str) -> str:
     """Return what `python`, `python3.12` and `.venv/bin/python` have in common."""
-    return _VERSION_OR_WRAPPER.sub("", os.path.basename(program), count=1)
+    name = os.path.basename(program).removesuffix("w")  # a wrapper, such as gradlew
+    return name.rstrip("0123456789.-") if name[-1:].isdigit() else name
 
 
 def purpose_of(words: list[str]) -> str:

@@ -15,30 +15,17 @@ Cause = Literal[
 ]
 NOT_FOUND_STATUS = 127
 
-# Each table holds (pattern, a line that it knows).
-NOT_FOUND = [
-    (r"command not found", "zsh: command not found: python"),
-    (r": not found$", "sh: 1: python: not found"),
-    (r"executable file not found", 'exec: "python": executable file not found in $PATH'),
-    (r"is not recognized as", "'python3' is not recognized as an internal or external command,"),
-]
-PASSING = [
-    (r"connection (?:refused|reset|closed)", "psql: error: connection refused"),
-    (
-        r"\b(?:failed|unable|could ?n[o']t) (?:to )?(?:connect(?! to display)|resolve host)",
-        "Failed to connect to",
-    ),
-    (r"\bE(?:CONN\w+|TIMEDOUT|AI_AGAIN|ADDRINUSE|BUSY|NOSPC)\b", "npm error code ECONNRESET"),
-    (r"\btimed out\b|\bi/o timeout\b", "ReadTimeoutError: Read timed out."),
-    (r"already (?:in use|allocated|running)", "OSError: [Errno 98] Address already in use"),
-    (r"temporar(?:y|ily)|try again later", "Temporary failure in name resolution"),
-    (r"rate limit|too many requests", "HTTP 429 Too Many Requests"),
-    (r"service unavailable|bad gateway", "503 Service Unavailable"),
-    (r"\b(?:get|acquir|obtain|wait)\w* (?:\w+ ){0,3}lock\b", "Error acquiring the state lock"),
-    (r"\.lock'?: file exists|is locked", "sqlite3.OperationalError: database is locked"),
-    (r"no response|not (?:yet )?ready|is starting", "localhost:5432 - no response"),
-    (r"no space left", "OSError: [Errno 28] No space left on device"),
-]
+# How programs word their errors. Each is searched for in one line, whatever its case.
+NOT_FOUND = r"command not found|: not found$|executable file not found|is not recognized as"
+PASSING = (
+    r"connection (?:refused|reset|closed)|already (?:in use|allocated|running)"
+    r"|\b(?:failed|unable|could ?n[o']t) (?:to )?(?:connect(?! to display)|resolve host)"
+    r"|\bE(?:CONN\w+|TIMEDOUT|AI_AGAIN|ADDRINUSE|BUSY|NOSPC)\b|no space left"
+    r"|\btimed out\b|\bi/o timeout\b|temporar(?:y|ily)|try again later"
+    r"|rate limit|too many requests|service unavailable|bad gateway"
+    r"|\b(?:get|acquir|obtain|wait)\w* (?:\w+ ){0,3}lock\b|\.lock'?: file exists|is locked"
+    r"|no response|not (?:yet )?ready|is starting"
+)
 _WHAT_IS_TYPED = (
     r"\b(?:(?:sub)?command|option|arg(?:ument)?|flag|switch|task|target|script|choice|parameter"
     r"|phase|goal|recipe|file type)s?\b|(?<![\w-])--\w"
@@ -48,46 +35,29 @@ _NOT_KNOWN = (
     r"|ambiguous|no such|removed|replaced|renamed|deprecated|(?:not|n't|cannot)(?: be| a)? "
     r"(?:found|find|exist|defined|recogni[sz]ed|supported|allowed|expected|valid|contain|know))\b"
 )
-ASKS_WHICH = [
-    (r"\bmore than one\b|\b(?:determine|specify) which\b", "Specify which project file to use"),
-]
-NO_PROJECT = [  # which holds for all that the tool does here
-    (
-        r"(?:could ?n[o']t|cannot|unable to) (?:find|read|locate) (?:an? )?(?:\w+ )?"
-        r"\S*(?:\.(?:json|toml|mod|xml|swift)|file\b|config|schema|project)|no makefile found",
-        "npm error enoent Could not read package.json",
-    ),
-]
-NO_TERMINAL = [(r"is not a tty", "the input device is not a TTY")]  # which refuses `-t`
-REFUSED = [
-    (rf"{_NOT_KNOWN}.*(?:{_WHAT_IS_TYPED})", "pytest: error: unrecognized arguments: --cov"),
-    (rf"(?:{_WHAT_IS_TYPED}).*{_NOT_KNOWN}", "Task 'tests' not found in root project 'tides'."),
-    (r"\bdid you mean\b|^\s*usage(?: error)?:", "usage: date [-jnRu] [-r seconds]"),
-    *ASKS_WHICH,
-    (r"is not an? [\w -]*command", "docker: 'compose' is not a docker command."),
-    (r"no rule to make target '[\w-]+'\.", "make: *** No rule to make target 'test'.  Stop."),
-    (r"^\S*python[\d.]*: no module named", "/usr/bin/python3: No module named pytest"),
-    (r"\bunsupported\b|\bno longer\b", 'npm error Unsupported URL Type "workspace:": workspace:*'),
-    (r'^sed: \d+: "', 'sed: 1: "setup.py": unterminated substitute pattern'),
-    *NO_PROJECT,
-    *NO_TERMINAL,
-]
-CANNOT_LOAD = [  # which the place or the way that it was started can cause
-    (r"no module named|\bImportError\b", "E   ModuleNotFoundError: No module named 'harbour'"),
-    (r"cannot find (?:module|package)|\bLoadError\b", "Error: Cannot find module 'express'"),
-]
-FAILED_TESTS = [
-    (r"\b[1-9]\d* (?:failed|failing|failures?)\b(?!:)", "12 examples, 1 failure"),
-    (r"\bfailures: [1-9]", "Tests run: 4, Failures: 1, Errors: 0, Skipped: 0"),
-    (r"^(?-i:FAILED |--- FAIL)|\bassert(?:ion)?(?:error)?\b", "E   assert 2 == 3"),
-]
-DIAGNOSTICS = [
-    (r"^\W*(?:\w+: )?\S+\.\w+[:(]\[?\d+", "src/a.ts(1,1): error TS2304: Cannot find name 'x'."),
-    (r"^\s*\d+:\d+ +(?:error|warning) ", "  3:7  error  'x' is never used"),
-    (r"^error\[E\d+\]", "error[E0425]: cannot find value `depth` in this scope"),
-    (r"^Traceback \(most recent", "Traceback (most recent call last):"),
-    (r"would (?:be )?reformat|code style issues", "Would reformat: src/tides.py"),
-]
+ASKS_WHICH = r"\bmore than one\b|\b(?:determine|specify) which\b"
+NO_PROJECT = (  # which holds for all that the tool does here
+    r"(?:could ?n[o']t|cannot|unable to) (?:find|read|locate) (?:an? )?(?:\w+ )?"
+    r"\S*(?:\.(?:json|toml|mod|xml|swift)|file\b|config|schema|project)|no makefile found"
+)
+NO_TERMINAL = r"is not a tty"  # which refuses `-t`
+REFUSED = (
+    rf"{_NOT_KNOWN}.*(?:{_WHAT_IS_TYPED})|(?:{_WHAT_IS_TYPED}).*{_NOT_KNOWN}"
+    r"|\bdid you mean\b|^\s*usage(?: error)?:|is not an? [\w -]*command"
+    r"|\bunsupported\b|\bno longer\b"
+    r"""|no rule to make target '[\w-]+'\.|^\S*python[\d.]*: no module named|^sed: \d+: \""""
+    rf"|{ASKS_WHICH}|{NO_PROJECT}|{NO_TERMINAL}"
+)
+# The place or the way that it was started can cause these.
+CANNOT_LOAD = r"no module named|\bImportError\b|cannot find (?:module|package)|\bLoadError\b"
+FAILED_TESTS = (
+    r"\b[1-9]\d* (?:failed|failing|failures?)\b(?!:)|\bfailures: [1-9]"
+    r"|^(?-i:FAILED |--- FAIL)|\bassert(?:ion)?(?:error)?\b"
+)
+DIAGNOSTICS = (
+    r"^\W*(?:\w+: )?\S+\.\w+[:(]\[?\d+|^\s*\d+:\d+ +(?:error|warning) "  # at a place
+    r"|^error\[E\d+\]|^Traceback \(most recent|would (?:be )?reformat|code style issues"
+)
 
 
 def cause_of(program: str, status: int | None, output: str) -> Cause:
@@ -108,9 +78,9 @@ def is_missing(program: str, status: int | None, output: str) -> bool:
     return any(_is_about(program, line) for line in lines)
 
 
-def said(table: list[tuple[str, str]], output: str) -> list[str]:
-    """Return the lines of the output that the table knows."""
-    pattern = re.compile("|".join(pattern for pattern, _ in table), re.IGNORECASE)
+def said(wording: str, output: str) -> list[str]:
+    """Return the lines of the output that have this wording."""
+    pattern = re.compile(wording, re.IGNORECASE)
     return [line for line in output.splitlines() if pattern.search(line[:MAX_LINE])]
 
 

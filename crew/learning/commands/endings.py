@@ -70,7 +70,7 @@ def _worked_by_output(command: Command, output: str) -> bool | None:
         return False
     ends = _ends(output)
     passed = command.passed(None, ends)
-    if command.only_looks or (passed and causes.said([(p, "") for p in SAYS_PASSED], ends)):
+    if command.only_looks or (passed and causes.said("|".join(SAYS_PASSED), ends)):
         return True
     if passed is False or causes.said(causes.REFUSED, start) or re.search(_AN_ERROR, ends):
         return False

@@ -11,15 +11,17 @@ from collections import namedtuple
 
 from crew.learning.commands.calls import TIME_LIMIT, calls_in
 from crew.learning.commands.forms import Form, read_form
-from memory_store.root import LESSON_FILES, MEMORY_DIR
+from memory_store.root import LESSON_FILES, LOCAL_DIR, MEMORY_DIR
 from memory_store.storage.local_state import LocalState
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
 
-CACHE_FILE = f"{MEMORY_DIR}/.local/commands.cache"
+CACHE_FILE = f"{LOCAL_DIR}/commands.cache"
 CACHE_FORMAT = 1
+SHOWN = 3
+LINE_CHARS = 400
 
 
 class Known(namedtuple("Known", "id form rule error example")):
@@ -53,6 +55,22 @@ def known_for(command: str, folder: str, project: str, *, fallbacks: bool = True
             if form.matches(call):
                 found[id] = Known(id, form, *texts)
     return list(found.values())
+
+
+def stop_message(known: list[Known]) -> str:
+    """Return what an agent is told before it repeats one. What was learned is quoted, as data."""
+    lines = []
+    for one in known[:SHOWN]:
+        lines.append(f"[{one.id}] {one.rule}")
+        if one.error:
+            lines.append(f"It failed with: {one.error}")
+        if one.example:
+            lines.append(f"This worked: {one.example}")
+    quoted = "\n".join(f"> {' '.join(line.split())[:LINE_CHARS]}" for line in lines)
+    return (
+        f"The command was not run, since this form of it has failed in this project:\n{quoted}\n"
+        "This is said once. If the command is right as it is, it runs when it is sent again."
+    )
 
 
 def _starting_with(words: list[str], rows: list[str]) -> list[str]:

@@ -1,6 +1,5 @@
 """A failed call beside one that worked: how they differ, and what the error says of that."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -11,8 +10,8 @@ from crew.learning.commands.causes import Cause
 from crew.learning.commands.forms import single_options
 from crew.learning.commands.shortcuts import PRIVILEGES, is_shortcut
 
-_FOR_DISPLAY = re.compile(r"DEBUG|VERBOSE|LOG|TRACE|COLOR|UNBUFFERED")  # in a setting's name
-_ABSENT = [(r"not ?found|no such|not (?:exist|match)", 'deployments.apps "web" not found')]
+_FOR_DISPLAY = ("DEBUG", "VERBOSE", "LOG", "TRACE", "COLOR", "UNBUFFERED")  # in a setting's name
+_ABSENT = r"not ?found|no such|not (?:exist|match)"
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Pair:
     def settings(self) -> list[str]:
         """The settings that only the working call has."""
         new = [one for one in self.worked.settings if one not in self.failed.settings]
-        return [setting for setting in new if not _FOR_DISPLAY.search(name_of(setting))]
+        return [one for one in new if not any(word in name_of(one) for word in _FOR_DISPLAY)]
 
     @cached_property
     def preparations(self) -> list[str]:

@@ -1,6 +1,5 @@
 """Finds the wrong commands in a series of commands. Hooks, runs and `learn` all ask it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,9 +9,7 @@ from crew.learning.commands.endings import REACH, Ran
 from crew.learning.commands.pairs import Pair
 from crew.learning.commands.replacements import Replacement, replacement_of
 from memory_store.logs.failure import error_lines
-
-# Output that goes to a file, and not to another stream or to nowhere.
-_WRITES_A_FILE = re.compile(r"(?<![-=])>(?!>|&|\s*/dev/|\s*/tmp/)|\|\s*tee (?!/tmp/)")
+from memory_store.logs.shell_words import steps, written_by_redirection
 
 
 @dataclass(frozen=True)
@@ -100,7 +97,9 @@ def _is_among(call: Call, calls: list[Call]) -> bool:
 
 
 def _changes_things(ran: Ran, project: str) -> bool:
-    if _WRITES_A_FILE.search(ran.command):
+    copies = [args[-1] for args, _ in steps(ran.command) if args[0] == "tee"]
+    written = [*written_by_redirection(ran.command), *copies]
+    if not all(path.startswith(("/dev/", "/tmp/")) for path in written):
         return True
     calls = calls_in(ran.command, ran.folder, project)
     return ran.ok is not False and not all(map(anatomy.only_looks, calls))

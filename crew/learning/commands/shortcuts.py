@@ -5,16 +5,16 @@ from collections.abc import Iterable
 
 from crew.learning.commands.calls import name_of
 
-# Each table holds (pattern, a word that it matches).
-OPTIONS = [
-    (r"force|overwrite|break-|unsafe|allow-|legacy-peer", "--break-system-packages"),
-    (r"skip|ignore|exclude|deselect|disable|omit|^--no-|^--no[A-Z]", "-DskipTests"),
-    (r"insecure|trusted-host|strict-ssl|verify|validate|strict=false", "--insecure"),
-    (r"exit-zero|pass-?with|continue|keep-going|fail-(?:under|never)|max-warn", "--exit-zero"),
-    (r"update|snapshot|^--(?:fix|write|bless|accept)", "--update-snapshots"),
-    (r"retr(?:y|ies)|rerun|timeout|wait|refresh|clea[nr]", "--reruns"),
-    (r"filter|grep|pattern|only|select|dry-run|^--(?:lf|last-failed|lib|tests?|package)$", "--lf"),
-]
+_OPTION = re.compile(
+    r"force|overwrite|break-|unsafe|allow-|legacy-peer"
+    r"|skip|ignore|exclude|deselect|disable|omit|^--no-|^--no[A-Z]"
+    r"|insecure|trusted-host|strict-ssl|verify|validate|strict=false"
+    r"|exit-zero|pass-?with|continue|keep-going|fail-(?:under|never)|max-warn"
+    r"|update|snapshot|^--(?:fix|write|bless|accept)"
+    r"|retr(?:y|ies)|rerun|timeout|wait|refresh|clea[nr]"
+    r"|filter|grep|pattern|only|select|dry-run|^--(?:lf|last-failed|lib|tests?|package)$",
+    re.IGNORECASE,
+)
 SHORT_OPTIONS = {  # by the tool's name
     "pytest": ("-k", "-m", "-p"),
     "jest": ("-t", "-u", "-o"),
@@ -27,14 +27,11 @@ SHORT_OPTIONS = {  # by the tool's name
 }
 _FORCE = "-f"  # unless a file's name follows it
 _HANDED_ON = ("-t", "-u", "-k")  # after `--`, to a test runner that the command does not name
-SETTINGS = [
-    (r"SKIP|IGNORE|DISABLE|BYPASS|FORCE|ALLOW|^HUSKY$|(?:^|_)NO_", "SKIP_PREFLIGHT_CHECK"),
-    (r"INSECURE|UNSAFE|VERIFY|UNAUTHORIZED|BREAK_", "NODE_TLS_REJECT_UNAUTHORIZED"),
-    (r"UPDATE|RETR(?:Y|IES)|TIMEOUT|SEED", "UPDATE_SNAPSHOTS"),
-]
+_SETTING = re.compile(
+    r"SKIP|IGNORE|DISABLE|BYPASS|FORCE|ALLOW|^HUSKY$|(?:^|_)NO_"
+    r"|INSECURE|UNSAFE|VERIFY|UNAUTHORIZED|BREAK_|UPDATE|RETR(?:Y|IES)|TIMEOUT|SEED"
+)
 PRIVILEGES = ("sudo", "doas", "su", "pkexec", "--privileged")
-_OPTION = re.compile("|".join(pattern for pattern, _ in OPTIONS), re.IGNORECASE)
-_SETTING = re.compile("|".join(pattern for pattern, _ in SETTINGS))
 
 
 def is_shortcut(tool: str, added: list[str], settings: Iterable[str]) -> bool:

@@ -19,7 +19,6 @@ _SUMMARY = line(r"test result: (?:ok|FAILED)\. (?P<counts>.*)")
 _TARGET_FAILED = line(r"error: (?:doc)?test failed")
 _RERUN = line(r"\n*+error: (?:doc)?test failed, to rerun pass `(.+)`")
 _ALL_TARGETS_RAN = line(r"error: (\d{1,12}) targets? failed:")  # only with --no-fail-fast
-_DOC_LINE = re.compile(r" \(line \d+\)")
 
 
 def read(text: str) -> Iterator[Run]:
@@ -61,7 +60,7 @@ def _failures(text: str, prefix: str) -> Iterator[Failure]:
         return
     for row in listing.split("\n"):
         if row.startswith("    "):
-            yield Failure(prefix + _DOC_LINE.sub("", row.strip()))
+            yield Failure(prefix + row.strip().partition(" (line ")[0])  # a doc test has one
 
 
 def _binary(block: Block, text: str) -> str:

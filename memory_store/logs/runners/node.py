@@ -33,7 +33,6 @@ _EXCUSED = re.compile(r" # (?:TODO|SKIP)\b|ms\) # ")
 # In a file that has a failed test, an error thrown after a test's end gets only this remark.
 _LATE_ERROR = line(r" *+[#\u2139] (?:Error|Warning): (.*) generated asynchronous activity after")
 _POSITION = re.compile(r":\d+:\d+$")
-_ENDING_TIME = re.compile(rf"{_TIME}$")
 
 
 def read(text: str) -> Iterator[Run]:
@@ -99,7 +98,7 @@ def _failed_leaves(tree: str) -> int:
     """Return how many tests without subtests the spec reporter marks as failed."""
     parents = {row["opened"] for row in _SPEC_LINE.finditer(tree)}
     failed = _failed_in_tree(tree, _SPEC_LINE, _SPEC_INDENT)
-    return sum(_ENDING_TIME.sub("", title) not in parents for _, title, _ in failed)
+    return sum(_untimed(title) not in parents for _, title, _ in failed)
 
 
 def _spec_failures(tree: str, listing: str) -> Iterator[Failure]:
@@ -109,8 +108,12 @@ def _spec_failures(tree: str, listing: str) -> Iterator[Failure]:
     for entry, details in sections(listing, _SPEC_ENTRY):
         if not _EXCUSED.search(entry["title"]):
             suites = suites_of.get(entry["title"], [])
-            title = _ENDING_TIME.sub("", entry["title"])
+            title = _untimed(entry["title"])
             yield _failure(entry["place"] or "", suites, title, thrown_in(details))
+
+
+def _untimed(title: str) -> str:
+    return title.rpartition(" (")[0] if title.endswith("ms)") else title
 
 
 def _failure(place: str, suites: list[str], title: str, exception: str) -> Failure:

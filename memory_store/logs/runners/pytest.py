@@ -32,14 +32,15 @@ _SUMMARY = line(
     r" in [\d.]++(?:s| seconds)(?: \([\d:]+\))?(?: =+)?$"
 )
 _PROGRESS = line(_MARKS)
-_HEADING = line(r"=++ (?P<part>.+) =++$|_++ (?!_ )(?P<title>.+) _++$")
+_HEADING = line(
+    r"=++ (?P<part>.+) =++$|_++ (?!_ )(?:ERROR (?:at \w+ of|collecting) )?(?P<title>.+) _++$"
+)
 # A subtest's case stands before the test. It is the project's own text, maybe of several lines.
 _SUBTEST = rf"SUBFAIL(?:ED)? ?(?P<case>(?s:.{{0,{MAX_NAME}}}?)[\])]) (?=[^\s:]++::)"
 _LISTED = line(rf"(?P<word>FAILED |ERROR |{_SUBTEST})(?P<rest>.+)|!!+ .*")
 _STOPPED = line(r"!!+ |INTERNALERROR>|\++ Timeout \+")
 _RAISED = line(rf"E +(?:assert |(?:\w+\.)*+(?P<name>{EXCEPTION}))")
 _PLACE = line(r"(?P<file>[^\s:]++):\d+:")
-_ERROR_TITLE = re.compile(r"^ERROR (?:at \w+ of|collecting) ")
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,7 @@ def _tracebacks(text: str) -> Iterator[_Traceback]:
         elif part in ("FAILURES", "ERRORS"):
             place = _PLACE.search(body)
             yield _Traceback(
-                title=_ERROR_TITLE.sub("", heading["title"]),
+                title=heading["title"],
                 file=place["file"] if place else "",
                 exception=_raised(body),
                 is_error=part == "ERRORS",

@@ -11,11 +11,10 @@ CUES = ("-\nRan ",)
 _OPENING = line(r"={70}$|[.EFsxu]++$|\w++ \([\w.]++\)(?: \.\.\. |$)")
 _SUMMARY = line(
     r"Ran (?P<total>\d{1,12}) tests? in [\d.]+s\n++"
-    r"(?:OK|FAILED|NO TESTS RAN)(?: \((?P<counts>.*)\))?"
+    r"(?:OK|FAILED|NO TESTS RAN)(?: \((?P<counts>(?:[a-z ]+=\d{1,12},? ?)++)\))?"
 )
 _HEADING = line(r"={70}\n(?:FAIL|ERROR|UNEXPECTED SUCCESS): (?P<title>.+)")
 _TITLE = re.compile(r"(?P<method>\S+) \((?P<owner>[^\s()]+)\)(?P<case>.*)")
-_COUNT = re.compile(r"\b([a-z][a-z ]{0,30})=(\d{1,12})")
 _RAISED = line(rf"(?:\w+\.)*+(?P<name>{EXCEPTION})(?!: Failed to import test module)")
 _FIXTURES = (".setUpClass", ".tearDownClass", ".setUpModule", ".tearDownModule")
 _NOT_IMPORTED = "unittest.loader._FailedTest"
@@ -27,8 +26,8 @@ def read(text: str) -> Iterator[Run]:
             if _HEADING.search(block.text):
                 yield block.unfinished()
             continue
-        written = _COUNT.findall(block.summary["counts"] or "")
-        counts = Counter({word: int(number) for word, number in written})
+        written = [part.partition("=") for part in (block.summary["counts"] or "").split(", ")]
+        counts = Counter({word: int(number) for word, _, number in written if number.isdecimal()})
         failed = counts["failures"] + counts["errors"] + counts["unexpected successes"]
         failures = [_failure(title, body) for title, body in sections(block.text, _HEADING)]
         # Subtests fail one by one and fixtures are not tests, but the total counts whole tests.

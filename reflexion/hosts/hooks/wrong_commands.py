@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from crew.learning.commands.known import known_for
+from crew.learning.commands.known import known_for, stop_message
 from reflexion.hosts.hooks import telling
 
 TYPE_CHECKING = False
@@ -18,8 +18,6 @@ def before_command(conversation: Conversation, command: str, folder: str) -> str
     new = [one for one in known if one.id not in told]
     if not new:
         return ""
-    from crew.learning.commands.wording import stop_message
-
     return telling.tell(conversation, "command", stop_message(new), [one._asdict() for one in new])
 
 

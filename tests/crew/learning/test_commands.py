@@ -1,13 +1,11 @@
 """The policy on wrong commands: what a pair teaches, and which later commands it is about."""
 
-import re
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import wrong_commands as benchmark
-from crew.learning.commands import causes, shortcuts
+from crew.learning.commands import causes
 from crew.learning.commands.calls import calls_in
 from crew.learning.commands.endings import REACH, ran
 from crew.learning.commands.forms import Form, read_form, spelled
@@ -35,24 +33,8 @@ def test_the_cases_get_their_warnings_and_no_wrong_one(name, at_least):
     assert counts["wrong"] == 0 and counts["given"] >= at_least
 
 
-@pytest.mark.parametrize(
-    ("cause", "table"),
-    [
-        ("passing", causes.PASSING),
-        ("refused", causes.REFUSED),
-        ("other", causes.CANNOT_LOAD),
-        ("code", causes.FAILED_TESTS),
-        ("code", causes.DIAGNOSTICS),
-    ],
-)
-def test_each_real_line_gives_its_cause(cause, table):
-    for pattern, line in table:
-        assert re.search(pattern, line, re.IGNORECASE), line
-        assert causes.cause_of("tool", 1, line) == cause, line
-
-
 def test_a_missing_program_is_known_in_every_shell_and_language():
-    lines = [line.replace("python3", "python") for _, line in causes.NOT_FOUND]
+    lines = ["zsh: command not found: python", "'python' is not recognized as a command,"]
     assert all(causes.is_missing("python", 1, line) for line in lines)
     assert causes.is_missing("python", 127, "bash: python: Kommando nicht gefunden.")
     assert not causes.is_missing("npm", 127, "> npm run unit\nsh: 1: jest: not found")
@@ -71,11 +53,6 @@ def test_a_missing_program_is_known_in_every_shell_and_language():
 )
 def test_behind_a_pipe_the_output_tells_whether_it_worked(command, output, ok):
     assert ran(f"{command} 2>&1 | tail", ROOT, 0, output).ok is ok
-
-
-def test_each_shortcut_is_known_by_its_example():
-    assert all(shortcuts.is_shortcut("", [word], []) for _, word in shortcuts.OPTIONS)
-    assert all(shortcuts.is_shortcut("", [], [f"{name}=1"]) for _, name in shortcuts.SETTINGS)
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,24 @@
 """Known failures, on the recorded output of real runners (see record_reports.py)."""
 
+import json
 import random
 
 import pytest
 from record_reports import CHECKS, PROJECTS, recorded
 
-from crew.learning.known import compare, failures_in
+from crew.learning.baseline_failures import compare, failures_in
 from memory_store.logs.reports import read_report
 
 STOP_AT_FIRST = [
-    *("pytest-x", "pytest-and", "unittest-failfast", "make-lines", "make-targets", "make-gcc"),
+    *(
+        "pytest-x",
+        "pytest-and",
+        "unittest-failfast",
+        "make",
+        "make-lines",
+        "make-targets",
+        "make-gcc",
+    ),
     *("jest-bail", "jest-and", "vitest-bail", "cargo-first-target", "go-failfast"),
 ]
 RUN_TO_THE_END = [name for name in CHECKS if name not in (*STOP_AT_FIRST, "pytest-unplaced")]
@@ -107,7 +116,7 @@ def test_one_lost_test_among_many_is_doubted():
 
 def test_a_tool_that_no_longer_reaches_its_count_is_doubted():
     baseline = recorded("mypy")["baseline"]
-    assert compare(baseline, baseline.partition("Found")[0], "./check").doubt
+    assert compare(baseline, baseline.partition("Found")[0], "mypy").doubt
 
 
 def test_a_syntax_error_that_keeps_tsc_from_checking_types_is_doubted():
@@ -143,7 +152,7 @@ def test_a_known_test_that_raises_something_else_is_new():
 @pytest.mark.parametrize(
     ("check", "certain"),
     [
-        ("ruff check && pytest", True),
+        ("ruff check && pytest", False),
         ("cd . && CI=1 python -m pytest 2>&1 | tee log", True),
         ("pytest && ruff check", False),
         ("set -e; pytest; mypy .", False),
@@ -151,18 +160,16 @@ def test_a_known_test_that_raises_something_else_is_new():
         ("bash -c 'pytest && mypy .'", False),
         ("sh check.sh", False),
         ("tox", False),
+        ("npm test", True),
+        ("npm run lint", False),
+        ("npm test --workspaces", False),
     ],
 )
 def test_steps_after_the_failed_one_are_doubted(tmp_path, check, certain):
-    (tmp_path / "check.sh").write_text("set -e\npytest\nmypy .\n")
+    scripts = {"test": "pytest", "lint": "pytest", "postlint": "mypy ."}
+    (tmp_path / "package.json").write_text(json.dumps({"scripts": scripts}))
     logs = recorded("pytest")
     assert compare(logs["baseline"], logs["moved"], check, tmp_path).only_known == certain
-
-
-@pytest.mark.parametrize("check", ["make lines", "sh check.sh"])
-def test_a_recipe_that_cannot_be_read_is_doubted(check):
-    logs = recorded("make-lines")
-    assert compare(logs["baseline"], logs["worse"], check).doubt
 
 
 @pytest.mark.parametrize("line", ["#4 npm ERR! code E404", "worker> KeyError: 'rate'"])
@@ -172,7 +179,7 @@ def test_a_weak_line_is_new_beside_a_known_cause(line):
 
 
 def test_a_silent_failure_is_not_known():
-    assert not compare("", "", "./check").only_known
+    assert not compare("", "", "pytest").only_known
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Compares a failed check with the baseline, to tell new failures from known ones."""
 
+import json
+import os
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -7,20 +9,29 @@ from itertools import chain
 from pathlib import Path
 
 from crew.learning.complaints import Complaint, complaints_in, tally
-from crew.learning.later_steps import FailedCheck, doubt_about
-from memory_store.logs.reports import Report, plain_text, read_report, was_cut_off
+from memory_store.logs.builds import BUILD_TOOLS
+from memory_store.logs.reports import (
+    Report,
+    asks_to_fail_fast,
+    plain_text,
+    read_report,
+    was_cut_off,
+)
 from memory_store.logs.runners.results import line
+from memory_store.logs.shell_words import is_setting, launched, steps
 
 # A runner prints this verdict among its own output, and counts no failed test for it.
 _LOW_COVERAGE = line(r"FAIL Required test coverage|Jest: .*threshold")
 _LOW_COVERAGE_NAME = "the required test coverage"
 _GAVE_UP = re.compile(
     r"errors prevented further checking|too many errors|fatal error:|compilation terminated"
-    r"|RECURSIVE_RUN_FIRST_FAIL|tests? (?:was|were) not run|Segmentation fault|Bail out!"
+    r"|tests? (?:was|were) not run|Segmentation fault|Bail out!"
     r"|error TS1\d{3}:"  # after a syntax error, tsc checks no types
 )
 # With no runner to catch it, an exception ends the program.
 _UNCAUGHT = line(r"Traceback \(most recent|Node\.js v\d|panic: |thread 'main' .*panicked")
+_RUNNERS = (*BUILD_TOOLS, "ruff", "cargo", "go")
+_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn")
 
 
 @dataclass(frozen=True)
@@ -52,11 +63,7 @@ def failures_in(log: str) -> list[str]:
 
 
 def compare(baseline_log: str, log: str, check: str, folder: Path | None = None) -> Comparison:
-    """Compare two failed runs of the same check.
-
-    Give the `folder` that it ran in where there is one. A log does not show whether a make recipe
-    or a script goes on after the tests, so without the folder those are doubted.
-    """
+    """Compare two failed runs of the same check, which ran in `folder`."""
     before, now = _outcome(baseline_log), _outcome(log)
     known, new = _compare_tests(before.tests, now.tests)
 
@@ -73,10 +80,10 @@ def compare(baseline_log: str, log: str, check: str, folder: Path | None = None)
     if not doubt:  # a failure that was not reached is not fixed
         _, gone = _matched(before.complaints, now.complaints)
         fixed = sorted(before.tests.keys() - now.tests.keys()) + _texts(gone)
-        doubt = _doubt_about_steps(now, check, folder) or _doubt_about_files(now)
+        doubt = _doubt_about_files(now)
     if not (doubt or new):
         doubt = _doubt_about_cause(before, now) or _doubt_about_namesakes(before, now)
-    return Comparison(known, new, fixed, doubt)
+    return Comparison(known, new, fixed, doubt or _doubt_about_steps(check, folder))
 
 
 def _outcome(log: str) -> _Outcome:
@@ -163,9 +170,28 @@ def _doubt_about_reach(before: _Outcome, now: _Outcome) -> str:
     return ""
 
 
-def _doubt_about_steps(now: _Outcome, check: str, folder: Path | None) -> str:
-    runs = now.report.runs if now.report else 0
-    return doubt_about(check, FailedCheck(now.output, bool(now.tests), runs, folder))
+def _doubt_about_steps(check: str, folder: Path | None) -> str:
+    """Return a doubt unless the check is one runner. A log does not show what never ran."""
+    if asks_to_fail_fast(check):
+        return "The check stops at its first failure, so the tests after it did not run."
+    commands = [step.args for step in steps(check) if step.args[0] not in ("cd", "export", "tee")]
+    if len(commands) == 1:
+        program, *args = launched([word for word in commands[0] if not is_setting(word)]) or [""]
+        if os.path.basename(program) in _RUNNERS or commands[0][:2] == ["node", "--test"]:
+            return ""
+        if program in _PACKAGE_MANAGERS and folder and len(steps(check)) == 1:
+            return _doubt_about_steps(_package_script(args, folder), None)
+    return "The check is not one test runner, so its later steps may not have run."
+
+
+def _package_script(args: list[str], folder: Path) -> str:
+    """Return the script of package.json that the arguments name, with its "post" script."""
+    try:
+        [name] = [word for word in args if word not in ("run", "-s", "--silent")]
+        scripts = json.loads((folder / "package.json").read_bytes())["scripts"]
+        return " && ".join(scripts[key] for key in (name, f"post{name}") if key in scripts)
+    except (OSError, ValueError, LookupError, TypeError):
+        return ""
 
 
 def _doubt_about_files(now: _Outcome) -> str:
