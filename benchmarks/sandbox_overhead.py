@@ -16,7 +16,7 @@ from pathlib import Path
 from statistics import median
 
 from crew.workspace.sandbox import Grants, NoSandbox, open_sandbox
-from crew.workspace.undo import scratch_workspace
+from crew.workspace.snapshots import scratch_workspace
 
 INSTALLED_FILES = 30_000
 FILES_PER_FOLDER = 30

@@ -28,8 +28,7 @@ from crew.upkeep.past_runs import PastRun, past_runs
 from crew.workspace.killed import save_killed_run, take_back_killed_run
 from crew.workspace.limits import require_little_untracked_data, require_project_folder
 from crew.workspace.sandbox import Sandbox, grants_for, open_sandbox
-from crew.workspace.snapshots import Workspace
-from crew.workspace.undo import scratch_workspace, snapshot_store
+from crew.workspace.snapshots import Workspace, scratch_workspace, snapshot_store
 from crew.workspace.work import Work
 from memory_store import Memory
 from memory_store.environment import private_env

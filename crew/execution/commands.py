@@ -1,8 +1,8 @@
 """The execution agent's shell commands: which need the person's consent, and what it is shown."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from os.path import basename
 
 from crew.execution.wrong_commands import WrongCommands
 from crew.learning.vouching import persons_part
@@ -16,8 +16,7 @@ from memory_store.errors import ReflexionError
 from memory_store.logs.builds import covers
 from memory_store.logs.shell_words import launched, steps
 
-_MORE_THAN_ONE_PROGRAM = re.compile(r"[;&|<>$`\n]")
-_GIT = re.compile(r"\bgit\s")
+_SHELL_SYNTAX = frozenset(";&|<>$`\n")  # any of which may start another program
 _DROPPED = "The sandbox undid the changes to these, which are protected, ignored or just edited:"
 
 
@@ -44,7 +43,8 @@ class AgentShell:
                 "The person has not allowed this command. Use run_check and the file tools."
             )
         timeout = min(self.timeout, self.budget.seconds_left())
-        with self.work.acting(git=bool(_GIT.search(command)), written=self.sandbox.written):
+        runs_git = any("git" in map(basename, step.args) for step in steps(command))
+        with self.work.acting(git=runs_git, written=self.sandbox.written):
             self.commands.mind_edits()
             return self.sandbox.run(self.work.workspace, command, self.check.cwd, timeout)
 
@@ -61,7 +61,7 @@ class AgentShell:
     def _narrows_the_check(self, command: str) -> bool:
         """Whether it starts the check's own program in the same way, on some of its tests."""
         parts = self.check.classify(command).parts
-        if not parts or _MORE_THAN_ONE_PROGRAM.search(command):
+        if not parts or _SHELL_SYNTAX.intersection(command):
             return False
         same_start = _start(command) == _start(self.check.command)
         return same_start and covers(self.check.parts, parts)

@@ -18,10 +18,7 @@ _PAGE_SUFFIXES = (".md", ".mdx", ".mdc", ".markdown", ".txt")
 # As in "src/a.py", "# src/a.py" and "### File: **a.py**".
 _PATH_LINE = re.compile(r"[\s#*`/]*(?:(?i:file|path)(?:name)?\W*\s)?[`*]*([\w./-]+)[`*:\s]*")
 _FILE_NAME_END = re.compile(r"\.[A-Za-z]\w*$|file$")
-_BARE_PATH = re.compile(r"[\w.-]*/[\w./-]*")
-_THINKING_START = re.compile(r"\s*<think(?:ing)?>")
 _THINKING_END = re.compile(r"</think(?:ing)?>")
-_FENCE_START = re.compile(r"(?m)^ *(?:```|~~~)")
 _MARKDOWN = MarkdownIt("commonmark").disable("html_block")
 
 
@@ -65,25 +62,20 @@ def files_in(reply: str, shown: Mapping[str, str], target: str) -> dict[str, str
 
 def _after_thinking(reply: str) -> str:
     """Return the reply without the reasoning that opens it, whose drafts are not the answer."""
-    tags = list(_THINKING_END.finditer(reply))
-    if _THINKING_START.match(reply):
-        answers = [reply[tag.end() :] for tag in tags]
-        # A tag that a draft only quotes is followed by the draft's closing fence.
-        whole = [answer for answer in answers if not _leaves_a_fence_open(answer)]
-        return next(iter(whole + answers), "")
+    is_opened = reply.lstrip().startswith("<think")
     # Some servers put the opening tag in the prompt, so that the reply has only the closing one.
-    fences = list(_fences(reply.split("\n"), 0))
-    for tag in tags:
-        before = reply[: tag.start()]
-        line = before.count("\n")
-        in_a_file = any(fence.opening <= line <= fence.closing for fence in fences)
-        if not in_a_file and (not before or before.endswith("\n")):
-            return reply[tag.end() :]
-    return reply
+    for tag in _THINKING_END.finditer(reply):
+        before, answer = reply[: tag.start()], reply[tag.end() :]
+        # A tag that a file or a draft only quotes is followed by that block's closing fence.
+        if is_opened and not _has_odd_fences(answer):
+            return answer
+        if not (is_opened or _has_odd_fences(before)) and before[-1:] in ("", "\n"):
+            return answer
+    return "" if is_opened else reply
 
 
-def _leaves_a_fence_open(text: str) -> bool:
-    return len(_FENCE_START.findall(text)) % 2 == 1
+def _has_odd_fences(text: str) -> bool:
+    return sum(line.lstrip().startswith(("```", "~~~")) for line in text.split("\n")) % 2 == 1
 
 
 def _fences(lines: list[str], start: int) -> Iterator[_Fence]:
@@ -228,4 +220,5 @@ def _path(line: str, shown: Mapping[str, str]) -> str:
 
 
 def _is_only_a_path(text: str, shown: Mapping[str, str]) -> bool:
-    return bool(_BARE_PATH.fullmatch(text.strip())) or text.strip() in shown
+    text = text.strip()
+    return text in shown or ("/" in text and all(c.isalnum() or c in "_./-" for c in text))

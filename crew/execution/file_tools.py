@@ -6,9 +6,10 @@ from typing import Any
 from crew.execution.instructions import Instructions
 from crew.execution.searching import search_files
 from crew.workspace import edits, navigate
-from crew.workspace.edits import EditRefused
+from crew.workspace.edits.quotes import numbered, replace
 from crew.workspace.restoring import remove_empty_folders
 from crew.workspace.work import Work
+from memory_store.errors import ReflexionError
 
 PAGE_LINES = 1_000
 _PATHS = ("path", "new_path")  # the arguments that name a file
@@ -34,7 +35,7 @@ class FileTools:
     def list_files(self, path: str = "") -> str:
         found = navigate.listing(self._workspace.files(), path)
         if not found:
-            raise EditRefused(f"There are no files under {path!r}.")
+            raise ReflexionError(f"There are no files under {path!r}.")
         return f"Files:\n{found}"
 
     def search(self, pattern: str, glob: str = "", context: int = 0) -> str:
@@ -49,9 +50,9 @@ class FileTools:
         lines = text.removesuffix("\n").split("\n")
         first = max(start_line, 1)
         if first > len(lines):
-            raise EditRefused(f"{path} has only {len(lines)} lines.")
+            raise ReflexionError(f"{path} has only {len(lines)} lines.")
         last = end_line if end_line >= first else first + PAGE_LINES - 1
-        page = edits.numbered(lines[first - 1 : last], first)
+        page = numbered(lines[first - 1 : last], first)
         if len(page) > self._max_chars:
             page = page[: self._max_chars].rpartition("\n")[0]
         last = first + page.count("\n")
@@ -60,7 +61,7 @@ class FileTools:
     def edit_file(self, path: str, old: str, new: str, replace_all: bool = False) -> str:
         with self.work.acting([self._name(path)]):
             before = edits.view(self._existing(path))
-            after = edits.replace(before, old, new, everywhere=replace_all)
+            after = replace(before, old, new, everywhere=replace_all)
             edits.save(self._workspace, path, after)
         if replace_all:
             return f"Edited {path}. Places: {before.count(old) or 1}."
@@ -69,7 +70,7 @@ class FileTools:
     def write_file(self, path: str, content: str) -> str:
         with self.work.acting([self._name(path)]):
             if self._name(path) in self.work.unread and self._changeable(path).exists():
-                raise EditRefused(
+                raise ReflexionError(
                     f"Someone else has changed {path}. Read it before you replace it."
                 )
             edits.save_whole(self._workspace, path, content)
@@ -83,7 +84,7 @@ class FileTools:
         for old, new in moves.items():
             self._existing(old)
             if self._changeable(new).exists():
-                raise EditRefused(f"{new} exists already. Delete it first, if it is to go.")
+                raise ReflexionError(f"{new} exists already. Delete it first, if it is to go.")
         places = {self._changeable(old): self._changeable(new) for old, new in moves.items()}
         with self.work.acting([self._name(name) for move in moves.items() for name in move]):
             for old_place, new_place in places.items():
@@ -116,13 +117,13 @@ class FileTools:
     def _existing(self, path: str) -> Path:
         place = edits.readable(self._workspace, path)
         if not place.exists():
-            raise EditRefused(f"There is no file {path}. Find it with search or list_files.")
+            raise ReflexionError(f"There is no file {path}. Find it with search or list_files.")
         return place
 
     def _changeable(self, path: str) -> Path:
         """Return the place of a file that may be moved or deleted."""
         if (self._workspace.project / path).is_symlink():
-            raise EditRefused(f"{path} is a link. Use a command to move or delete it.")
+            raise ReflexionError(f"{path} is a link. Use a command to move or delete it.")
         return edits.changeable(self._workspace, path)
 
     def _tidy_after(self, removed: Path) -> None:

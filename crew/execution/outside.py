@@ -1,7 +1,6 @@
 """Hands the editing to another program. It works in a copy, so every change there is its own."""
 
-import tempfile
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +11,7 @@ from crew.execution.executor import Turn, last_turn
 from crew.execution.working_copy import WorkingCopy
 from crew.models.agents import CodingAgent, is_preset
 from crew.models.roles import Roles
+from crew.workspace.copying import temporary_folder
 from crew.workspace.lending import LeftOut, Loan
 from crew.workspace.shell import Result, run_command
 from crew.workspace.work import Work, listed
@@ -30,7 +30,8 @@ class OutsideExecutor:
         self._folder = folder
         self._roles = roles
         self._agent = CodingAgent(command) if is_preset(command, folder) else None
-        self._holder = Path(tempfile.mkdtemp(prefix="reflexion-")).resolve()
+        self._cleanup = ExitStack()
+        self._holder = self._cleanup.enter_context(temporary_folder(work.workspace.project))
         self._loan = Loan(work.workspace.store, self._holder)
 
     def attempt(self, brief: Brief) -> Turn:
@@ -70,7 +71,7 @@ class OutsideExecutor:
 
     def close(self) -> None:
         """Bring back an attempt that was broken off, so that it is saved with the rest."""
-        with closing(self._loan):
+        with self._cleanup, closing(self._loan):
             self._loan.bring_back(self._work)
 
 

@@ -155,11 +155,11 @@ class WholeFileExecutor:
             try:
                 place = edits.resolve(self._workspace, name)
                 if name not in shown and place.exists():
-                    raise edits.EditRefused(f"{name} was not written: you have not seen it.")
+                    raise ReflexionError(f"{name} was not written: you have not seen it.")
                 own_name = place.relative_to(self._workspace.project).as_posix()
                 with self._work.acting([own_name]):
                     if own_name in self._work.unread and place.exists():
-                        raise edits.EditRefused(f"{name} was not written: it changed meanwhile.")
+                        raise ReflexionError(f"{name} was not written: it changed meanwhile.")
                     edits.save_whole(self._workspace, name, content)
                 written += 1
             except (ReflexionError, OSError) as refusal:

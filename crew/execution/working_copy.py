@@ -4,11 +4,11 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from crew.workspace.copying import ProjectCopy
+from crew.workspace.copying import ProjectCopy, link_neighbours
 from crew.workspace.shell import command_env
 from crew.workspace.snapshots import Workspace
 from memory_store.git import GitError, git, git_text, join_names, split_names
-from memory_store.project import MEMORY_DIR
+from memory_store.root import LOCAL_DIR, MEMORY_DIR
 
 # What git needs for status, diff and log, beside the objects. No hook is among it.
 _GIT_STATE = ("HEAD", "config", "index", "sharedindex.*", "*refs", "reftable", "shallow", "info")
@@ -26,9 +26,13 @@ class WorkingCopy(ProjectCopy):
         if "" in original.repositories:
             self._top = (project / git_text(project, "rev-parse", "--show-cdup")).resolve()
         self._holder = holder
-        self._links = self._link_neighbours(project)
-        left_out = [project / MEMORY_DIR, holder]  # TMPDIR may lie in the project
-        super().__init__(original, self._mirrored(project), left_out, confined=False)
+        self._links = link_neighbours(project, self._top.parent, holder)
+        for path in self._links:
+            if path.name in (".git", ".gitignore", ".gitattributes"):
+                self._mirrored(path).unlink()  # git needs its own files here
+                if path.name != ".git" and path.is_file():
+                    shutil.copy(path, self._mirrored(path))
+        super().__init__(original, self._mirrored(project), [project / MEMORY_DIR], confined=False)
         self.add(project)
 
     @property
@@ -50,29 +54,12 @@ class WorkingCopy(ProjectCopy):
         if (project / MEMORY_DIR).is_dir():
             memory = self.folder / MEMORY_DIR
             shutil.rmtree(memory, ignore_errors=True)
-            no_logs = shutil.ignore_patterns(".local")
+            no_logs = shutil.ignore_patterns(Path(LOCAL_DIR).name)
             with suppress(OSError):  # the brief holds the lessons that matter most
                 shutil.copytree(project / MEMORY_DIR, memory, symlinks=True, ignore=no_logs)
 
     def _mirrored(self, path: Path) -> Path:
         return self._holder / path.relative_to(self._top.parent)
-
-    def _link_neighbours(self, project: Path) -> list[Path]:
-        """Lay out the folders above the copy. Returns the entries that stand beside the way."""
-        links = []
-        for step in (project, *project.parents):
-            if not step.is_relative_to(self._top):
-                break
-            self._mirrored(step.parent).mkdir(parents=True, exist_ok=True)
-            for path in step.parent.glob("*"):
-                if path == step or path.name == ".git" or path == self._holder:
-                    continue
-                if path.name in (".gitignore", ".gitattributes") and path.is_file():
-                    shutil.copy(path, self._mirrored(path))  # git follows no link to these
-                else:
-                    self._mirrored(path).symlink_to(path)
-                links.append(path)
-        return links
 
     def _hide_neighbours_from_git(self) -> None:
         """For a project below its repository's top. Git would take each link for a change."""

@@ -97,6 +97,4 @@ def _status(result: Result) -> int:
     """Return the exit status as a shell would give it."""
     if result.status is None:
         return TIMED_OUT
-    if result.status < 0:
-        return SIGNAL_OFFSET - result.status
-    return result.status
+    return SIGNAL_OFFSET - result.status if result.status < 0 else result.status

@@ -12,7 +12,7 @@ from crew.research.passages import PassageIndex
 from crew.research.results import SearchResult, SourceFailed, interleaved
 from crew.workspace import navigate
 from crew.workspace.installed import python_folders
-from crew.workspace.undo import scratch_workspace
+from crew.workspace.snapshots import scratch_workspace
 from memory_store.errors import ReflexionError
 from memory_store.lesson import recallable
 from memory_store.storage.store import Store

@@ -14,7 +14,7 @@ from crew.run.state import Run
 from crew.upkeep.scratch import Scratch, scratch_copy
 from crew.upkeep.verify import ChosenCheck, verify
 from crew.workspace.shell import Result
-from crew.workspace.undo import scratch_workspace
+from crew.workspace.snapshots import scratch_workspace
 from memory_store.errors import ReflexionError
 from memory_store.logs.failure import error_lines, same_failure
 from memory_store.redact import redact

@@ -20,10 +20,10 @@ from crew.workspace.judges import (
     is_test,
     lost_assertions,
 )
-from crew.workspace.ledger import differing
+from crew.workspace.restoring import differing
 from crew.workspace.sandbox import Sandbox
 from crew.workspace.shell import Result
-from crew.workspace.undo import scratch_workspace
+from crew.workspace.snapshots import scratch_workspace
 from crew.workspace.work import Work
 from memory_store.logs.failure import error_lines
 from memory_store.logs.reports import read_report

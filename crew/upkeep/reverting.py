@@ -14,8 +14,7 @@ from pathlib import Path, PurePosixPath
 from crew.upkeep.scratch import Scratch
 from crew.workspace.edits import resolve
 from crew.workspace.judges import is_test, judged_part_differs
-from crew.workspace.snapshots import Workspace
-from crew.workspace.undo import scratch_workspace
+from crew.workspace.snapshots import Workspace, scratch_workspace
 from memory_store.errors import ReflexionError
 
 # These say what the check runs, or what is installed. The copy shares the user's packages.

@@ -7,8 +7,7 @@ from pathlib import Path
 from crew.workspace.copying import ProjectCopy, temporary_folder
 from crew.workspace.sandbox import Sandbox
 from crew.workspace.shell import Result, command_env
-from crew.workspace.snapshots import Workspace
-from crew.workspace.undo import scratch_workspace
+from crew.workspace.snapshots import Workspace, scratch_workspace
 from memory_store.project import MEMORY_DIR
 
 

@@ -4,10 +4,9 @@ import re
 from pathlib import Path
 
 from crew.journal import only_run, run_folders
-from crew.workspace.killed import take_back_killed_run
+from crew.workspace.killed import awaits_undo, take_back_killed_run
 from crew.workspace.restoring import SideEffects, remove_empty_folders
-from crew.workspace.snapshots import Workspace
-from crew.workspace.undo import awaits_undo, scratch_workspace, snapshot_store
+from crew.workspace.snapshots import Workspace, scratch_workspace, snapshot_store
 from crew.workspace.work import UNDO_EFFECTS, UNDO_PATCH, UNDONE_PATCH
 from crew.writer.page_patches import reversed_around_block
 from crew.writer.promote import refresh_docs

@@ -5,7 +5,6 @@ import shlex
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from crew.settings import SETTINGS_FILE, left_out
 from crew.workspace.shell import Result
@@ -16,26 +15,19 @@ CAUSE_WITHIN_CHARS = 4_000  # of the output's end
 MAX_CAUSE_CHARS = 300
 
 
-class Sign(NamedTuple):
-    """A file whose content shows how the project is tested."""
-
-    file: str
-    content: bytes  # a pattern
-    check: str
-
-
 _PYTEST = "pytest"  # stands for the command that suits this machine
+# A file, a pattern in it, and the check that they point to.
 _SIGNS = [
-    Sign("package.json", rb'"test"\s*:\s*"(?!echo \\"Error: no test)', "npm test"),
-    Sign("Cargo.toml", b"", "cargo test"),
-    Sign("go.mod", b"", "go test ./..."),
-    Sign("pytest.ini", b"", _PYTEST),
-    Sign("conftest.py", b"", _PYTEST),
-    Sign("pyproject.toml", rb"\[(tool[.:])?pytest", _PYTEST),
-    Sign("setup.cfg", rb"\[(tool[.:])?pytest", _PYTEST),
-    Sign("tox.ini", rb"\[(tool[.:])?pytest", _PYTEST),
-    Sign("Makefile", rb"(?m)^test\s*:", "make test"),
-    Sign("Makefile", rb"(?m)^check\s*:", "make check"),
+    ("package.json", rb'"test"\s*:\s*"(?!echo \\"Error: no test)', "npm test"),
+    ("Cargo.toml", b"", "cargo test"),
+    ("go.mod", b"", "go test ./..."),
+    ("pytest.ini", b"", _PYTEST),
+    ("conftest.py", b"", _PYTEST),
+    ("pyproject.toml", rb"\[(tool[.:])?pytest", _PYTEST),
+    ("setup.cfg", rb"\[(tool[.:])?pytest", _PYTEST),
+    ("tox.ini", rb"\[(tool[.:])?pytest", _PYTEST),
+    ("Makefile", rb"(?m)^test\s*:", "make test"),
+    ("Makefile", rb"(?m)^check\s*:", "make check"),
 ]
 _MANIFESTS = ("package.json", "Cargo.toml", "go.mod", "pyproject.toml", "setup.py", "pom.xml")
 _PYTHON_TESTS = ("test_*.py", "*_test.py", "test*/**/test_*.py", "*/tests/test_*.py")

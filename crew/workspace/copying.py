@@ -127,6 +127,20 @@ class ProjectCopy:
         return self.folder / path.relative_to(self._project)
 
 
+def link_neighbours(project: Path, top: Path, holder: Path) -> list[Path]:
+    """Lay out the folders from `top` down to the project in `holder`, which stands for `top`.
+
+    Returns what stands beside that way. It is linked, so that a path such as ../library holds.
+    """
+    folders = [folder for folder in project.parents if folder.is_relative_to(top)]
+    entries = [path for folder in folders for path in folder.glob("*")]
+    beside = [path for path in entries if not (project.is_relative_to(path) or path == holder)]
+    (holder / project.parent.relative_to(top)).mkdir(parents=True, exist_ok=True)
+    for path in beside:
+        (holder / path.relative_to(top)).symlink_to(path)
+    return beside
+
+
 @contextmanager
 def temporary_folder(project: Path) -> Iterator[Path]:
     """Yield a folder outside the project for commands to write in, and delete it afterwards."""

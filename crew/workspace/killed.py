@@ -21,6 +21,11 @@ FILE_TOOL_SECONDS = 1
 POLL_SECONDS = 0.05
 
 
+def awaits_undo(store: Path) -> bool:
+    """Whether the snapshots of an unfinished run are there, so that `undo` means that run."""
+    return (store / RECORD).exists() or (store / FIRST_RELEASE_RECORD).exists()
+
+
 def save_killed_run(project: Path, store: Path) -> Path | None:
     """Save a killed run's work as a patch and leave it in the tree. Returns the patch, if any."""
     with _killed_work(project, store) as killed:

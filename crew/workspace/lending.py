@@ -1,12 +1,12 @@
 """Lends the project's files to a program in a copy, and brings its changes back."""
 
 import json
-import shutil
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from crew.workspace.copying import remove_folder
 from crew.workspace.ownership import carried_over
 from crew.workspace.restoring import SideEffects, restore
 from crew.workspace.secret_files import is_protected
@@ -78,7 +78,8 @@ class Loan:
         return self._copy().patch(self._lent, self._returned(), "--binary")
 
     def close(self) -> None:
-        shutil.rmtree(self._holder, ignore_errors=True)
+        if not self._holder.is_symlink():  # long after a kill, anyone may have taken its name
+            remove_folder(self._holder)
         (self._store / _RECORD).unlink(missing_ok=True)
 
     def _returned(self) -> str:

@@ -15,7 +15,7 @@ from memory_store.errors import ReflexionError
 MAX_ENTRIES = 100
 SMALL_PROJECT_FILES = 5  # with no more source files than this, all of them are relevant
 
-_NOT_CODE = re.compile(r"\.(md|rst|lock|svg|map|csv|min\.js)$|lock\.json$|(^|/)(\.|LICENSE)")
+_NOT_CODE = (".md", ".rst", ".lock", "lock.json", ".svg", ".map", ".csv", ".min.js")
 _NAME_AS_CODE = re.compile(
     r"\b\w+(?=\(|\.\w)"  # total()
     r"|(?:(?<=[.`'/])|(?<=import )|(?<=from ))\w+"  # `total`
@@ -49,7 +49,8 @@ def listing(files: Sequence[str], folder: str = "", limit: int = MAX_ENTRIES) ->
 
 
 def is_code(name: str) -> bool:
-    return not _NOT_CODE.search(name)
+    is_hidden_or_legal = any(part.startswith((".", "LICENSE")) for part in name.split("/"))
+    return not (name.endswith(_NOT_CODE) or is_hidden_or_legal)
 
 
 def texts(workspace: Workspace, names: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -3,14 +3,13 @@
 import json
 import shutil
 import stat
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from crew.workspace import repositories
-from crew.workspace.ledger import Ledger
 from crew.workspace.listing import file_test
 from crew.workspace.snapshots import Workspace
 from memory_store.git import join_names
@@ -19,13 +18,17 @@ _READ_WRITE = 0o666
 _EXECUTE = 0o111
 _READ_TO_EXECUTE = 2  # a shift that turns each read bit into its execute bit
 
+Value = TypeVar("Value")
+# For each file, a value before the agent changed it and after. None stands for absent.
+Ledger = dict[str, list[Value | None]]
+
 
 @dataclass
 class SideEffects:
     """What the agent changed beside the files' contents."""
 
-    modes: dict[str, list[int | None]] = field(default_factory=dict)
-    staged: dict[str, list[list[str] | None]] = field(default_factory=dict)
+    modes: Ledger[int] = field(default_factory=dict)
+    staged: Ledger[list[str]] = field(default_factory=dict)
     heads: dict[str, str] = field(default_factory=dict)  # each repository's commit
 
     @classmethod
@@ -37,7 +40,7 @@ class SideEffects:
         heads = repositories.heads(workspace.project, workspace.repositories)
         moved = repositories.moved_with_head(workspace.project, self.heads, heads)
         self.heads = heads
-        Ledger(self.staged).forget(moved)
+        self.staged = {name: both for name, both in self.staged.items() if name not in moved}
         return moved
 
     @contextmanager
@@ -45,7 +48,7 @@ class SideEffects:
         """Around writing these files back: keep their permissions, and undo the agent's staging."""
         project = workspace.project
         now = modes_of(project, names)
-        earlier = Ledger(self.modes).to_put_back(now, names)
+        earlier = _to_put_back(self.modes, now, names)
         yield
         for name, written in modes_of(project, names).items():
             wanted = earlier.get(name) or _kept_mode(now.get(name, written), written)
@@ -53,8 +56,31 @@ class SideEffects:
         workspace.forget_bytecode(names)
         if self.staged:
             index = repositories.staged(project, workspace.repositories)
-            entries = Ledger(self.staged).to_put_back(index, names)
+            entries = _to_put_back(self.staged, index, names)
             repositories.stage(project, workspace.repositories, entries)
+
+
+def differing(before: Mapping[str, object], after: Mapping[str, object]) -> set[str]:
+    """Return the names whose value has changed, come or gone."""
+    return {name for name in {*before, *after} if before.get(name) != after.get(name)}
+
+
+def note_changes(
+    ledger: Ledger[Value], before: Mapping[str, Value], after: Mapping[str, Value], names: set[str]
+) -> None:
+    for name in names & differing(before, after):
+        old = before.get(name)
+        first, latest = ledger.get(name, [old, old])
+        # If someone else has set it since the agent last did, theirs is the value to keep.
+        ledger[name] = [first if latest == old else old, after.get(name)]
+
+
+def _to_put_back(
+    ledger: Ledger[Value], now: Mapping[str, Value], names: Iterable[str]
+) -> dict[str, Value | None]:
+    """Return the earlier values of those files that are still as the agent left them."""
+    changes = {name: ledger[name] for name in names if name in ledger}
+    return {name: old for name, (old, new) in changes.items() if now.get(name) == new}
 
 
 def modes_of(project: Path, names: Iterable[str]) -> dict[str, int]:

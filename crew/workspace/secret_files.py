@@ -1,6 +1,5 @@
 """Decides which files no model is shown, not even redacted, and which no agent may change."""
 
-import re
 from pathlib import PurePosixPath
 
 from crew.workspace.snapshots import Workspace
@@ -11,12 +10,15 @@ PROTECTED = frozenset(
     | {"opencode.json", "opencode.jsonc"}
 )
 # Files that hold nothing but credentials, in a form that has no name beside the value.
-_CREDENTIALS = re.compile(
-    r"[._]netrc|\.pgpass|\.git-credentials|\.htpasswd|id_(rsa|dsa|ecdsa|ed25519)", re.IGNORECASE
+_CREDENTIALS = (
+    *(".netrc", "_netrc", ".pgpass", ".git-credentials", ".htpasswd"),
+    *("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"),
 )
 _INSTALLED = {"node_modules", "site-packages", "bower_components", "vendor"}
-_CODE = re.compile(
-    r"\.(pyi?|[cm]?[jt]sx?|go|rs|java|kt|scala|cs|swift|rb|php|c|cc|cpp|h|hpp|proto|graphql)$"
+_CODE = (
+    *(".py", ".pyi", ".js", ".jsx", ".cjs", ".mjs", ".ts", ".tsx", ".cts", ".mts", ".go", ".rs"),
+    *(".java", ".kt", ".scala", ".cs", ".swift", ".rb", ".php", ".c", ".cc", ".cpp", ".h", ".hpp"),
+    *(".proto", ".graphql"),
 )
 
 
@@ -25,7 +27,7 @@ def is_protected(name: str) -> bool:
 
 
 def holds_only_credentials(name: str) -> bool:
-    return bool(_CREDENTIALS.fullmatch(PurePosixPath(name).name))
+    return PurePosixPath(name).name.lower() in _CREDENTIALS
 
 
 def is_secret(workspace: Workspace, name: str) -> bool:
@@ -41,4 +43,4 @@ def is_secret(workspace: Workspace, name: str) -> bool:
         return False
     if _INSTALLED.intersection(path.parent.parts):
         return path.name.startswith(".")
-    return not (_CODE.search(name) and workspace.was_ignored(f"{path.parent}/"))
+    return not (name.endswith(_CODE) and workspace.was_ignored(f"{path.parent}/"))

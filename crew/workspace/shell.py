@@ -1,7 +1,6 @@
 """Runs a command so that it always ends, children included, and its output is kept."""
 
 import os
-import re
 import subprocess
 import tempfile
 import time
@@ -18,10 +17,10 @@ from memory_store.logs.shorten import shortened
 
 MAX_OUTPUT_BYTES = 256 << 20  # a command that prints more is a runaway
 POLL_SECONDS = 0.02
-_PROVIDER_KEY = re.compile(
-    r"(OPENAI|ANTHROPIC|CLAUDE|CODEX|GEMINI|GOOGLE|OPENROUTER|OLLAMA|AZURE|GROQ|MISTRAL|DEEPSEEK"
-    r"|XAI|COHERE|TOGETHER|TAVILY|CHROMA|HF|HUGGING|REFLEXION)\w*_(KEY|TOKEN)",
-    re.IGNORECASE,
+_PROVIDERS = (
+    *("OPENAI", "ANTHROPIC", "CLAUDE", "CODEX", "GEMINI", "GOOGLE", "OPENROUTER", "OLLAMA"),
+    *("AZURE", "GROQ", "MISTRAL", "DEEPSEEK", "XAI", "COHERE", "TOGETHER", "TAVILY", "CHROMA"),
+    *("HF", "HUGGING", "REFLEXION"),
 )
 
 
@@ -39,9 +38,13 @@ class Result:
 
 def command_env(*, keys: bool = False) -> dict[str, str]:
     """The user's environment, without provider keys unless the command is an agent of theirs."""
-    kept = {k: v for k, v in user_env().items() if keys or not _PROVIDER_KEY.fullmatch(k)}
+    kept = {k: v for k, v in user_env().items() if keys or not _is_provider_key(k.upper())}
     # Bytecode written now would hide a same-size edit made within the same second.
     return kept | {"PYTHONDONTWRITEBYTECODE": "1", "REFLEXION_IN_RUN": "1"}
+
+
+def _is_provider_key(name: str) -> bool:
+    return name.startswith(_PROVIDERS) and name.endswith(("_KEY", "_TOKEN"))
 
 
 def run_command(

@@ -1,9 +1,14 @@
 """Snapshots of the user's tree, kept in a private git folder."""
 
+import hashlib
 import shutil
-from collections.abc import Collection, Mapping
+import tempfile
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+
+from platformdirs import user_cache_path
 
 from crew.workspace.listing import Listing, file_test, is_within
 from memory_store.git import git, join_names, split_names
@@ -152,3 +157,15 @@ class Workspace:
 
     def discard(self) -> None:
         shutil.rmtree(self.store, ignore_errors=True)
+
+
+def snapshot_store(project: Path) -> Path:
+    """Outside the project, where no `git clean` reaches it. It outlives only a killed run."""
+    name = hashlib.sha256(bytes(project)).hexdigest()[:16]
+    return user_cache_path("reflexion") / "snapshots" / name
+
+
+@contextmanager
+def scratch_workspace(project: Path) -> Iterator[Workspace]:
+    with tempfile.TemporaryDirectory(prefix="reflexion-") as store:
+        yield Workspace(project, Path(store))

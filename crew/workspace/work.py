@@ -7,10 +7,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from crew.workspace import processes, repositories
-from crew.workspace.ledger import Ledger, differing
 from crew.workspace.newly_ignored import is_ignore_file, newly_ignored
 from crew.workspace.ownership import Action, Ownership
-from crew.workspace.restoring import modes_of, restore
+from crew.workspace.restoring import differing, modes_of, note_changes, restore
 from crew.workspace.snapshots import Workspace
 from memory_store.files import write_atomic
 from memory_store.git import GitError
@@ -29,10 +28,6 @@ NAMES_SHOWN = 20
 
 # Asked once a program has ended: the files that it changed, or None if that cannot be told.
 Written = Callable[[], set[str] | None]
-
-
-def _unknown() -> None:
-    return None
 
 
 @dataclass(frozen=True)
@@ -78,16 +73,16 @@ class Work:
 
     def look(self) -> None:
         """Take in what a person has changed since the latest snapshot."""
-        self.settle(_nobody)
+        self.settle(lambda _: False)
 
     @contextmanager
-    def building(self, written: Written = _unknown) -> Iterator[None]:
+    def building(self, written: Written = lambda: None) -> Iterator[None]:
         """Around a build. What it writes is not the agent's, and is no person's edit either."""
         self.look()
         try:
             yield
         finally:
-            self.settle(_nobody, by_person=written() == set())
+            self.settle(lambda _: False, by_person=written() == set())
 
     @contextmanager
     def acting(
@@ -95,7 +90,7 @@ class Work:
         names: Collection[str] | None = None,
         *,
         git: bool = False,
-        written: Written = _unknown,
+        written: Written = lambda: None,
     ) -> Iterator[None]:
         """Count what changes meanwhile as the agent's: these files, else the `written`, else any.
 
@@ -133,13 +128,16 @@ class Work:
             if names is None:
                 after = repositories.staged(workspace.project, workspace.repositories)
                 staged = differing(index, after)
-                Ledger(self._record.effects.staged).record(index, after, staged)
+                note_changes(self._record.effects.staged, index, after, staged)
                 if git:
                     self._record.touched |= staged
             elif self._record.action:
                 self._record.action.names = sorted(names)
-            is_agents = _everything if names is None else names.__contains__
-            self.settle(is_agents, list(filter(is_agents, self._hidden_by_the_agent(started))))
+            hidden = self._hidden_by_the_agent(started)
+            if names is None:
+                self.settle(lambda _: True, hidden)
+            else:
+                self.settle(lambda name: name in names, names.intersection(hidden))
 
     def _hidden_by_the_agent(self, since: float) -> list[str]:
         changed = self.workspace.changed(self.base, self.workspace.snapshot())
@@ -166,7 +164,7 @@ class Work:
             modes = modes_of(workspace.project, own | action.modes.keys())
             # A snapshot does not show every change of mode.
             with_new_mode = set(filter(is_agents, differing(action.modes, modes) & modes.keys()))
-            Ledger(record.effects.modes).record(action.modes, modes, own | with_new_mode)
+            note_changes(record.effects.modes, action.modes, modes, own | with_new_mode)
             record.touched |= with_new_mode
             if action.names is None:
                 record.unsure |= own
@@ -200,7 +198,8 @@ class Work:
         patch = self.save(folder / UNDO_PATCH, self.touched)
         if patch:
             effects = self._record.effects
-            Ledger(effects.staged).forget(effects.staged.keys() - self.touched)
+            for name in effects.staged.keys() - self.touched:
+                del effects.staged[name]
             write_atomic(folder / UNDO_EFFECTS, json.dumps(asdict(effects)))
         return patch
 
@@ -257,11 +256,3 @@ class Work:
 def listed(names: Collection[str]) -> str:
     shown = ", ".join(sorted(names)[:NAMES_SHOWN])
     return f"{shown} and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else shown
-
-
-def _nobody(_name: str) -> bool:
-    return False
-
-
-def _everything(_name: str) -> bool:
-    return True

@@ -64,8 +64,7 @@ def changed_files(
     for name in new_files:
         file = project / name
         if file.is_file() and not file.is_symlink() and file.stat().st_size:
-            lines = list(file_lines(project, [name]))
-            found.append(as_created(name, lines)._replace(binary=not lines))
+            found.append(as_created(name, list(file_lines(project, [name]))))
     return found
 
 
@@ -75,27 +74,18 @@ def _changes(
     """Return the diff of the tracked files, and the names of those in which every line is new."""
     if base.startswith("-"):
         raise ReflexionError(f"{base!r} is not a revision. Name a branch, a tag or a commit.")
-    options = [*_DIFF.split(), f"--unified={context}", *_compared_with(base, staged)]
+    versions = ["--cached"] if staged else []
+    if base:
+        versions += ["--merge-base", base]
+    options = [*_DIFF.split(), f"--unified={context}", *(versions or ["HEAD"])]
     try:
         diff = _git(project, *options, "--", *paths)
     except ReflexionError:
-        if staged or base or _has_commits(project):
+        if staged or base or _git(project, "rev-parse", "--revs-only", "HEAD"):
             raise
         return "", _listed(project, "--cached", "--others", "--", *paths)  # no commit yet
     untracked = [] if staged else _listed(project, "--others", "--", *paths)
     return diff.decode(errors="replace"), untracked
-
-
-def _compared_with(base: str, staged: bool) -> list[str]:
-    """Return the arguments that tell `git diff` which two versions to compare."""
-    args = ["--cached"] if staged else []
-    if base:
-        args += ["--merge-base", base]
-    return args or ["HEAD"]
-
-
-def _has_commits(project: Path) -> bool:
-    return bool(_git(project, "rev-parse", "--revs-only", "HEAD"))
 
 
 def _listed(project: Path, *args: str) -> list[str]:

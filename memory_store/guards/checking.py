@@ -14,7 +14,7 @@ from memory_store.errors import ReflexionError
 from memory_store.guards.diffs import Line
 from memory_store.lesson import Lesson, code_list, code_span, code_spans
 from memory_store.project import in_memory_dir
-from memory_store.redact import MARKER, redactor
+from memory_store.redact import MARKER, Redactor
 
 MAX_GUARD_CHARS = 1_000
 MAX_FIELD_CHARS = 2 * MAX_GUARD_CHARS  # with its words and backticks
@@ -28,7 +28,6 @@ _FIELD = re.compile(
 _WAIVER = re.compile(r"reflexion: ?allow\b([\w ,\[\]]*)")  # reflexion: allow k3f9x2ab, [7c1e04d2]
 _SEES_PAST_A_LINE = re.compile(r"(?<!\\)\\[AzC]|\(\?[a-zA-Z]*-[a-zA-Z]*m")  # \A, \z, \C, (?-m)
 _GLOB_SEPARATOR = re.compile(r", (?![^{]*\})")  # not the comma in {a, b}
-_WORD = re.compile(r"\w+")
 _END_OF_TEXT = r"\z"
 _MARKDOWN = (".md", ".mdx", ".mdc", ".markdown")
 
@@ -110,7 +109,7 @@ def check(
     """Return where the trusted lessons' guards fire. An invalid guard goes to `report`."""
     guarded = _guarded_lessons(lessons, report)
     patterns = [guard.pattern for _, guard in guarded]
-    redact = redactor()
+    redact = Redactor()
     findings = []
     for batch in _batches(lines):
         possible = batch.possible_patterns(patterns)
@@ -153,13 +152,6 @@ def _quotes(text: str, lesson: Lesson) -> bool:
     return any(" ".join(run) in lesson.rule for run in runs)
 
 
-class _Scope(NamedTuple):
-    """The lines in the files that a guard applies to."""
-
-    lines: list[Line]
-    text: bytes  # the same lines, joined
-
-
 class _Batch:
     """Lines joined into one text for each glob: a call into RE2 costs more than a short search."""
 
@@ -169,7 +161,7 @@ class _Batch:
             self._files.setdefault(line.path, []).append(line)
         self._paths = [path for path in self._files if not in_memory_dir(path)]
         self._texts = {path: _joined(self._files[path]) for path in self._paths}
-        self._scopes: dict[str, _Scope] = {}  # by glob
+        self._scopes: dict[str, tuple[list[Line], bytes]] = {}  # by glob: lines, and their text
 
     def possible_patterns(self, patterns: Sequence[str]) -> set[str]:
         """Return the patterns that may occur at all, from one pass over every line. Few do."""
@@ -188,22 +180,18 @@ class _Batch:
 
     def matching(self, guard: Guard) -> list[Line]:
         if guard.glob not in self._scopes:
-            self._scopes[guard.glob] = self._scope(guard)
-        scope = self._scopes[guard.glob]
-        return [scope.lines[row] for row in _matching_rows(guard.pattern, scope.text)]
-
-    def _scope(self, guard: Guard) -> _Scope:
-        paths = globs.matching(guard.globs, self._paths)
-        if not _names_markdown(guard.glob):
-            paths = [path for path in paths if not path.endswith(_MARKDOWN)]
-        return _Scope(
-            lines=[line for path in paths for line in self._files[path]],
-            text=b"\n".join(self._texts[path] for path in paths),
-        )
+            paths = globs.matching(guard.globs, self._paths)
+            if not _names_markdown(guard.glob):
+                paths = [path for path in paths if not path.endswith(_MARKDOWN)]
+            in_scope = [line for path in paths for line in self._files[path]]
+            self._scopes[guard.glob] = in_scope, b"\n".join(self._texts[path] for path in paths)
+        lines, text = self._scopes[guard.glob]
+        return [lines[row] for row in _matching_rows(guard.pattern, text)]
 
 
 def _names_markdown(glob: str) -> bool:
-    return any(f".{word}" in _MARKDOWN for word in _WORD.findall(glob))
+    endings = glob.replace("{", ".").replace(",", ".").replace("}", "").split(".")[1:]
+    return any(f".{ending}" in _MARKDOWN for ending in endings)
 
 
 def _batches(lines: Iterable[Line]) -> Iterator[_Batch]:

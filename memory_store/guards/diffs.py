@@ -3,17 +3,17 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
 from unidiff.errors import UnidiffParseError
-from unidiff.patch import Hunk, PatchedFile, PatchSet
+from unidiff.patch import PatchedFile, PatchSet
 
 from memory_store.errors import ReflexionError
 
 _NO_FILE = "/dev/null"
-_FILE_HEADER = re.compile(r"(?m)^(--- .*\n\+\+\+ .*\n)(?=@@ -)")
-_HUNK_HEADER = re.compile(r"(?m)^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@.*\n")
-_HUNK_BODY = re.compile(r"(?:[-+ \\].*\n|\r?\n)*")
+_HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
 
 
 class Line(NamedTuple):
@@ -36,13 +36,12 @@ class FileChange(NamedTuple):
     path: str
     removed: list[Line]
     added: list[Line]
-    hunks: str  # the changed lines in their context, each with its -, + or space
+    rows: Sequence[Row]  # the changed lines in their context
     created: bool = False
     deleted: bool = False
     binary: bool = False
     mode_changed: bool = False
     link: bool = False  # a symbolic link or a submodule
-    rows: Sequence[Row] = ()
 
 
 def read_diff(diff: str) -> list[FileChange]:
@@ -58,10 +57,9 @@ def read_diff(diff: str) -> list[FileChange]:
 
 
 def as_created(path: str, lines: list[Line]) -> FileChange:
-    """Return the change that adds a file with these lines."""
-    hunks = "".join(f"+{line.text}\n" for line in lines)
+    """Return the change that adds a file with these lines. One that has none was not read."""
     rows = [Row("+", line.number, line.text) for line in lines]
-    return FileChange(path, [], lines, hunks, created=True, rows=rows)
+    return FileChange(path, [], lines, rows, created=True, binary=not lines)
 
 
 def added_lines(diff: str) -> list[Line]:
@@ -78,11 +76,11 @@ def changed_files(diff: str) -> list[str]:
 
 def without_headers(diff: str) -> str:
     """Return the diff for a prompt: each file's name and hunks, without what only git needs."""
-    parts = []
+    lines = []
     for change in read_diff(diff):
         heading = f"--- {change.path} (deleted)" if change.deleted else f"+++ b/{change.path}"
-        parts.append(f"{heading}\n{change.hunks}")
-    return "".join(parts)
+        lines += [heading, *(row.sign + row.text for row in change.rows)]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _change(file: PatchedFile) -> FileChange:
@@ -91,39 +89,30 @@ def _change(file: PatchedFile) -> FileChange:
         old, new = old.removeprefix("a/"), new.removeprefix("b/")
     path = old if new == _NO_FILE else new
     removed, added, rows = [], [], []
-    for line in (line for hunk in file for line in hunk):
-        text = _without_line_end(line.value)
-        if line.is_removed:
-            removed.append(Line(old, line.source_line_no or 0, text))
-        elif line.is_added:
-            added.append(Line(new, line.target_line_no or 0, text))
-        rows.append(f"{line.line_type}{text}\n")
-    modes = {file.source_mode, file.target_mode} - {None}
+    for hunk in file:
+        number = hunk.target_start
+        for line in hunk:
+            text = line.value.removesuffix("\n").removesuffix("\r")
+            if line.is_removed:
+                removed.append(Line(old, line.source_line_no or 0, text))
+            elif line.is_added:
+                added.append(Line(new, number, text))
+            elif not line.is_context:
+                continue
+            rows.append(Row(line.line_type, number, text))
+            if not line.is_removed:
+                number += 1
     return FileChange(
         path,
         removed,
         added,
-        "".join(rows),
+        rows,
         created=old == _NO_FILE,
         deleted=new == _NO_FILE,
         binary=file.is_binary_file,
-        mode_changed=len(modes) > 1,
+        mode_changed=len({file.source_mode, file.target_mode} - {None}) > 1,
         link=file.is_symlink or file.is_submodule,
-        rows=[row for hunk in file for row in _rows(hunk)],
     )
-
-
-def _rows(hunk: Hunk) -> Iterator[Row]:
-    number = hunk.target_start
-    for line in hunk:
-        if line.is_added or line.is_removed or line.is_context:
-            yield Row(line.line_type, number, _without_line_end(line.value))
-        if line.is_added or line.is_context:
-            number += 1
-
-
-def _without_line_end(text: str) -> str:
-    return text.removesuffix("\n").removesuffix("\r")
 
 
 def _unquoted(name: str) -> str:
@@ -136,14 +125,22 @@ def _unquoted(name: str) -> str:
 
 def _recounted(diff: str) -> Iterator[str]:
     """Yield the diff's files and hunks, with the lengths that they really have."""
-    _, *files = _FILE_HEADER.split(diff.removesuffix("\n") + "\n")
-    for names, hunks in zip(files[::2], files[1::2], strict=True):
-        yield names
-        for header in _HUNK_HEADER.finditer(hunks):
-            body = _HUNK_BODY.match(hunks, header.end())
-            rows = body[0].split("\n")[:-1] if body else []
+    lines = diff.removesuffix("\n").split("\n")
+    for at, line in enumerate(lines):
+        if _starts_a_file(lines, at):
+            yield f"{line}\n{lines[at + 1]}\n"
+        elif header := _HUNK_HEADER.match(line):
+            body = takewhile(partial(_is_in_a_hunk, lines), range(at + 1, len(lines)))
+            rows = [f"{lines[number]}\n" for number in body]
             old = sum(not row.startswith(("+", "\\")) for row in rows)
             new = sum(not row.startswith(("-", "\\")) for row in rows)
             if rows:
-                yield f"@@ -{header[1]},{old} +{header[2]},{new} @@\n"
-                yield "\n".join(rows) + "\n"
+                yield f"@@ -{header[1]},{old} +{header[2]},{new} @@\n{''.join(rows)}"
+
+
+def _starts_a_file(lines: list[str], at: int) -> bool:
+    return [line[:4] for line in lines[at : at + 3]] == ["--- ", "+++ ", "@@ -"]
+
+
+def _is_in_a_hunk(lines: list[str], at: int) -> bool:
+    return lines[at][:1] in "-+ \\\r" and not _starts_a_file(lines, at)

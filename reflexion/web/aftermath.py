@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from crew.journal import FOLDER_TIME
 from crew.upkeep.past_runs import REJECTION
-from crew.workspace.undo import awaits_undo, snapshot_store
+from crew.workspace.killed import awaits_undo
+from crew.workspace.snapshots import snapshot_store
 from crew.workspace.work import LAST_ATTEMPT_PATCH, UNDO_PATCH, UNDONE_PATCH, WHOLE_ATTEMPT_PATCH
 from memory_store.lesson import code_span
 from memory_store.project import MEMORY_DIR

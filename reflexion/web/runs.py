@@ -6,7 +6,8 @@ from threading import Lock
 from typing import Any, NamedTuple
 
 from crew.journal import only_run, read_events, run_folders
-from crew.workspace.undo import awaits_undo, snapshot_store
+from crew.workspace.killed import awaits_undo
+from crew.workspace.snapshots import snapshot_store
 from memory_store.errors import ReflexionError
 from memory_store.logs.shorten import shortened
 from memory_store.storage.store import Store

@@ -13,8 +13,7 @@ from support.scripted import call
 
 from crew.journal import run_folders
 from crew.upkeep.undo import undo
-from crew.workspace.snapshots import Workspace
-from crew.workspace.undo import snapshot_store
+from crew.workspace.snapshots import Workspace, snapshot_store
 from memory_store import ReflexionError
 from memory_store.environment import user_env
 

@@ -5,9 +5,9 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from crew.workspace.edits.markers import with_secrets
-from crew.workspace.edits.refusal import EditRefused
 from crew.workspace.secret_files import is_protected, is_secret
 from crew.workspace.snapshots import Workspace
+from memory_store.errors import ReflexionError
 from memory_store.files import read_text, write_atomic
 from memory_store.project import inside
 from memory_store.redact import redact
@@ -29,16 +29,16 @@ def resolve(workspace: Workspace, name: str) -> Path:
     try:
         path = inside(workspace.project, name)
     except (ValueError, RuntimeError):
-        raise EditRefused(f"{name!r} is not a usable path.") from None
+        raise ReflexionError(f"{name!r} is not a usable path.") from None
     relative = path.relative_to(workspace.project)
     if is_protected(relative.as_posix()):
-        raise EditRefused(
+        raise ReflexionError(
             f"{name} is protected: agents do not touch git, memory or agent settings."
         )
     if path.exists() and not path.is_file():
-        raise EditRefused(f"{name} is not a file.")
+        raise ReflexionError(f"{name} is not a file.")
     if path.exists() and path.stat().st_size > MAX_FILE_BYTES:
-        raise EditRefused(f"{name} is over the limit of {MAX_FILE_BYTES >> 20} MiB.")
+        raise ReflexionError(f"{name} is over the limit of {MAX_FILE_BYTES >> 20} MiB.")
     return path
 
 
@@ -46,7 +46,7 @@ def readable(workspace: Workspace, name: str) -> Path:
     """Return the place of a file that a model may be shown."""
     path = resolve(workspace, name)
     if is_secret(workspace, path.relative_to(workspace.project).as_posix()):
-        raise EditRefused(f"{name} may hold secrets, and is not shown.")
+        raise ReflexionError(f"{name} may hold secrets, and is not shown.")
     return path
 
 
@@ -54,7 +54,7 @@ def changeable(workspace: Workspace, name: str) -> Path:
     """Return the place of a file that a model may write, move or delete."""
     path = resolve(workspace, name)
     if workspace.ignores(path.relative_to(workspace.project).as_posix()):
-        raise EditRefused(f"{name} is ignored by git, so a change to it could not be undone.")
+        raise ReflexionError(f"{name} is ignored by git, so a change to it could not be undone.")
     return readable(workspace, name)
 
 
@@ -68,8 +68,8 @@ def save(workspace: Workspace, name: str, content: str) -> None:
     original = read_text(path)
     try:
         changed = with_secrets(_plain(original), content.replace("\r\n", "\n"))
-    except EditRefused as refusal:
-        raise EditRefused(f"{name} was not written: {refusal}") from None
+    except ReflexionError as refusal:
+        raise ReflexionError(f"{name} was not written: {refusal}") from None
     result = _in_the_form_of(original, changed)
     if result != original or not path.exists():
         write_atomic(path, result)
@@ -83,11 +83,11 @@ def save_whole(workspace: Workspace, name: str, content: str) -> None:
     if len(after) < len(before):
         for line in after:
             if _ELISION.search(line) and line not in before:
-                raise EditRefused(
+                raise ReflexionError(
                     f"{name} was not written: {line.strip()!r} stands in for real code."
                 )
     if len(before) >= LONG_FILE_LINES and len(after) < len(before) * MIN_KEPT_SHARE:
-        raise EditRefused(
+        raise ReflexionError(
             f"{name} was not written: it has {len(before)} lines, and you gave {len(after)}."
         )
     ends_bare = bool(old) and not old.endswith("\n")

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 
-from crew.workspace.edits.refusal import EditRefused
+from memory_store.errors import ReflexionError
 from memory_store.redact import MARKER, Redactor
 from memory_store.redact.names import words
 
@@ -104,7 +104,7 @@ def with_secrets(original: str, changed: str) -> str:
     has_only_literals = set(hidden_values) == {MARKER}
     for marker in pairing.open:
         if not has_only_literals or _is_in_a_secrets_place(marker, redactor):
-            raise EditRefused(_unknown(marker, has_candidates=bool(pairing.unused)))
+            raise ReflexionError(_unknown(marker, has_candidates=bool(pairing.unused)))
     _refuse_other_masks(pairing.unused, changed)
     _refuse_moved_literals(hidden, pairing)
     values = [pairing.values.get(marker, MARKER) for marker in wanted]
@@ -186,7 +186,7 @@ def _refuse_other_masks(dropped: dict[Marker, str], changed: str) -> None:
         for found in re.finditer(re.escape(start), changed):
             mask = _OTHER_MASK.match(changed, found.end())
             if mask and not changed.startswith(MARKER, found.end()):
-                raise EditRefused(
+                raise ReflexionError(
                     f"{mask[0]} would overwrite a secret. Leave {MARKER} as it is to keep it."
                 )
 
@@ -198,7 +198,7 @@ def _refuse_moved_literals(hidden: dict[Marker, str], pairing: _Pairing) -> None
     for marker, value in pairing.values.items():
         has_moved = (marker.label, marker.neighbours) not in places
         if value == MARKER and has_moved and marker.neighbours in vacated:
-            raise EditRefused(
+            raise ReflexionError(
                 f"{MARKER} on line {marker.line} would take the place of a secret. "
                 "Change one such line at a time."
             )
@@ -208,7 +208,7 @@ def _refuse_exposure(secrets: set[str], changed: str, next_view: str) -> None:
     if next_view == changed:
         return
     if any(next_view.count(secret) > changed.count(secret) for secret in secrets):
-        raise EditRefused(
+        raise ReflexionError(
             f"the secret behind {MARKER} would no longer be recognised, and so be shown. "
             "Keep it under a name that says what it is, such as `password` or `api_key`."
         )

@@ -3,7 +3,7 @@
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from crew.workspace.edits.refusal import EditRefused
+from memory_store.errors import ReflexionError
 
 MAX_SHOWN_CHARS = 500  # of one line
 MAX_COMPARED_CHARS = 200
@@ -26,12 +26,12 @@ def replace(text: str, old: str, new: str, *, everywhere: bool = False) -> str:
     old = old.replace("\r\n", "\n")
     new = new.replace("\r\n", "\n")
     if not old.strip():
-        raise EditRefused("`old` is empty. Quote the lines to replace, or use write_file.")
+        raise ReflexionError("`old` is empty. Quote the lines to replace, or use write_file.")
     exact = text.count(old)
     if exact > 1 and everywhere:
         return text.replace(old, new)
     if exact > 1:
-        raise EditRefused(
+        raise ReflexionError(
             f"`old` stands in {exact} places. Quote more lines, or set replace_all to change all."
         )
 
@@ -46,8 +46,8 @@ def replace(text: str, old: str, new: str, *, everywhere: bool = False) -> str:
     if exact:
         return text.replace(old, new)
     if places:
-        raise EditRefused(f"`old` stands in {len(places)} places. Quote more lines.")
-    raise EditRefused(f"`old` is not in the file. The nearest lines:\n{_nearest(lines, quote)}")
+        raise ReflexionError(f"`old` stands in {len(places)} places. Quote more lines.")
+    raise ReflexionError(f"`old` is not in the file. The nearest lines:\n{_nearest(lines, quote)}")
 
 
 def numbered(lines: list[str], first: int) -> str:

@@ -1,8 +1,6 @@
 """Tests that live inside source files: Rust's test items, and doctests in Rust and Python."""
 
 import re
-from collections.abc import Callable
-from typing import NamedTuple
 
 _RUST_ATTRIBUTES = re.compile(r"(?m)^[ \t]*(?:#\[[^\n]*?\]\s*)+")
 _MARKS_A_TEST = re.compile(r"#\[(?:cfg\(test\)|(?:\w+::)?test\b|rstest\b)")
@@ -21,9 +19,7 @@ _RUST_DOCTEST = re.compile(r"(?m)^[ \t]*//[/!] ?```.*\n(?:[ \t]*//[/!].*\n)*?[ \
 _PYTHON_DOCTEST = re.compile(r"""(?m)^[ \t]*>>> .*(?:\n[ \t]*(?!\"\"\"|''')\S.*)*""")
 
 
-class Span(NamedTuple):
-    start: int
-    end: int
+Span = tuple[int, int]
 
 
 def with_old_tests(name: str, old: str, new: str) -> str:
@@ -37,18 +33,16 @@ def with_old_tests(name: str, old: str, new: str) -> str:
 
 def _with_old_doctests(pattern: re.Pattern[str], old: str, new: str) -> str:
     """Doctests have no names, so they are paired by order, and only if their number is the same."""
-
-    def spans(text: str) -> list[Span]:
-        return [Span(*found.span()) for found in pattern.finditer(text)]
-
-    before, after = _texts(old, spans), _texts(new, spans)
-    if len(before) != len(after) or sorted(before) == sorted(after):
+    before = pattern.findall(old)
+    after = list(pattern.finditer(new))
+    if len(before) != len(after) or sorted(before) == sorted(found[0] for found in after):
         return new
-    return _replaced(new, spans(new), before)
+    return _replaced(new, [found.span() for found in after], before)
 
 
 def _with_old_items(old: str, new: str) -> str:
-    before, spans = _texts(old, _test_items), _test_items(new)
+    before = [old[start:end] for start, end in _test_items(old)]
+    spans = _test_items(new)
     if len(before) == len(spans):
         return _replaced(new, spans, before)
     return "\n".join([_replaced(new, spans, [""] * len(spans)), *before])
@@ -58,9 +52,9 @@ def _test_items(source: str) -> list[Span]:
     """Return the items that are compiled only for tests, with their attributes."""
     spans: list[Span] = []
     for attributes in _RUST_ATTRIBUTES.finditer(source):
-        nested = spans and attributes.start() < spans[-1].end
+        nested = spans and attributes.start() < spans[-1][1]
         if _MARKS_A_TEST.search(attributes[0]) and not nested:
-            spans.append(Span(attributes.start(), _item_end(source, attributes.end())))
+            spans.append((attributes.start(), _item_end(source, attributes.end())))
     return spans
 
 
@@ -76,11 +70,7 @@ def _item_end(source: str, start: int) -> int:
     return len(source)
 
 
-def _texts(text: str, find: Callable[[str], list[Span]]) -> list[str]:
-    return [text[span.start : span.end] for span in find(text)]
-
-
 def _replaced(text: str, spans: list[Span], replacements: list[str]) -> str:
-    for span, replacement in reversed(list(zip(spans, replacements, strict=True))):
-        text = text[: span.start] + replacement + text[span.end :]
+    for (start, end), replacement in reversed(list(zip(spans, replacements, strict=True))):
+        text = text[:start] + replacement + text[end:]
     return text

@@ -2,7 +2,6 @@
 
 import configparser
 import json
-import re
 import tomllib
 from collections.abc import Callable
 from pathlib import PurePosixPath
@@ -11,7 +10,7 @@ from typing import Any
 _PYTHON_TOOLS = ("pytest", "mypy", "pyright", "ruff", "pylint", "tox", "coverage", "poe", "pdm")
 _NODE_TOOLS = ("jest", "mocha", "ava", "vitest", "eslintConfig")
 _CARGO_TARGETS = ("lib", "bin", "test", "lints", "profile")
-_CHECKING_SECTION = re.compile("test|mypy|flake8|coverage")
+_CHECKING_SECTIONS = ("test", "mypy", "flake8", "coverage")
 
 
 def _pyproject(old: str, new: str) -> bool:
@@ -41,7 +40,8 @@ def _setup_cfg(old: str, new: str) -> bool:
     def settings(text: str) -> dict[str, dict[str, str]]:
         parser = configparser.ConfigParser(interpolation=None)
         parser.read_string(text)
-        return {name: dict(parser[name]) for name in parser if _CHECKING_SECTION.search(name)}
+        names = [name for name in parser if any(word in name for word in _CHECKING_SECTIONS)]
+        return {name: dict(parser[name]) for name in names}
 
     return settings(old) != settings(new)
 

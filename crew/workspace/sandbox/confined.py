@@ -1,12 +1,15 @@
 """Runs commands for one project in the sandbox that was chosen."""
 
+import hashlib
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from crew.workspace.sandbox.caches import cache_variables, tool_caches
+from platformdirs import user_cache_path
+
 from crew.workspace.sandbox.grants import Grants
 from crew.workspace.sandbox.layer import Layer
 from crew.workspace.sandbox.mirror import Mirror
@@ -19,6 +22,12 @@ from crew.workspace.snapshots import Workspace
 from memory_store.files import write_atomic
 from memory_store.git import git_text
 from memory_store.root import LOCAL_DIR
+
+# Tools that must write their cache, by the variable that moves it.
+_CACHES = (
+    *("GOCACHE", "GOLANGCI_LINT_CACHE", "STATICCHECK_CACHE", "UV_CACHE_DIR", "PIP_CACHE_DIR"),
+    *("npm_config_cache", "YARN_CACHE_FOLDER", "CCACHE_DIR", "ZIG_GLOBAL_CACHE_DIR"),
+)
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,7 @@ class Sandbox:
         self._folder = folder
         self._layer: Layer | None = None
         self._ignored: set[str] | None = None
+        self._to_hide: list[Path] | None = None
         (folder / "tmp").mkdir()
 
     def run(
@@ -87,24 +97,28 @@ class Sandbox:
         """Return the paths that no command may read, and that no copy may hold."""
         if not self._kind:
             return []
-        paths = [*self._private, self.project / LOCAL_DIR]
-        for folder in self._git_folders:
-            paths += [folder / "reflexion", folder.parent / LOCAL_DIR]
-        for name in self._ignored_in(workspace):
-            if name.endswith(f"{LOCAL_DIR}/") or holds_only_credentials(name):
-                paths.append(self.project / name)
-        needed = [self.project, *self._git_folders, self._folder, self._caches]
-        needed += self.grants.writable
-        return [part for path in _real(paths) for part in _around(path, needed)]
+        if self._to_hide is None:
+            self._to_hide = [*self._private, self.project / LOCAL_DIR]
+            for folder in self._git_folders:
+                self._to_hide += [folder / "reflexion", folder.parent / LOCAL_DIR]
+            for name in self._ignored_in(workspace):
+                if name.endswith(f"{LOCAL_DIR}/") or holds_only_credentials(name):
+                    self._to_hide.append(self.project / name)
+        # Which of them exist is asked each time: the person may log in somewhere during a run.
+        return [part for path in _real(self._to_hide) for part in _around(path, self._needed)]
 
     def could_grant(self, path: Path) -> bool:
         """Whether commands cannot write there, and it is neither private nor the project's."""
-        own = [self.project, *self._git_folders, self._folder, self._caches]
-        return not is_in(path, [*own, *self.grants.writable, *_real(self._private)])
+        return not is_in(path, [*self._needed, *_real(self._private)])
+
+    @property
+    def _needed(self) -> list[Path]:
+        return [self.project, *self._git_folders, self._folder, self._caches, *self.grants.writable]
 
     def _policy(self, workspace: Workspace, command: str, cwd: Path, env: dict[str, str]) -> Policy:
         temporary = self._folder / "tmp"
-        own = cache_variables(self._caches) | {"TMPDIR": str(temporary), "PWD": str(cwd)}
+        own = {name: str(self._caches / name) for name in _CACHES}
+        own |= {"XDG_CACHE_HOME": str(self._caches), "TMPDIR": str(temporary), "PWD": str(cwd)}
         if not self.grants.network and (self.project / ".venv").exists():
             own["UV_NO_SYNC"] = "1"  # or any edit to pyproject.toml sends `uv run` to the network
         protected = [*self._git_folders, *_real(self._protected(workspace))]
@@ -154,7 +168,15 @@ class Sandbox:
 
     @cached_property
     def _caches(self) -> Path:
-        return tool_caches(self.project)
+        """The project's tool caches, which outlive a run. They link to the user's downloads."""
+        name = hashlib.sha256(bytes(self.project)).hexdigest()[:16]
+        folder = user_cache_path("reflexion-sandbox") / name
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        for entry in user_cache_path().iterdir():
+            if not entry.name.startswith("reflexion"):
+                with suppress(FileExistsError):
+                    os.symlink(entry, folder / entry.name)
+        return folder.resolve()
 
 
 def _real(paths: list[Path]) -> list[Path]:

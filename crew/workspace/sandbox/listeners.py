@@ -1,20 +1,20 @@
 """The servers that listen on this machine now, and so belong to no confined command."""
 
 import os
-import re
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 _SERVING = {"tcp": "0A", "tcp6": "0A", "udp": "07", "udp6": "07"}  # the state, by table
-_NETSTAT_PORT = re.compile(r"(?m)^(?:tcp|udp)\S*\s+\d+\s+\d+\s+\S+\.(\d+)\s+\*\.\*")
 
 
 def listening_ports() -> list[int]:
     if sys.platform == "darwin":
         listing = subprocess.check_output(["/usr/sbin/netstat", "-an"], text=True, errors="replace")
-        return sorted(set(map(int, _NETSTAT_PORT.findall(listing))))
+        rows = [row.split() for row in listing.splitlines() if row.startswith(("tcp", "udp"))]
+        local_ports = {row[3].rpartition(".")[2] for row in rows if row[4:5] == ["*.*"]}
+        return sorted(int(port) for port in local_ports if port.isdecimal())
     ports = set()
     for table, serving in _SERVING.items():
         for _, address, _, state, *_ in map(str.split, _rows(table)):

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from crew.workspace.copying import ProjectCopy, remove_folder
+from crew.workspace.copying import ProjectCopy, link_neighbours, remove_folder
 from crew.workspace.sandbox.layer import Layer, is_real_folder
 from crew.workspace.snapshots import Workspace
 
@@ -26,9 +26,9 @@ class Mirror(Layer):
     ) -> None:
         super().__init__(workspace, folder, ignored, closed)
         self._top = folder / "copy"
-        self.files = self.root = self._in_top(self.project)
-        self.files.mkdir(parents=True)
-        self._link_surroundings()
+        self.files = self.root = self._top / self.project.relative_to("/")
+        link_neighbours(self.project, Path("/"), self._top)
+        self.files.mkdir()
         self._copy = ProjectCopy(workspace, self.root, hidden, linked=granted, confined=True)
         for path in (*hidden, *granted):
             if self.project in path.parents:
@@ -93,17 +93,6 @@ class Mirror(Layer):
 
     def _stamps(self, top: Path) -> dict[str, Stamp]:
         return {name: _stamp(found) for name, found in self.scan(top)}
-
-    def _link_surroundings(self) -> None:
-        """So that a path such as ../library leads where it does from the project."""
-        for folder in self.project.parents[:-1]:
-            with suppress(PermissionError):
-                for path in folder.iterdir():
-                    if not self.project.is_relative_to(path):
-                        self._in_top(path).symlink_to(path)
-
-    def _in_top(self, path: Path) -> Path:
-        return self._top / path.relative_to("/")
 
 
 def _stamp(found: os.stat_result) -> Stamp:

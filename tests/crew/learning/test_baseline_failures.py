@@ -10,16 +10,8 @@ from crew.learning.baseline_failures import compare, failures_in
 from memory_store.logs.reports import read_report
 
 STOP_AT_FIRST = [
-    *(
-        "pytest-x",
-        "pytest-and",
-        "unittest-failfast",
-        "make",
-        "make-lines",
-        "make-targets",
-        "make-gcc",
-    ),
-    *("jest-bail", "jest-and", "vitest-bail", "cargo-first-target", "go-failfast"),
+    *("pytest-x", "pytest-and", "unittest-failfast", "jest-bail", "jest-and", "vitest-bail"),
+    *("cargo-first-target", "go-failfast", "make", "make-lines", "make-targets", "make-gcc"),
 ]
 RUN_TO_THE_END = [name for name in CHECKS if name not in (*STOP_AT_FIRST, "pytest-unplaced")]
 CAN_CRASH = [name for name, (kind, _) in CHECKS.items() if PROJECTS[kind].crash]

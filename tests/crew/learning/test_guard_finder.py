@@ -8,7 +8,7 @@ from support.noise import cases
 
 from crew.learning import source_names
 from crew.learning.guard_finder import find_guard
-from crew.workspace.undo import scratch_workspace
+from crew.workspace.snapshots import scratch_workspace
 from memory_store.guards.diffs import Line
 
 CASES = cases("guards")

@@ -6,7 +6,7 @@ from support.calc import attempts, crew, source
 from support.scripted import call, whole
 
 from crew.learning.guard_finder import find_guard
-from crew.workspace.undo import scratch_workspace
+from crew.workspace.snapshots import scratch_workspace
 from memory_store import Memory
 
 pytestmark = pytest.mark.slow

@@ -1,7 +1,7 @@
 import pytest
 
 from crew.run.overview import outline
-from crew.workspace.undo import scratch_workspace
+from crew.workspace.snapshots import scratch_workspace
 
 FILES = {
     "cart.py": "def line_total(line):\n    return line.price\n",

@@ -11,7 +11,9 @@ from crew.execution.whole_files import files_in
 from crew.models.prompts import quote
 from crew.models.roles import json_object
 from crew.workspace import edits
-from crew.workspace.undo import scratch_workspace
+from crew.workspace.edits.quotes import replace
+from crew.workspace.snapshots import scratch_workspace
+from memory_store.errors import ReflexionError
 
 CODE = "class A:\n    def f(self):\n        x = 1\n        return x\n"
 
@@ -25,7 +27,7 @@ CODE = "class A:\n    def f(self):\n        x = 1\n        return x\n"
     ],
 )
 def test_an_edit_matches_exactly_or_with_an_indent_shift(old, new, changed):
-    assert edits.replace(CODE, old, new) == "class A:\n    def f(self):\n" + changed
+    assert replace(CODE, old, new) == "class A:\n    def f(self):\n" + changed
 
 
 @pytest.mark.parametrize(
@@ -38,14 +40,14 @@ def test_an_edit_matches_exactly_or_with_an_indent_shift(old, new, changed):
     ],
 )
 def test_an_edit_is_never_fuzzy(old, why):
-    with pytest.raises(edits.EditRefused, match=why):
-        edits.replace(CODE, old, "y")
+    with pytest.raises(ReflexionError, match=why):
+        replace(CODE, old, "y")
 
 
 def test_every_exact_occurrence_is_replaced_on_request():
-    with pytest.raises(edits.EditRefused, match="replace_all"):
-        edits.replace(CODE, "x", "y")
-    assert edits.replace(CODE, "x", "y", everywhere=True) == CODE.replace("x", "y")
+    with pytest.raises(ReflexionError, match="replace_all"):
+        replace(CODE, "x", "y")
+    assert replace(CODE, "x", "y", everywhere=True) == CODE.replace("x", "y")
 
 
 def test_one_edited_line_in_a_crlf_file_is_the_only_change(project):

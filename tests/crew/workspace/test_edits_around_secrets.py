@@ -7,7 +7,9 @@ from support import write
 
 from crew.workspace import edits
 from crew.workspace.edits.markers import with_secrets
-from crew.workspace.undo import scratch_workspace
+from crew.workspace.edits.quotes import replace
+from crew.workspace.snapshots import scratch_workspace
+from memory_store.errors import ReflexionError
 from memory_store.redact import MARKER, redact
 
 ONE, TWO = "Qx7Lm2Vb9Rt4Kp8Z", "s1Nw6Hd3Fj5Gc0Ya"
@@ -29,9 +31,9 @@ def test_an_edit_beside_a_secret_changes_nothing_else_in_the_file(project):
     seen = edits.view(project / "a.py")
     assert ONE not in seen
     with scratch_workspace(project) as workspace:
-        changed = edits.replace(seen, f'"{MARKER}", port=1', f'"{MARKER}", port=2')
+        changed = replace(seen, f'"{MARKER}", port=1', f'"{MARKER}", port=2')
         edits.save(workspace, "a.py", changed)
-        with pytest.raises(edits.EditRefused, match=r"b\.py was not written.*no secret"):
+        with pytest.raises(ReflexionError, match=r"b\.py was not written.*no secret"):
             edits.save(workspace, "b.py", changed)
     assert (project / "a.py").read_bytes().decode() == original.replace("port=1", "port=2")
     assert not (project / "b.py").exists()
@@ -83,7 +85,7 @@ def test_each_secret_follows_its_marker(original, wanted):
     ],
 )
 def test_a_doubtful_marker_is_refused(original, changed, why):
-    with pytest.raises(edits.EditRefused, match=why):
+    with pytest.raises(ReflexionError, match=why):
         with_secrets(original, changed)
 
 
@@ -129,6 +131,6 @@ def test_a_random_edit_is_applied_with_the_right_secrets_or_refused():
         wanted = "\n".join(blocks)
         try:
             assert with_secrets(original, redact(wanted)) == wanted
-        except edits.EditRefused:
+        except ReflexionError:
             refused += 1
     assert refused < rounds / 20

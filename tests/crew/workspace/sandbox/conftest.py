@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from crew.workspace.sandbox import grants_for, open_sandbox
-from crew.workspace.undo import scratch_workspace
+from crew.workspace.snapshots import scratch_workspace
 
 
 @pytest.fixture

@@ -160,7 +160,7 @@ STARTED = f"{DAEMON}; until [ -e ~/started ]; do sleep 0.02; done"
 CALLER = """
 import pathlib, signal, sys
 from crew.workspace.sandbox import grants_for, open_sandbox
-from crew.workspace.undo import scratch_workspace
+from crew.workspace.snapshots import scratch_workspace
 signal.signal(signal.SIGINT, signal.default_int_handler)
 project = pathlib.Path(sys.argv[1])
 with open_sandbox(project, grants_for(allow_write=["~"])) as sandbox:

@@ -9,7 +9,7 @@ import pytest
 from support import commit, eventually, git, write
 
 from crew.workspace.sandbox import grants_for, open_sandbox
-from crew.workspace.undo import scratch_workspace
+from crew.workspace.snapshots import scratch_workspace
 
 pytestmark = pytest.mark.slow
 
