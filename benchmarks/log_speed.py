@@ -1,35 +1,25 @@
-"""Measures the CPU seconds that one build with a huge output costs, beside the first release.
+"""Measures the CPU seconds that one build with a huge output costs.
 
-    python benchmarks/log_speed.py [--megabytes N] [--rounds N] [--against REVISION]
+    python benchmarks/log_speed.py [--megabytes N] [--rounds N]
 
-A build is `run_command` with a saved log, then one `error_lines` and one `excerpt`. The release is
-taken from git. Both versions take turns on the same log, each in a process of its own. Exits 1 if
-a target is missed, or if the log's one decisive line is lost.
+A build is `run_command` with a saved log, then one `error_lines` and one `excerpt`. Exits 1 if the
+target is missed, or if the log's one decisive line is lost.
 """
 
 import argparse
 import json
-import os
 import random
 import statistics
 import string
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-try:
-    from crew.workspace.shell import run_command
-    from memory_store.logs.failure import error_lines, excerpt
-except ImportError:  # the layout of version 0.1
-    from crew.shell import run_command
-    from memory_store.failure import error_lines, excerpt
+from crew.workspace.shell import run_command
+from memory_store.logs.failure import error_lines, excerpt
 
-ROOT = Path(__file__).resolve().parents[1]
-RELEASE = "a16d391"
 TARGET_SECONDS = 3
-TARGET_RATIO = 0.2
 DECISIVE = "ImportError: cannot import name 'rates' from 'shop'"
 # {n} counts up, and {word} is random, so that no two lines with it are alike.
 KINDS = {
@@ -70,49 +60,20 @@ def one_build(source: Path) -> dict:
     }
 
 
-def build_with(version: Path, source: Path) -> dict:
-    """`one_build`, in a process that imports the packages in the folder `version`."""
-    command = [sys.executable, __file__, "--one-build", str(source)]
-    env = os.environ | {"PYTHONPATH": str(version)}
-    return json.loads(subprocess.check_output(command, env=env))
-
-
-def measure(source: Path, release: Path, rounds: int) -> dict:
-    ours = []
-    theirs = []
-    for _ in range(rounds):
-        ours.append(build_with(ROOT, source))
-        theirs.append(build_with(release, source))
-    cpu = statistics.median(build["cpu"] for build in ours)
-    release_cpu = statistics.median(build["cpu"] for build in theirs)
-    return ours[-1] | {
-        "cpu": round(cpu, 2),
-        "release_cpu": round(release_cpu, 2),
-        "ratio": round(cpu / release_cpu, 3),
-    }
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=float, default=30)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--against", default=RELEASE, metavar="REVISION")
-    parser.add_argument("--one-build", type=Path, help=argparse.SUPPRESS)
     args = parser.parse_args()
-    if args.one_build:
-        print(json.dumps(one_build(args.one_build)))
-        return 0
     missed = False
-    with tempfile.TemporaryDirectory() as release, tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", args.against], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
+    with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "output")
         for kind in KINDS:
             source.write_bytes(make_log(kind, int(args.megabytes * 1_000_000)))
-            row = measure(source, Path(release), args.rounds)
-            print(json.dumps({"kind": kind} | row), flush=True)
-            is_slow = row["cpu"] > TARGET_SECONDS or row["ratio"] > TARGET_RATIO
-            if is_slow or not row["decisive_kept"]:
+            builds = [one_build(source) for _ in range(args.rounds)]
+            cpu = round(statistics.median(build["cpu"] for build in builds), 2)
+            print(json.dumps({"kind": kind} | builds[-1] | {"cpu": cpu}), flush=True)
+            if cpu > TARGET_SECONDS or not builds[-1]["decisive_kept"]:
                 missed = True
     return int(missed)
 

@@ -17,7 +17,6 @@ _NOT_A_FILE = {"bash", "sh", "shell", "console", "diff", "text", "output"}
 _PAGE_SUFFIXES = (".md", ".mdx", ".mdc", ".markdown", ".txt")
 # As in "src/a.py", "# src/a.py" and "### File: **a.py**".
 _PATH_LINE = re.compile(r"[\s#*`/]*(?:(?i:file|path)(?:name)?\W*\s)?[`*]*([\w./-]+)[`*:\s]*")
-_FILE_NAME_END = re.compile(r"\.[A-Za-z]\w*$|file$")
 _THINKING_END = re.compile(r"</think(?:ing)?>")
 _MARKDOWN = MarkdownIt("commonmark").disable("html_block")
 
@@ -214,7 +213,8 @@ def _path(line: str, shown: Mapping[str, str]) -> str:
     if not found:
         return ""
     path = found[1]
-    if path not in shown and not _FILE_NAME_END.search(path):
+    _, dot, ending = path.rpartition(".")
+    if not (path in shown or path.endswith("file") or (dot and ending[:1].isalpha())):
         return ""
     return next(iter(named_in(path, list(shown))), path)
 

@@ -231,19 +231,21 @@ def _rooted(bare: Sequence[str], graded: list[Graded]) -> list[Graded]:
 
 def _links(bare: Sequence[str], start: int) -> Iterator[Graded]:
     """Yield the reasons below a cause: each "Caused by:", and each "> reason" that is deeper."""
-    depth = bare[start].find(NESTED_MARK)
+    in_gradle = is_link(bare[start].lstrip()) or bare[start - 1].endswith("What went wrong:")
+    depth = bare[start].find(NESTED_MARK) if is_link(bare[start].lstrip()) else -1
     other_lines = 0
     for number in range(start + 1, len(bare)):
-        text = own_words(bare[number])
+        text = shorten(own_words(bare[number]))
         follows_heading = bare[number - 1].strip() == CAUSED_BY
         if follows_heading or (text.startswith(CAUSED_BY) and patterns.CAUSES.match(text)):
             other_lines = 0
-            yield Graded(CAUSE, number, shorten(text))
-        elif is_link(text) and bare[number].find(NESTED_MARK) > depth and bare[number - 1]:
+            yield Graded(CAUSE, number, text)
+        elif in_gradle and is_link(text) and bare[number].find(NESTED_MARK) > depth:
             other_lines, depth = 0, bare[number].find(NESTED_MARK)
             if not is_wrapper(text):
                 yield Graded(CAUSE, number, shorten(text.removeprefix(NESTED_MARK)))
         elif not text.startswith(("at ", "... ")):
             other_lines += 1
-            if other_lines > MAX_LINES_IN_A_LINK or is_link(text) or patterns.CAUSES.match(text):
+            starts_another = is_link(text) or text == "* Try:" or patterns.CAUSES.match(text)
+            if other_lines > MAX_LINES_IN_A_LINK or starts_another:
                 return

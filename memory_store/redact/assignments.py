@@ -158,11 +158,10 @@ def _unquoted(text: str, start: int, mention: Mention) -> Span | None:
     whole = re.compile(rf"{_UNBROKEN}{{1,200}}+(?={_LINE_END})").match(text, start)
     if whole and _starts_line(mention) and not re.match(_EXPRESSION, whole[0]):
         return whole.span() if _is_bare_secret(whole[0], mention, "") else None
-    head = re.compile(rf"{_BARE}{{1,200}}+").match(text, start)
+    head = re.compile(rf"{_BARE}{{1,200}}+(?=(?P<line_end>{_LINE_END})?)").match(text, start)
     if not head:
         return None
-    ends_line = re.compile(_LINE_END).match(text, head.end())
-    following = "" if ends_line else text[head.end()]
+    following = text[head.end()] if head["line_end"] is None else ""
     if following in ("(", "[", "{") or not _is_bare_secret(head[0], mention, following):
         return None
     rest = re.compile(rf"{_BARE}*+").match(text, head.end())

@@ -3,7 +3,7 @@
 import re
 
 _RUST_ATTRIBUTES = re.compile(r"(?m)^[ \t]*(?:#\[[^\n]*?\]\s*)+")
-_MARKS_A_TEST = re.compile(r"#\[(?:cfg\(test\)|(?:\w+::)?test\b|rstest\b)")
+_TEST_MARKS = ("#[cfg(test)", "#[test", "::test", "#[rstest")
 _RUST_TOKEN = re.compile(
     "|".join(
         [
@@ -53,7 +53,7 @@ def _test_items(source: str) -> list[Span]:
     spans: list[Span] = []
     for attributes in _RUST_ATTRIBUTES.finditer(source):
         nested = spans and attributes.start() < spans[-1][1]
-        if _MARKS_A_TEST.search(attributes[0]) and not nested:
+        if any(mark in attributes[0] for mark in _TEST_MARKS) and not nested:
             spans.append((attributes.start(), _item_end(source, attributes.end())))
     return spans
 

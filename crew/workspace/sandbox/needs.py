@@ -14,7 +14,6 @@ from memory_store.errors import ReflexionError
 MAX_LINE_CHARS = 300
 LINES_ABOVE = 3  # cargo names the path, and then the cause
 _NETWORK = "--allow-network"
-_REPORTER = re.compile(r"^/\S+: (?=.*:)")  # as in "/bin/sh: 1: ./run: Permission denied"
 _PATH = re.compile(r"""(?<![\w.:/])(?:\.\.)?/[^\s:'"`,()\[\]]+""")
 _QUOTED_PATH = re.compile(r"""['"`‘]((?:\.\.)?/[^'"`’]+)['"`’]""")  # noqa: RUF001
 
@@ -76,7 +75,9 @@ def _reports(line: str, errors: list[str]) -> bool:
 
 
 def _paths(sandbox: Sandbox, text: str) -> list[Path]:
-    text = _REPORTER.sub("", text)
+    reporter, _, message = text.partition(": ")
+    if reporter.startswith("/") and ":" in message:  # "/bin/sh: 1: ./run: Permission denied"
+        text = message
     names = _QUOTED_PATH.findall(text) or _PATH.findall(text)
     return [Path(os.path.realpath(sandbox.project / name)) for name in names if "\0" not in name]
 

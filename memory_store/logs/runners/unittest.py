@@ -14,7 +14,6 @@ _SUMMARY = line(
     r"(?:OK|FAILED|NO TESTS RAN)(?: \((?P<counts>(?:[a-z ]+=\d{1,12},? ?)++)\))?"
 )
 _HEADING = line(r"={70}\n(?:FAIL|ERROR|UNEXPECTED SUCCESS): (?P<title>.+)")
-_TITLE = re.compile(r"(?P<method>\S+) \((?P<owner>[^\s()]+)\)(?P<case>.*)")
 _RAISED = line(rf"(?:\w+\.)*+(?P<name>{EXCEPTION})(?!: Failed to import test module)")
 _FIXTURES = (".setUpClass", ".tearDownClass", ".setUpModule", ".tearDownModule")
 _NOT_IMPORTED = "unittest.loader._FailedTest"
@@ -54,11 +53,8 @@ def _failure(heading: re.Match[str], traceback: str) -> Failure:
 
 def _name(title: str) -> str:
     """Return the test's dotted name. Before Python 3.11 the brackets held only its class."""
-    parts = _TITLE.match(title)
-    if not parts:
-        return title
-    method, owner = parts["method"], parts["owner"]
-    if owner.startswith(_NOT_IMPORTED):
+    method, _, rest = title.partition(" (")
+    owner, _, case = rest.partition(")")
+    if not owner or owner.startswith(_NOT_IMPORTED):
         return method
-    owner = owner.removesuffix(f".{method}")
-    return f"{owner}.{method}{parts['case']}"
+    return f"{owner.removesuffix(f'.{method}')}.{method}{case}"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from memory_store.logs.runners.results import (
     Failure,
@@ -23,7 +24,6 @@ _SUMMARY = line(
 _HEADING = line(
     r" FAIL  (?P<name>.+)|⎯++ (?:Unhandled|Uncaught) (?!Errors)[\w ]+⎯++\n(?P<stray>.*)"
 )
-_NUMBER = re.compile(r"\d+")
 
 
 def read(text: str) -> Iterator[Run]:
@@ -51,7 +51,8 @@ def read(text: str) -> Iterator[Run]:
 
 def _failure(heading: re.Match[str], details: str) -> Failure:
     if heading["name"] is None:
-        return Failure("Unhandled " + _NUMBER.sub("N", heading["stray"]))
+        steady = "".join(filterfalse(str.isdigit, heading["stray"]))  # a port or an id may differ
+        return Failure(f"Unhandled {steady}")
     name = heading["name"]
     if name.endswith(" ]"):  # a file that failed as a whole is written "a.js [ a.js ]"
         return Failure(name.partition(" [ ")[0], thrown_in(details), whole_file=True)

@@ -104,6 +104,7 @@ def test_a_link_that_says_nothing_is_no_root():
     "log",
     [
         f"sh: 1: fern: not found\n{MAKE}\n{PROGRESS}error: no gate",
+        "e: A.kt:1:2 Unresolved reference: fern\n> Task :gate:jar UP-TO-DATE",
         "fatal: not a git repository: fern\nOSError: git describe gave nothing",
     ],
 )
