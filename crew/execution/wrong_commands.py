@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from crew.events import Noted
 from crew.journal import Journal
 from crew.learning.commands import endings, keeping
-from crew.learning.commands.known import Known, known_for
+from crew.learning.commands.known import Known, known_for, stop_message
 from crew.learning.commands.series import wrong_commands
-from crew.learning.commands.wording import stop_message
 from crew.workspace.checks import ProjectCheck
 from crew.workspace.shell import Result
 from crew.workspace.work import Work
@@ -98,6 +97,4 @@ def _status(result: Result) -> int:
     """Return the exit status as a shell would give it."""
     if result.status is None:
         return TIMED_OUT
-    if result.status < 0:
-        return SIGNAL_OFFSET - result.status
-    return result.status
+    return SIGNAL_OFFSET - result.status if result.status < 0 else result.status

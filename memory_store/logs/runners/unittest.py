@@ -11,13 +11,10 @@ CUES = ("-\nRan ",)
 _OPENING = line(r"={70}$|[.EFsxu]++$|\w++ \([\w.]++\)(?: \.\.\. |$)")
 _SUMMARY = line(
     r"Ran (?P<total>\d{1,12}) tests? in [\d.]+s\n++"
-    r"(?:OK|FAILED|NO TESTS RAN)(?: \((?P<counts>.*)\))?"
+    r"(?:OK|FAILED|NO TESTS RAN)(?: \((?P<counts>(?:[a-z ]+=\d{1,12},? ?)++)\))?"
 )
 _HEADING = line(r"={70}\n(?:FAIL|ERROR|UNEXPECTED SUCCESS): (?P<title>.+)")
-_TITLE = re.compile(r"(?P<method>\S+) \((?P<owner>[^\s()]+)\)(?P<case>.*)")
-_COUNT = re.compile(r"\b([a-z][a-z ]{0,30})=(\d{1,12})")
 _RAISED = line(rf"(?:\w+\.)*+(?P<name>{EXCEPTION})(?!: Failed to import test module)")
-_ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]+")
 _FIXTURES = (".setUpClass", ".tearDownClass", ".setUpModule", ".tearDownModule")
 _NOT_IMPORTED = "unittest.loader._FailedTest"
 
@@ -28,8 +25,8 @@ def read(text: str) -> Iterator[Run]:
             if _HEADING.search(block.text):
                 yield block.unfinished()
             continue
-        written = _COUNT.findall(block.summary["counts"] or "")
-        counts = Counter({word: int(number) for word, number in written})
+        written = [part.partition("=") for part in (block.summary["counts"] or "").split(", ")]
+        counts = Counter({word: int(number) for word, _, number in written if number.isdecimal()})
         failed = counts["failures"] + counts["errors"] + counts["unexpected successes"]
         failures = [_failure(title, body) for title, body in sections(block.text, _HEADING)]
         # Subtests fail one by one and fixtures are not tests, but the total counts whole tests.
@@ -56,11 +53,8 @@ def _failure(heading: re.Match[str], traceback: str) -> Failure:
 
 def _name(title: str) -> str:
     """Return the test's dotted name. Before Python 3.11 the brackets held only its class."""
-    parts = _TITLE.match(title)
-    if not parts:
-        return title
-    method, owner = parts["method"], parts["owner"]
-    if owner.startswith(_NOT_IMPORTED):
+    method, _, rest = title.partition(" (")
+    owner, _, case = rest.partition(")")
+    if not owner or owner.startswith(_NOT_IMPORTED):
         return method
-    owner = owner.removesuffix(f".{method}")
-    return f"{owner}.{method}" + _ADDRESS.sub("0x", parts["case"])
+    return f"{owner.removesuffix(f'.{method}')}.{method}{case}"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from memory_store.logs.runners.results import (
     Failure,
@@ -23,8 +24,6 @@ _SUMMARY = line(
 _HEADING = line(
     r" FAIL  (?P<name>.+)|⎯++ (?:Unhandled|Uncaught) (?!Errors)[\w ]+⎯++\n(?P<stray>.*)"
 )
-_TOTAL = re.compile(r"\((\d{1,12})\)")
-_NUMBER = re.compile(r"\d+")
 
 
 def read(text: str) -> Iterator[Run]:
@@ -52,7 +51,8 @@ def read(text: str) -> Iterator[Run]:
 
 def _failure(heading: re.Match[str], details: str) -> Failure:
     if heading["name"] is None:
-        return Failure("Unhandled " + _NUMBER.sub("N", heading["stray"]))
+        steady = "".join(filterfalse(str.isdigit, heading["stray"]))  # a port or an id may differ
+        return Failure(f"Unhandled {steady}")
     name = heading["name"]
     if name.endswith(" ]"):  # a file that failed as a whole is written "a.js [ a.js ]"
         return Failure(name.partition(" [ ")[0], thrown_in(details), whole_file=True)
@@ -61,5 +61,5 @@ def _failure(heading: re.Match[str], details: str) -> Failure:
 
 def _falls_short(summary: str) -> bool:
     """Whether the outcomes add up to less than the total, as in "1 failed (2)"."""
-    total = _TOTAL.search(summary)
-    return total is not None and counts_in(summary).total() < int(total[1])
+    total = summary.rpartition("(")[2].rstrip(") ")
+    return total.isdecimal() and counts_in(summary).total() < int(total[:12])

@@ -5,7 +5,7 @@ from support import reflexion, write
 from support.docs import add
 
 from crew.learning.guards import tried_guard
-from crew.workspace.undo import scratch_workspace
+from crew.workspace.snapshots import scratch_workspace
 
 WRONG, FIXED = "stamp = int(time.time())", "stamp = clock.now()"
 
