@@ -4,7 +4,6 @@ They lie in the user's own folder: a project's files never choose a model or an 
 grant nothing beyond the sandbox.
 """
 
-import hashlib
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from crew.run.options import RunOptions
 from crew.workspace.sandbox.grants import existing_paths
+from crew.workspace.snapshots import project_key
 from memory_store.files import write_atomic
 
 _OPTIONS = TypeAdapter(RunOptions)
@@ -41,5 +41,4 @@ def with_saved_choices(project: Path, given: RunOptions) -> RunOptions:
 
 
 def _path(project: Path) -> Path:
-    name = hashlib.sha256(bytes(project)).hexdigest()[:16]
-    return user_state_path("reflexion") / "choices" / f"{name}.json"
+    return user_state_path("reflexion") / "choices" / f"{project_key(project)}.json"

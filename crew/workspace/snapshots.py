@@ -159,10 +159,18 @@ class Workspace:
         shutil.rmtree(self.store, ignore_errors=True)
 
 
-def snapshot_store(project: Path) -> Path:
-    """Outside the project, where no `git clean` reaches it. It outlives only a killed run."""
-    name = hashlib.sha256(bytes(project)).hexdigest()[:16]
-    return user_cache_path("reflexion") / "snapshots" / name
+def project_key(project: Path) -> str:
+    """Return the name under which a project's state is kept outside it."""
+    return hashlib.sha256(bytes(project)).hexdigest()[:16]
+
+
+def snapshot_store(project: Path, *, of_conversations: bool = False) -> Path:
+    """Outside the project, where no `git clean` reaches it, and no clone can put git settings.
+
+    A run's store outlives only a killed run. The conversations' store lasts a week.
+    """
+    kind = "conversations" if of_conversations else "snapshots"
+    return user_cache_path("reflexion") / kind / project_key(project)
 
 
 @contextmanager

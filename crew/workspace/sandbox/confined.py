@@ -1,6 +1,5 @@
 """Runs commands for one project in the sandbox that was chosen."""
 
-import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,7 +17,7 @@ from crew.workspace.sandbox.policy import Launcher, Policy, is_in
 from crew.workspace.sandbox.private import private_paths, without_secrets
 from crew.workspace.secret_files import PROTECTED, holds_only_credentials
 from crew.workspace.shell import Result, command_env, run_command
-from crew.workspace.snapshots import Workspace
+from crew.workspace.snapshots import Workspace, project_key
 from memory_store.files import write_atomic
 from memory_store.git import git_text
 from memory_store.root import LOCAL_DIR
@@ -169,8 +168,7 @@ class Sandbox:
     @cached_property
     def _caches(self) -> Path:
         """The project's tool caches, which outlive a run. They link to the user's downloads."""
-        name = hashlib.sha256(bytes(self.project)).hexdigest()[:16]
-        folder = user_cache_path("reflexion-sandbox") / name
+        folder = user_cache_path("reflexion-sandbox") / project_key(self.project)
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         for entry in user_cache_path().iterdir():
             if not entry.name.startswith("reflexion"):

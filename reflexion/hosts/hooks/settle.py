@@ -10,10 +10,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from crew.workspace.snapshots import snapshot_store
 from memory_store.environment import private_env
 from memory_store.errors import ReflexionError
 from reflexion.hosts.hooks.conversation import Conversation
-from reflexion.hosts.hooks.snapshots import store_of, take_snapshots
+from reflexion.hosts.hooks.snapshots import take_snapshots
 
 DEADLINE_SECONDS = 900
 
@@ -21,7 +22,7 @@ DEADLINE_SECONDS = 900
 @contextmanager
 def settled(conversation: Conversation) -> Iterator[None]:
     """Catch up with the conversation's builds, and keep every other process from doing so."""
-    store = store_of(conversation.project)
+    store = snapshot_store(Path(conversation.project), of_conversations=True)
     store.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     with store.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

@@ -1,16 +1,13 @@
 """The snapshot of the tree at each of a conversation's builds."""
 
-import hashlib
 import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_cache_path
-
 from crew.workspace.limits import require_little_untracked_data, require_project_folder
-from crew.workspace.snapshots import Workspace
+from crew.workspace.snapshots import Workspace, snapshot_store
 from memory_store.errors import ReflexionError
 from reflexion.hosts.hooks.conversation import Conversation
 
@@ -18,17 +15,8 @@ MAX_FILES = 100_000
 STORE_SECONDS = 7 * 24 * 3600
 
 
-def store_of(project: str) -> Path:
-    """Return the folder of the project's snapshots.
-
-    It is outside the project, since git would obey settings that a clone had put inside it.
-    """
-    name = hashlib.sha256(bytes(Path(project))).hexdigest()[:16]
-    return user_cache_path("reflexion") / "conversations" / name
-
-
 def workspace_of(project: str) -> Workspace:
-    return Workspace(Path(project), store_of(project))
+    return Workspace(Path(project), snapshot_store(Path(project), of_conversations=True))
 
 
 def take_snapshots(conversation: Conversation, builds: list[dict[str, Any]]) -> None:
@@ -45,14 +33,14 @@ def take_snapshots(conversation: Conversation, builds: list[dict[str, Any]]) -> 
 
 
 def _snapshot(conversation: Conversation) -> str:
-    project, store = Path(conversation.project), store_of(conversation.project)
+    workspace = workspace_of(conversation.project)
+    project, store = workspace.project, workspace.store
     require_project_folder(project)
     with suppress(OSError):
         age = time.time() - (store / "ignored").stat().st_mtime
         if age > STORE_SECONDS and not conversation.all("snapshot"):
             shutil.rmtree(store)
     (store / "index.lock").unlink(missing_ok=True)  # of a killed process, since we hold the lock
-    workspace = workspace_of(conversation.project)
     if len(workspace.files()) > MAX_FILES:
         raise ReflexionError(f"the project has more than {MAX_FILES:,} files")
     require_little_untracked_data(workspace)
