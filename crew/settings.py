@@ -5,7 +5,15 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from crew.consent import Request
 from memory_store.config import UserConfig, read_mapping, setting_name
@@ -13,6 +21,7 @@ from memory_store.errors import ReflexionError
 
 SETTINGS_FILE = ".opencode/reflexion.yaml"
 PROMPT_FILES = (".opencode/agents.yaml", ".opencode/tasks.yaml")
+MAX_CHECKS = 50
 Shape = TypeVar("Shape", bound=BaseModel)
 
 # Any setting that is not named here needs the user's consent to differ from its default.
@@ -20,10 +29,30 @@ _HARMLESS = {"halt_after", "max_cost", "docs", "docs_budget", "rules_file", "rul
 _CAPS = {"timeout", "max_attempts", "max_steps", "max_tokens", "max_minutes"}
 
 
+class Check(BaseModel):
+    """A command that must pass before work is handed back."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+    run: str = Field(min_length=1)
+    when: list[str] = []  # the globs of the files that call for it. Without any, all do
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_people_type_it(cls, written: object) -> object:
+        if not isinstance(written, dict):
+            return {"run": written}
+        values = {setting_name(name): value for name, value in written.items() if value != ""}
+        if isinstance(values.get("when"), str):
+            values["when"] = [values["when"]]
+        return values
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
     check: str = ""
+    checks: list[Check] = Field([], max_length=MAX_CHECKS)
     timeout: float = Field(600, gt=0, allow_inf_nan=False)
     max_attempts: PositiveInt = 5
     halt_after: PositiveInt = 2
@@ -57,6 +86,11 @@ def load_settings(project: Path, flags: Mapping[str, object] | None = None) -> S
 def settings_request(project: Path) -> Request:
     """Return the settings in the project's file that widen anything."""
     return _request(project, _written(project))
+
+
+def written_checks(project: Path) -> list[Check]:
+    """Return the checks in the project's file, agreed or not."""
+    return [Check(**check) for check in _written(project)["checks"]]
 
 
 def prompts_request(project: Path, file: str) -> Request:

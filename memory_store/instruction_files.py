@@ -46,6 +46,13 @@ def with_imports(project: str, names: tuple[str, ...]) -> dict[str, str]:
     return texts
 
 
+def at_the_root(project: str) -> dict[str, str]:
+    """Return the texts of the project's instruction files, by their names. Copies count once."""
+    root = os.path.realpath(project)
+    by_text = {text: path for path, text in reversed(with_imports(project, ALL).items()) if text}
+    return {os.path.relpath(path, root): text for text, path in reversed(by_text.items())}
+
+
 def real_path(project: str, name: str) -> str:
     """Return the file behind a name. Git may check a link out as a file that names its target."""
     path = os.path.realpath(os.path.join(project, name))

@@ -36,6 +36,7 @@ PERSONAL = "personal"
 TEAM = "team"
 OWN_LESSONS_WIN = "In a conflict, the project's own lessons win over personal and team ones."
 SAID = "said"  # the field of a local lesson that holds the sentence from which it was heard
+ALREADY_IN = "documented"  # the field that names an instruction file which says it in other words
 GRADUATES_AT = 3
 UNPROVEN_KEPT = 10
 MISSES_ALLOWED = 3

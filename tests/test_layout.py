@@ -16,6 +16,7 @@ CREW_FOLDERS = [
     "review",
     "execution",
     "upkeep",
+    "history",
     "run",
 ]
 MODULES = {

@@ -71,6 +71,16 @@ def must_halt(builds: Sequence[Build], halt_after: int) -> bool:
     return len(failures_in_a_row(builds)) >= halt_after
 
 
+def same_failures(builds: Sequence[Build]) -> list[Build]:
+    """Return the open failures of the latest build's command that have an error in common with it.
+
+    A conversation halts only on these, since its builds serve many purposes side by side.
+    """
+    latest = builds[-1]
+    alike = (red for red in open_failures(builds) if same_tool(red.parts, latest.parts))
+    return [red for red in alike if red is latest or _same_errors(red, latest)]
+
+
 def retries(builds: Sequence[Build], red: Build) -> list[Build]:
     """Return the failures of the same problem on changed code, until `red` was closed."""
     end, found = closing_pass(builds, red), []

@@ -3,21 +3,20 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-MAX_BATCH_CHARS = 40_000  # in a longer one, even a strong model overlooks things
-MAX_BATCH = 40
-FRAME_CHARS = 50  # around each text
+FRAME_BYTES = 6  # a text's number
 
 Item = TypeVar("Item")
 
 
 def batches(
-    items: Iterable[Item], text_of: Callable[[Item], str], room: int
+    items: Iterable[Item], text_of: Callable[[Item], str], room: int, most: int | None = None
 ) -> Iterator[list[Item]]:
+    """Yield batches of at most `room` bytes, which track tokens, and `most` items."""
     batch: list[Item] = []
     used = 0
     for item in items:
-        size = len(text_of(item).encode()) + FRAME_CHARS  # bytes track tokens
-        if batch and (used + size > min(room, MAX_BATCH_CHARS) or len(batch) == MAX_BATCH):
+        size = len(text_of(item).encode()) + FRAME_BYTES
+        if batch and (used + size > room or len(batch) == most):
             yield batch
             batch, used = [], 0
         batch.append(item)

@@ -6,6 +6,7 @@ from pathlib import Path
 from crew.events import Built, Event
 from crew.execution.executor import Turn
 from crew.learning.baseline_failures import Comparison, compare, failures_in
+from crew.learning.behaviour import learned_builds
 from crew.learning.episodes import Build
 from crew.models.prompt_text import first_few
 from crew.run.empty_pass import why_no_test_ran
@@ -57,7 +58,7 @@ def check(run: Run) -> Built:
 def after_command(run: Run, turn: Turn) -> list[Event]:
     """Count the agent's own command if it was a build. It does not count toward the cap."""
     assert turn.result
-    command, result = run.check.classify(turn.command), turn.result
+    command, result = run.check.classify(turn.command, learned_builds(run.project)), turn.result
     if not (command.parts or command.only_looks):
         run.stale = True
     passed = command.passed(result.status, result.output)
@@ -68,7 +69,7 @@ def after_command(run: Run, turn: Turn) -> list[Event]:
     result = Result(0 if passed else result.status or 1, result.output, result.seconds)
     write_atomic(_log_path(run, number), result.output)
     comparison = _comparison(run, turn.command, result)
-    ok = passed or _is_no_concern(run, comparison, result.output)
+    ok = passed or _is_no_concern(run, comparison, result.output, narrow=True)
     build = _record(run, number, turn.command, result, run.work.tree, ok=ok)
     run.builds.append(build)
     return [*edited, _event(run, build, result, comparison)]
@@ -117,7 +118,9 @@ def _comparison(run: Run, command: str, result: Result) -> Comparison | None:
     return compare(run.baseline.log, result.output, command, run.check.cwd)
 
 
-def _is_no_concern(run: Run, comparison: Comparison | None, log: str) -> bool:
+def _is_no_concern(
+    run: Run, comparison: Comparison | None, log: str, *, narrow: bool = False
+) -> bool:
     """Whether the build fails only as the baseline did, and the task is not to mend that.
 
     A known test that now fails with other words has been reached by the work, and so counts.
@@ -126,7 +129,7 @@ def _is_no_concern(run: Run, comparison: Comparison | None, log: str) -> bool:
         return False
     if not says_nothing_new(log, run.baseline):
         return False
-    allowed = run.settings.allow_known_failures
+    allowed = run.settings.allow_known_failures or narrow  # which decides nothing but a halt
     return allowed or run.relation == "unrelated" or bool(comparison.fixed)
 
 
@@ -147,7 +150,7 @@ def _record(run: Run, number: int, command: str, result: Result, tree: str, *, o
     return Build(
         id=str(number),
         command=run.check.as_from_root(command),
-        parts=run.check.classify(command).parts,
+        parts=run.check.classify(command, learned_builds(run.project)).parts,
         ok=ok,
         errors=[] if ok else error_lines(log),
         log=log,

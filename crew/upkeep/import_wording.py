@@ -16,6 +16,8 @@ from memory_store.storage.inbox import Inbox, Proposal
 TASK = "word_imported"
 MAX_QUOTE_CHARS = 300
 MAX_RULE_CHARS = 900
+MAX_BATCH_BYTES = 40_000  # in a longer one, even a strong model overlooks things
+MAX_BATCH = 40
 TOKENS_FOR_A_PASSAGE = 400  # in a reply
 
 
@@ -33,8 +35,10 @@ def worded(passages: Sequence[Proposed], roles: Roles, inbox: Inbox) -> Iterator
     """Yield what becomes of each passage in the inbox: its rules, or itself as declined."""
     if roles.profile(TASK).is_small:
         raise Unavailable(f"{roles.model(TASK).name} is too small to tell what is a rule.")
-    room = roles.max_chars(TASK) - len(roles.prompts.render(TASK, passages=[]))
-    for batch in batches(passages, lambda one: one.proposal.rule, room):
+    room = roles.max_chars(TASK) - len(roles.prompts.render(TASK, passages=[""] * MAX_BATCH))
+    for batch in batches(
+        passages, lambda one: one.proposal.rule, min(room, MAX_BATCH_BYTES), MAX_BATCH
+    ):
         values = {"passages": [proposal.rule for _, proposal in batch]}
         max_tokens = TOKENS_FOR_A_PASSAGE * (len(batch) + 1)
         reply = roles.fields(TASK, WordedPassages, values, max_tokens=max_tokens)

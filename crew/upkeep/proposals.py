@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from crew.upkeep import verdicts
+from crew.upkeep import other_cures, verdicts
 from crew.upkeep.verdicts import Decision
 from memory_store.errors import ReflexionError
-from memory_store.lesson import STATUS_WORDS, Lesson, plain_rule
+from memory_store.lesson import STATUS_WORDS, EventName, Lesson, plain_rule
 from memory_store.memory import Memory, personal_memory
 from memory_store.redact import without_random_tokens
 from memory_store.storage import entries
-from memory_store.storage.inbox import Inbox, Proposal
+from memory_store.storage.inbox import MAX_SIGHTINGS, Inbox, Proposal
 from memory_store.storage.local_state import LocalState
 from memory_store.storage.personal import personal_store, store_holding
 from memory_store.storage.store import Store
@@ -27,6 +27,7 @@ SOURCE_LINES = {
     "note": "An agent's note",
     "import": "An imported file",
 }
+SEEN: EventName = "seen"
 Progress = Callable[[str], None]
 
 
@@ -39,7 +40,7 @@ class Kept(NamedTuple):
 
 def waiting(store: Store) -> list[Proposal]:
     """Return the open proposals, the most often seen first, and the oldest among equals."""
-    return sorted(Inbox(store.project).waiting(), key=lambda proposal: -len(proposal.evidence))
+    return sorted(Inbox(store.project).waiting(), key=lambda proposal: -proposal.count)
 
 
 def names_proposal(store: Store, id: str) -> bool:
@@ -86,10 +87,10 @@ def accept(
 ) -> Decision:
     """Make a trusted lesson of the proposal, in the words of `rule` if that is given."""
     with _settling(store, id) as (inbox, proposal):
-        if personal and proposal.source == "command":
-            raise ReflexionError(
-                "A wrong command holds only in this project, so it cannot be a personal lesson."
-            )
+        if personal and not proposal.may_be_personal:
+            raise ReflexionError("This holds only in this project, so it is no personal lesson.")
+        if not proposal.is_a_lesson:
+            return _carry_out(store, inbox, proposal, rule)
         earlier = kept_as(store, proposal)
         personal = personal or (proposal.personal and not earlier)
         if earlier:
@@ -121,6 +122,22 @@ def accept(
     return Decision(document, "\n".join([*lines, *approved["docs"]]))
 
 
+def _carry_out(store: Store, inbox: Inbox, proposal: Proposal, rule: str | None) -> Decision:
+    if proposal.state == "accepted":
+        return Decision(_without_lesson(proposal, "accepted"), f"Already accepted: {proposal.rule}")
+    proposal = proposal if rule is None else inbox.change(proposal.id, rule=rule)
+    done = other_cures.carry_out(store.project, proposal)
+    inbox.change(proposal.id, state="accepted")
+    return Decision(_without_lesson(proposal, "accepted") | {"docs": [done]}, done)
+
+
+def _without_lesson(proposal: Proposal, status: str) -> dict[str, Any]:
+    title = entries.clean_title("", proposal.rule)
+    unwritten = Lesson(proposal.id, "pattern", title, {"heuristic": proposal.rule})
+    about = {"status": status, "docs": [], "personal": False, "proposal": proposal.id}
+    return unwritten.summary() | about
+
+
 def decline(store: Store, id: str) -> Decision:
     """Decline the proposal. If it has become a lesson of its own meanwhile, that is retired."""
     with _settling(store, id) as (inbox, proposal):
@@ -133,18 +150,10 @@ def decline(store: Store, id: str) -> Decision:
                 )
             return verdicts.retire(store, id, None, "")
         inbox.change(id, state="declined")
-    title = entries.clean_title("", proposal.rule)
-    unwritten = Lesson(proposal.id, "pattern", title, {"heuristic": proposal.rule})
-    document = {
-        **unwritten.summary(),
-        "status": "retired",
-        "docs": [],
-        "personal": False,
-        "proposal": proposal.id,
-    }
+    document = _without_lesson(proposal, "retired")
     verb = "Already declined" if proposal.state == "declined" else "Declined"
     text = (
-        f"{verb} [{proposal.id}] {title}\n"
+        f"{verb} [{proposal.id}] {document['title']}\n"
         f"It will not be proposed again. To accept it after all: reflexion approve {proposal.id}"
     )
     return Decision(document, text)
@@ -192,8 +201,9 @@ def _write_lesson(memory: Memory, proposal: Proposal) -> Lesson:
         fields=fields,
         id=proposal.id,
     )
-    if lesson.id == proposal.id:
-        return lesson
+    if lesson.id == proposal.id:  # so that colleagues have its count, though not the words
+        repeats = proposal.count - 1 if proposal.source in STATED else 0
+        return memory.store.record(lesson.id, *[SEEN] * min(repeats, MAX_SIGHTINGS))
     return memory.store.record(lesson.id, "approved", note=_merge_note(proposal))
 
 

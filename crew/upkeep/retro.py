@@ -8,31 +8,26 @@ from pydantic import BaseModel, ValidationError
 
 from crew.learning.rule_checks import says_none
 from crew.models.prompt_text import bullets, clip
-from crew.models.replies import Fields, sentence
+from crew.models.replies import Fields
 from crew.models.roles import Roles
+from crew.upkeep import recurrence
 from memory_store import Lesson, Memory
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text, write_atomic
 from memory_store.lesson import MISSES_ALLOWED, code_list
 from memory_store.logs.failure import same_failure
 from memory_store.project import MEMORY_DIR, inside, local_dir
-from memory_store.recall.query import words
 from memory_store.recall.ranking import missing_paths
 
 MAX_PROPOSALS = 3
-MAX_GROUPS = 5  # model calls in one retro
 NEWEST_REFLECTIONS = 200
 MIN_RUNS_FOR_LESSON = 2
 MIN_USES_TO_GRADUATE = 3  # times met, plus runs helped
-SAME_ADVICE_OVERLAP = 0.5  # two rules that share more of their words than this are grouped
 MAX_CONTEXT_PATHS = 5
 MAX_WHY_CHARS = 200
-
-# What the prompt for one group holds.
-REFLECTIONS_SHOWN = 6
-DEAD_ENDS_SHOWN = 3
-FIELD_SHARE = 30  # one field of a reflection takes at most a thirtieth of the prompt
-MAX_FIELD_CHARS = 600
+DEAD_ENDS_SHOWN = 10
+MAX_FIELD_CHARS = 200
+TASK = "retro"
 
 _STATE_FILE = f"{MEMORY_DIR}/.local/retro.json"
 
@@ -52,9 +47,8 @@ class Retro(BaseModel):
     proposals: list[Proposal] = []
 
 
-# The model's reply: the rule that a group of reflections has in common.
-class Common(Fields):
-    heuristic: str = sentence("")
+class Causes(Fields):
+    groups: list[recurrence.Group]
 
 
 def load(project: Path) -> Retro:
@@ -80,7 +74,7 @@ def review(retro: Retro, memory: Memory, roles: Roles) -> list[list[Lesson]]:
     lessons = memory.lessons()
     groups = grouped(_newest_reflections(lessons))
     new_groups = [group for group in groups if not _marks(group) <= retro.reviewed]
-    proposals = _propose_lessons(retro, new_groups, lessons, roles)
+    proposals = _propose_lessons(retro, groups, lessons, roles)
     for mark, proposal in _cuts_and_graduations(lessons, memory.project):
         if mark not in retro.reviewed and len(proposals) < MAX_PROPOSALS:
             retro.reviewed.add(mark)
@@ -101,23 +95,16 @@ def _newest_reflections(lessons: Sequence[Lesson]) -> list[Lesson]:
 
 
 def grouped(reflections: Sequence[Lesson]) -> list[list[Lesson]]:
-    """Group the reflections that met the same failure, or that give much the same advice."""
+    """Group the reflections that met the same failure."""
     groups: list[list[Lesson]] = []
     for reflection in reflections:
         for group in groups:
-            if any(_belong_together(reflection, member) for member in group):
+            if any(_same_cause(reflection, member) for member in group):
                 group.append(reflection)
                 break
         else:
             groups.append([reflection])
     return groups
-
-
-def _belong_together(one: Lesson, other: Lesson) -> bool:
-    ours = set(words(one.rule))
-    theirs = set(words(other.rule))
-    same_advice = len(ours & theirs) > SAME_ADVICE_OVERLAP * len(ours | theirs)
-    return same_advice or _same_cause(one, other)
 
 
 def _same_cause(one: Lesson, other: Lesson) -> bool:
@@ -143,62 +130,49 @@ def _run_count(group: Sequence[Lesson]) -> int:
 def _propose_lessons(
     retro: Retro, groups: list[list[Lesson]], lessons: Sequence[Lesson], roles: Roles
 ) -> list[Proposal]:
-    """Propose a lesson for each group that needs one, and mark the groups as reviewed."""
-    proposals: list[Proposal] = []
-    calls = 0
-    for group in sorted(groups, key=_run_count, reverse=True):
-        if _needs_a_lesson(group, lessons):
-            if len(proposals) == MAX_PROPOSALS or calls == MAX_GROUPS:
-                continue
-            calls += 1
-            if proposal := _ask_for_lesson(group, roles):
-                proposals.append(proposal)
-        retro.reviewed.update(_marks(group))
-    return proposals
-
-
-def _needs_a_lesson(group: Sequence[Lesson], lessons: Sequence[Lesson]) -> bool:
-    """Whether the group recurs, holds advice that no build refuted, and has no lesson yet."""
-    if _run_count(group) < MIN_RUNS_FOR_LESSON:
-        return False
-    if all(reflection.dead_end for reflection in group):
-        return False
-    return not any(_answers(lesson, group) for lesson in lessons if lesson.trusted)
+    """Propose a lesson for each cause that recurs, and mark the reflections as reviewed."""
+    trusted = [lesson for lesson in lessons if lesson.trusted]
+    unanswered = [group for group in groups if not any(_answers(one, group) for one in trusted)]
+    reflections = [reflection for group in unanswered for reflection in group]
+    new = _marks([one for one in reflections if not one.dead_end]) - retro.reviewed
+    found: list[tuple[str, list[Lesson]]] = []
+    if new and _run_count(reflections) >= MIN_RUNS_FOR_LESSON:
+        found = [one for one in _causes(reflections, roles) if _marks(one[1]) & new]
+    found.sort(key=lambda one: -_run_count(one[1]))
+    waiting = {mark for _, group in found[MAX_PROPOSALS:] for mark in _marks(group)}
+    retro.reviewed |= {mark for group in groups for mark in _marks(group)} - waiting
+    return [_lesson_for(rule, group) for rule, group in found[:MAX_PROPOSALS]]
 
 
 def _answers(lesson: Lesson, group: Sequence[Lesson]) -> bool:
     return any(member.id in lesson.fixes or _same_cause(lesson, member) for member in group)
 
 
-def _ask_for_lesson(group: Sequence[Lesson], roles: Roles) -> Proposal | None:
-    """Ask the model for the rule that the group has in common."""
-    max_chars = min(roles.max_chars("retro") // FIELD_SHARE, MAX_FIELD_CHARS)
-    unrefuted = [reflection for reflection in group if not reflection.dead_end]
-    described = [_describe(reflection, max_chars) for reflection in unrefuted]
-    dead_ends = [clip(reflection.rule, max_chars) for reflection in group if reflection.dead_end]
-    values = {
-        "reflections": "\n\n".join(described[-REFLECTIONS_SHOWN:]),
-        "dead_ends": bullets(dead_ends[-DEAD_ENDS_SHOWN:]),
-    }
-    answer = roles.fields("retro", Common, values)
-    if not answer or says_none(answer.heuristic):
-        return None
-    newest = unrefuted[-1]
-    failure = clip(newest.failure or newest.title, MAX_WHY_CHARS)
-    return Proposal(
-        action="lesson",
-        rule=answer.heuristic,
-        why=f"Met in {_run_count(group)} runs: {failure}",
-        lessons=[reflection.id for reflection in group],
-    )
+def _causes(reflections: Sequence[Lesson], roles: Roles) -> Iterator[tuple[str, list[Lesson]]]:
+    """Yield the rule for each cause that a capable model finds in several runs."""
+    if roles.profile(TASK).is_small:
+        return
+    refuted = [clip(one.rule, MAX_FIELD_CHARS) for one in reflections if one.dead_end]
+    dead_ends = bullets(refuted[-DEAD_ENDS_SHOWN:])
+    unrefuted = [reflection for reflection in reflections if not reflection.dead_end]
+    for part in recurrence.parts(unrefuted, _describe, roles, TASK):
+        messages = list(map(_describe, part))
+        for found in recurrence.ask(roles, TASK, Causes, messages, dead_ends=dead_ends).groups:
+            group = [part[at] for at in sorted(found.checked_quotes(messages))]
+            if _run_count(group) >= MIN_RUNS_FOR_LESSON and not says_none(found.rule):
+                yield found.rule, group
 
 
-def _describe(reflection: Lesson, max_chars: int) -> str:
-    return (
-        f"Failure: {clip(reflection.failure, max_chars)}\n"
-        f"Cause: {clip(reflection.fields.get('trace', ''), max_chars)}\n"
-        f"Advice: {clip(reflection.rule, max_chars)}"
-    )
+def _describe(reflection: Lesson) -> str:
+    texts = (reflection.failure, reflection.fields.get("trace", ""), reflection.rule)
+    failure, cause, advice = (" ".join(text.split())[:MAX_FIELD_CHARS] for text in texts)
+    return f"Failure: {failure} Cause: {cause} Advice: {advice}"
+
+
+def _lesson_for(rule: str, group: Sequence[Lesson]) -> Proposal:
+    failure = clip(group[-1].failure or group[-1].title, MAX_WHY_CHARS)
+    why = f"Met in {_run_count(group)} runs: {failure}"
+    return Proposal(action="lesson", rule=rule, why=why, lessons=[one.id for one in group])
 
 
 def _cuts_and_graduations(

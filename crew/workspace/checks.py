@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,8 +70,8 @@ class ProjectCheck:
     def as_from_root(self, command: str) -> str:
         return f"cd {shlex.quote(self.folder)} && {command}" if self.folder else command
 
-    def classify(self, command: str) -> Command:
-        return Command(command, str(self.cwd), self.command)
+    def classify(self, command: str, learned: Container[str] = ()) -> Command:
+        return Command(command, str(self.cwd), self.command, learned)
 
 
 def choose_check(project: Path, flag: str | None, setting: str) -> tuple[str, str]:

@@ -13,7 +13,7 @@ from crew.writer.rules_files import first_lines, rules_files
 from memory_store import instruction_files
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text
-from memory_store.lesson import Lesson
+from memory_store.lesson import ALREADY_IN, Lesson
 from memory_store.project import MEMORY_DIR, inside
 
 CONTRIBUTING = "CONTRIBUTING.md"
@@ -37,6 +37,8 @@ class Target:
     def keeps(self, lesson: Lesson) -> bool:
         """Whether the lesson's record earns it a place on this page."""
         if lesson.keeps_missing and not decided_at(lesson):
+            return False
+        if self.binding and ALREADY_IN in lesson.fields:
             return False
         if lesson.status == "graduated":
             return True

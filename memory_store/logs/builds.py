@@ -7,12 +7,19 @@ import re
 from collections import namedtuple
 
 from memory_store.logs.digest import digest
-from memory_store.logs.shell_words import is_setting, launched, steps
+from memory_store.logs.shell_words import KEYWORDS, is_setting, launched, steps
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container
 
 MAX_COMMAND_CHARS = 100_000
+MAX_WRAPPING_WORDS = 40  # before the command that a container runs
+FEWEST_SHOWN = 10  # lines, by `head`
 MAX_PATH_DEPTH = 20
 CANNOT_START = (126, 127)  # the shell's exit statuses
 
+# These lists are only the start: see `crew.learning.behaviour`.
 # Programs whose arguments select what to build.
 BUILD_TOOLS = (
     *("pytest", "unittest", "jest", "vitest", "mocha", "ava", "rspec", "phpunit", "ctest"),
@@ -28,12 +35,13 @@ TASK_RUNNERS = (
 WITH_A_VERB = (
     *("npm", "pnpm", "yarn", "bun", "deno", "next", "vite", "ruff"),
     *("cargo", "go", "dotnet", "swift", "mix", "zig", "dart", "flutter"),
+    *("mise", "task", "nx", "turbo"),
 )
 _VERBS = (
     *("test", "tests", "nextest", "check", "verify", "ci"),
     *("build", "compile", "lint", "vet", "clippy", "typecheck"),
 )
-_BEFORE_A_VERB = ("run", "exec", "-s")
+_BEFORE_A_VERB = ("run", "exec", "run-many", "affected")
 _FILTERS = ("-k", "-t", "-run", "--grep", "--filter", "--test-name-pattern")
 _ONLY_DISPLAY = ("-q", "-qq", "-v", "-vv", "-vvv", "-x", "-s", "-xvs", "--", "--quiet")
 _DISPLAY_PREFIXES = ("--verbose", "--tb", "--color", "--no-color", "--no-header", "--silent")
@@ -43,6 +51,12 @@ READERS = (
     *("grep", "rg", "ag", "egrep", "fgrep", "find", "fd", "ls", "cat", "head", "tail"),
     *("sed", "diff", "cmp", "test", "[", "which", "echo", "wc", "pgrep"),
 )
+# Their failures are about the files, branches or servers that they are given, as those are now.
+ON_PASSING_STATE = (
+    *("git", "gh", "cp", "mv", "rm", "rmdir", "mkdir", "ln", "touch", "chmod", "chown", "tar"),
+    *("unzip", "patch", "kill", "pkill", "curl", "wget", "sleep"),
+)
+_NEVER_BUILD = ("", "cd", "export", "source", "tee", *KEYWORDS, *READERS, *ON_PASSING_STATE)
 _GIT_LOOKS = ("grep", "diff", "log", "show")
 
 # A runner's last words. They decide where the exit status is hidden.
@@ -55,6 +69,7 @@ SAYS_FAILED = [
     r"make(?:\[\d+\])?: \*\*\*",
     r"\berror(?:\[E\d+\]| TS\d+):",
     r"^error: (?:could not compile|test failed)",
+    r"^\S+\.\w+:\d+:\d+: (?!warning|note)",
 ]
 SAYS_PASSED = [
     r"\b[1-9]\d* pass(?:ed|ing)\b",
@@ -83,21 +98,35 @@ class BuildCommand(namedtuple("BuildCommand", "tool options targets filters")):
 
 
 class Command:
-    """A shell command. `check` is the project's own, which is a build whatever it is called."""
+    """A shell command.
 
-    def __init__(self, text: str, folder: str, check: str = "") -> None:
+    `check` is the project's own, which is a build whatever it is called. So is a command whose
+    `unknown` name is among the `learned`.
+    """
+
+    def __init__(
+        self, text: str, folder: str, check: str = "", learned: Container[str] = ()
+    ) -> None:
         simple = steps(text[:MAX_COMMAND_CHARS])
         own = [step.args for step in steps(check) if step.args[0] != "cd"]
+        working = [args for args, _ in simple if _program(args) not in _NEVER_BUILD]
+        self.unknown = (
+            digest(" ".join(_tool_of(working[0], folder)[0])) if len(working) == 1 else ""
+        )
+        if self.unknown and self.unknown in learned:
+            own += working
         self.parts: list[BuildCommand] = []
+        self.builds: list[tuple[str, list[str]]] = []  # the folder and the words of each part
         self._operators: list[str] = []  # from the first build on
-        self._ends_in_build = False
+        self._after: list[str] = []  # the programs after the last build
         for args, operator in simple:
             if args[0] == "cd":
                 folder = _after_cd(folder, args)
-            part = _build_in(args, folder, known=any(args[: len(x)] == x for x in own))
-            self._ends_in_build = part is not None
-            if part:
+            self._after.append(args[0])
+            if part := _build_in(args, folder, known=any(args[: len(x)] == x for x in own)):
                 self.parts.append(part)
+                self.builds.append((folder, args))
+                self._after.clear()
             if self.parts:
                 self._operators.append(operator)
         self.only_looks = all(only_looks(step.args) for step in simple)
@@ -116,21 +145,26 @@ class Command:
         chained = all(operator == "&&" for operator in self._operators[:-1])
         if status == 0 and chained:
             return True
-        if status and self._ends_in_build:
+        if status and not self._after:
             return False
-        return _passed_by_output(re.sub(_COLOUR, "", output), status, chained)
+        return self._passed_by(re.sub(_COLOUR, "", output), status, chained=chained)
 
+    def _passed_by(self, output: str, status: int | None, *, chained: bool) -> bool | None:
+        if _says(SAYS_FAILED, output):
+            return False
+        if _says(SAYS_PASSED, output):
+            return True
+        if (chained and status) or _is_log(output):
+            return False
+        is_quiet = not (status or re.search(_UNSETTLED, output))
+        return True if (chained or self._shows_its_end(output)) and is_quiet else None
 
-def _passed_by_output(output: str, status: int | None, chained: bool) -> bool | None:
-    if _says(SAYS_FAILED, output):
-        return False
-    if _says(SAYS_PASSED, output):
-        return True
-    if (chained and status) or _is_log(output):
-        return False
-    if chained and not re.search(_UNSETTLED, output):
-        return True
-    return None
+    def _shows_its_end(self, output: str) -> bool:
+        """Whether only a pipe follows the builds, and one that would let a failure through."""
+        filters = {"tail", "tee", "cat"} | (
+            {"head"} if output.count("\n") < FEWEST_SHOWN else set()
+        )
+        return set(self._operators[:-1]) <= {"&&", "|", "|&"} and set(self._after) <= filters
 
 
 def _says(table: list[str], output: str) -> bool:
@@ -168,24 +202,62 @@ def _build_in(args: list[str], folder: str, *, known: bool) -> BuildCommand | No
     if os.path.basename(args[0]) == "reflexion" and "check" in args and "--" in args[:-1]:
         args, known = args[args.index("--") + 1 :], True
     settings = [word for word in args if is_setting(word)]
-    tool, rest, recognised = _tool_of([word for word in args if word not in settings])
+    tool, rest, recognised = _tool_of(args, folder)
     if not (known or recognised) or any(word in _NO_BUILD for word in rest):
         return None
     return _described([folder, *tool], settings, rest)
 
 
-def _tool_of(args: list[str]) -> tuple[list[str], list[str], bool]:
+def _program(args: list[str]) -> str:
+    path, *_ = launched([word for word in args if not is_setting(word)]) or [""]
+    return os.path.basename(path)
+
+
+def _tool_of(args: list[str], folder: str) -> tuple[list[str], list[str], bool]:
     """Return the words that name the tool, its other arguments, and whether it builds."""
+    args = [word for word in args if not is_setting(word)]
     path, *rest = launched(args) or [""]
     name = os.path.basename(path)
-    if name in WITH_A_VERB:
-        verb, *rest = [word for word in rest if word not in _BEFORE_A_VERB] or [""]
-        return [name, verb], rest, verb.partition(":")[0] in ("t", *_VERBS, *BUILD_TOOLS)
     if name in TASK_RUNNERS:
         return [name, *(word for word in rest if not word.startswith("-"))], rest, True
     if args[:1] == ["node"] and "--test" in args:
         return ["node"], args[1:], True
-    return [name], rest, name in BUILD_TOOLS or _is_build_script(path)
+    if name in BUILD_TOOLS or name.endswith("lint") or _is_build_script(path):
+        return [name], rest, True
+    if name in _NEVER_BUILD:
+        return [name], rest, False
+    verb = _verb_in(rest)
+    # For an unknown program, `tests` may be a folder.
+    if _names_a_build(verb) and (name in WITH_A_VERB or not os.path.exists(f"{folder}/{verb}")):
+        return [name, verb], [word for word in rest if word not in (verb, *_BEFORE_A_VERB)], True
+    return _tool_inside(name, rest, folder) or ([name, verb], rest, False)
+
+
+def _verb_in(args: list[str]) -> str:
+    """Return the first word that names a task, and no option, value or file."""
+    for before, word in zip(["", *args], args, strict=False):
+        is_a_value = before.startswith("-") and not _names_a_build(word)
+        if not (word.startswith("-") or word in _BEFORE_A_VERB or is_a_value):
+            return "" if "/" in word or "." in word else word
+    return ""
+
+
+def _names_a_build(verb: str) -> bool:
+    return any(piece in ("t", *_VERBS, *BUILD_TOOLS) for piece in verb.split(":"))
+
+
+def _tool_inside(
+    name: str, args: list[str], folder: str
+) -> tuple[list[str], list[str], bool] | None:
+    """Return the known build that a container or an environment runs, as `docker exec` does."""
+    words = " ".join(args).split()
+    if {"exec", "run", "--"}.isdisjoint(words):
+        return None
+    for at, word in enumerate(words[:MAX_WRAPPING_WORDS]):
+        if os.path.basename(word) in (*BUILD_TOOLS, *TASK_RUNNERS, *WITH_A_VERB):
+            tool, rest, recognised = _tool_of(words[at:], folder)
+            return ([name, *tool], rest, True) if recognised else None
+    return None
 
 
 def _is_build_script(path: str) -> bool:
@@ -209,6 +281,11 @@ def _described(tool: list[str], settings: list[str], args: list[str]) -> BuildCo
     return BuildCommand(digest(" ".join(tool)), digest(" ".join(sorted(options))), targets, filters)
 
 
+def selects_files(word: str) -> bool:
+    """Whether the argument limits a build to a part of the project."""
+    return word not in _EVERYTHING and not word.startswith("-") and ("/" in word or "." in word)
+
+
 def is_for_display(option: str) -> bool:
     """Whether the option changes only how much a build prints."""
     return option in _ONLY_DISPLAY or option.startswith(_DISPLAY_PREFIXES)
@@ -216,7 +293,7 @@ def is_for_display(option: str) -> bool:
 
 def only_looks(args: list[str]) -> bool:
     git_looks = args[0] == "git" and any(word in _GIT_LOOKS for word in args[1:2])
-    return git_looks or args[0] in ("cd", *READERS)
+    return git_looks or args[0] in ("cd", *KEYWORDS, *READERS)
 
 
 def _is_log(output: str) -> bool:

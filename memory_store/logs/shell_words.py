@@ -24,6 +24,8 @@ _REDIRECTED = "|".join(
 )
 _IN_PLACE = r"-[nEprlw0-9]*i|--in-place"  # sed -i.bak, perl -pi
 _OPERATORS = ("&&", "||", "|", "|&", ";", "&", "\n")
+_BEFORE_A_COMMAND = ("if", "then", "elif", "else", "while", "until", "do", "!", "{")
+KEYWORDS = ("for", "done", "fi", "}")  # steps that start no program
 _LAUNCHERS = (
     *("env", "time", "nice", "sudo", "exec", "timeout", "xvfb-run"),
     *("npx", "bunx", "uvx", "node", "sh", "bash", "zsh"),
@@ -48,7 +50,7 @@ def steps(text: str) -> list[Step]:
         if token in _OPERATORS:
             found += _unwrapped(args, token)
             args = []
-        elif _is_word(token):
+        elif _is_word(token) and (args or token not in _BEFORE_A_COMMAND):
             args.append(_unquoted(token))
     return found
 
@@ -108,3 +110,8 @@ def launched(args: list[str]) -> list[str]:
         else:
             break
     return args[at:]
+
+
+def before_pipe(text: str) -> str:
+    """Return the command without what only shapes its output. It is quick, and not exact."""
+    return text.partition("|")[0].strip().removesuffix("2>&1").strip()

@@ -14,6 +14,8 @@ from memory_store.storage.local_state import PROPOSALS, LocalState
 from memory_store.storage.store import QUOTED_ID_CHARS, Store
 
 MAX_SIGHTINGS = 20
+MAX_REMARKS = 500  # the sightings of what people repeat, by which it is counted
+MIN_CONVERSATIONS = 2
 MAX_QUOTE_CHARS = 1_000
 
 Source = Literal[
@@ -23,9 +25,12 @@ Source = Literal[
     "conversation",  # this and the rest are given to no agent
     "review",
     "import",
+    "check",  # a command for the `checks` setting
+    "correction",  # to an instruction file
 ]
+# A rare one has come up in one conversation only, and is shown to nobody.
 # An outdated one is about a command that has worked since. Only such a one can be proposed again.
-State = Literal["open", "accepted", "declined", "outdated"]
+State = Literal["rare", "open", "accepted", "declined", "outdated"]
 Result = TypeVar("Result")
 
 
@@ -33,6 +38,8 @@ Result = TypeVar("Result")
 class Sighting:
     where: str  # such as "Codex, 2026-12-25", or a comment's address
     quote: str
+    thread: str = ""  # its conversation or pull request, if `learn` found it
+    at: float = 0  # in seconds since 1970
 
 
 @dataclass(frozen=True)
@@ -46,13 +53,29 @@ class Proposal:
     state: State = "open"
     title: str = ""
     at: str = ""  # when an agent last heard or noted it
-    said: str = ""  # the person's whole sentence, from which an agent last heard it
+    said: str = ""  # the person's whole sentence, from which it was heard or found
     personal: bool = False  # it is about the user, so that accepting keeps it out of the project
     replaces: tuple[str, ...] = ()  # the ids of what agents no longer get while it waits
 
     def summary(self) -> dict[str, object]:
-        evidence = [asdict(sighting) for sighting in self.evidence]
-        return {"id": self.id, "rule": self.rule, "source": self.source, "evidence": evidence}
+        summary = {name: getattr(self, name) for name in ("id", "rule", "source", "count")}
+        evidence = [{"where": one.where, "quote": one.quote} for one in self.evidence]
+        return {**summary, "evidence": evidence, "fields": dict(self.fields)}
+
+    @property
+    def count(self) -> int:
+        """How often it has come up. What `learn` found counts once for each conversation."""
+        threads = [sighting.thread for sighting in self.evidence]
+        return max(threads.count(""), len(set(threads) - {""}))
+
+    @property
+    def is_a_lesson(self) -> bool:
+        """Whether accepting it writes a lesson."""
+        return self.source not in ("check", "correction")
+
+    @property
+    def may_be_personal(self) -> bool:
+        return self.is_a_lesson and self.source != "command"
 
     @property
     def is_local_lesson(self) -> bool:
@@ -100,8 +123,8 @@ class Inbox:
     def propose(self, drafts: Iterable[Proposal]) -> list[Proposal]:
         """File the drafts, and return the open proposals that are new or have new evidence.
 
-        A draft that repeats a proposal adds to its evidence. One that repeats a settled proposal
-        or a lesson, even a retired one, is dropped.
+        A draft that repeats a proposal adds to its evidence, and never opens a settled one. One
+        that repeats a lesson, even a retired one, is dropped, unless it has that lesson's id.
         """
         drafts = [_cleaned(draft) for draft in drafts]
         if not drafts:
@@ -114,9 +137,10 @@ class Inbox:
             for draft in drafts:
                 if draft.key in by_key:
                     by_key[draft.key] = _with_repeat(by_key[draft.key], draft)
-                elif plain_rule(draft.rule) not in on_file:
-                    by_key[draft.key] = replace(draft, id=_new_id())
-            return [one for key, one in by_key.items() if one != before.get(key)]
+                elif draft.id or plain_rule(draft.rule) not in on_file:
+                    by_key[draft.key] = _opened(replace(draft, id=draft.id or _new_id()))
+            changed = (one for key, one in by_key.items() if one != before.get(key))
+            return [one for one in changed if one.state == "open"]
 
         return self._edit(file)
 
@@ -202,7 +226,8 @@ def _cleaned(draft: Proposal) -> Proposal:
     """Return the draft without secrets, within the limits, and with its key."""
     rule = _clean_rule(draft.rule)
     evidence = [
-        Sighting(redact(one.where), redact(one.quote)[:MAX_QUOTE_CHARS]) for one in draft.evidence
+        replace(one, where=redact(one.where), quote=redact(one.quote)[:MAX_QUOTE_CHARS])
+        for one in draft.evidence
     ]
     fields = {label: entries.one_line(label, text) for label, text in draft.fields.items() if text}
     if "evidence" in fields:  # whose lines are compared one by one
@@ -232,11 +257,17 @@ def _reworded(old: Proposal, rule: str) -> Proposal:
 
 def _with_repeat(old: Proposal, draft: Proposal) -> Proposal:
     evidence = _distinct([*old.evidence, *draft.evidence])
-    if old.state == "open":
-        return replace(old, evidence=evidence)
-    if old.state == "outdated" and evidence != old.evidence:
-        return replace(draft, id=old.id, evidence=evidence)
+    if old.state == "outdated":
+        return old if evidence == old.evidence else replace(draft, id=old.id, evidence=evidence)
+    if old.state == "open" or any(sighting.thread for sighting in draft.evidence):
+        return _opened(replace(old, evidence=evidence, said=old.said or draft.said))
     return old
+
+
+def _opened(proposal: Proposal) -> Proposal:
+    """Return it as open, if it was rare and has now come up again."""
+    recurs = proposal.state == "rare" and proposal.count >= MIN_CONVERSATIONS
+    return replace(proposal, state="open") if recurs else proposal
 
 
 def _heard_again(old: Proposal, draft: Proposal) -> Proposal:
@@ -254,4 +285,8 @@ def _heard_again(old: Proposal, draft: Proposal) -> Proposal:
 
 
 def _distinct(evidence: list[Sighting]) -> tuple[Sighting, ...]:
-    return tuple(dict.fromkeys(evidence))[-MAX_SIGHTINGS:]
+    first: dict[tuple[str, str], Sighting] = {}
+    for one in evidence:  # a remark that is read again may be quoted in other words
+        first.setdefault((one.where, one.thread or one.quote), one)
+    kept = list(first.values())
+    return tuple(kept[-(MAX_REMARKS if any(one.thread for one in kept) else MAX_SIGHTINGS) :])

@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 
 PROPOSALS = "proposal"
 SILENCED = "silenced"
+BUILDS = "build"  # commands that have behaved as builds
+READ = "read"  # the remarks that a model has read
+SECONDS = "seconds"  # how long each check takes
 WAIT_SECONDS = 60
 
 _CREATE = (
@@ -100,7 +103,7 @@ class LocalState:
             self._change(PROPOSALS, self._add_json_inbox)
             self._remove(self._json_inbox)
         if self.path != self._without_git and os.path.isfile(self._without_git):
-            for kind in (PROPOSALS, SILENCED):
+            for kind in (PROPOSALS, SILENCED, BUILDS, READ, SECONDS):
                 self._add_from_before_git(kind)
             self._remove(self._without_git)
 

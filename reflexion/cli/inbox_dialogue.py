@@ -17,6 +17,8 @@ ORIGINS = {
     "conversation": "From a conversation",
     "review": "From a review",
     "import": "From an imported file",
+    "check": "A check, for the project's settings",
+    "correction": "A correction to an instruction file",
 }
 CHOICES = ("accept", "personal", "edit", "decline", "skip", "quit")
 
@@ -24,7 +26,7 @@ CHOICES = ("accept", "personal", "edit", "decline", "skip", "quit")
 def described(proposal: Proposal) -> str:
     """Return the proposal with its evidence, as lines of text."""
     seen = len(proposal.evidence)
-    times = f"{seen} times" if seen > 1 else "once"
+    times = f"{proposal.count} times" if proposal.count > 1 else "once"
     lines = [f"[{proposal.id}] {proposal.rule}", f"  {ORIGINS[proposal.source]}, seen {times}"]
     for label, text in proposal.fields.items():
         if label not in ("evidence", "passage"):  # the sightings hold those
@@ -81,7 +83,7 @@ def _carry_out(store: Store, proposal: Proposal, choice: str) -> str:
 
 def _choose(proposal: Proposal) -> str:
     """Return one of the choices. Its first letter is enough, and Enter alone skips."""
-    offered = [name for name in CHOICES if name != "personal" or proposal.source != "command"]
+    offered = [name for name in CHOICES if name != "personal" or proposal.may_be_personal]
     question = ", ".join(f"[{name[0]}]{name[1:]}" for name in offered)
     while True:
         typed = input(f"{question}? ").strip().lower() or "skip"

@@ -102,6 +102,7 @@ class AgentTools(LessonTools):
         If the failure is no mistake of yours, give "none" as `heuristic`, and nothing is stored.
         """
         if heuristic.strip() and says_none(heuristic):
+            self._excuse()
             return NOTHING_STORED
         if not (evidence.strip() and trace.strip()):
             raise ReflexionError("A reflection needs an error line as evidence, and a trace.")
@@ -157,6 +158,13 @@ class AgentTools(LessonTools):
             if new:
                 lesson = store.record(lesson.id, "reported", run=run, note=outcome)
         return {**lesson.summary(), "recorded": new}
+
+    def _excuse(self) -> None:
+        """Note that the latest halt holds no lesson, so that its pass asks for none."""
+        for conversation in self._recent():
+            if halts := [one for one in conversation.all("gave") if one["on"] == "halt"]:
+                conversation.add("excused", build=halts[-1]["build"])
+                return
 
     def _keep(
         self, caller: Conversation, quote: str, draft: Proposal, same_as: str, replaces: str

@@ -65,7 +65,7 @@ def describe(store: Store, id: str) -> dict[str, object]:
         "state": proposal.state,
         "personal": proposal.personal,
         "replaces": proposal.replaces,
-        "fields": dict(proposal.fields),
+        "may_be_personal": proposal.may_be_personal,
         "lesson": {**kept.lesson.summary(), "personal": kept.personal} if kept else None,
     }
 
@@ -98,5 +98,5 @@ def _require_as_shown(verdict: Verdict, store: Store, id: str) -> None:
 
 
 def _row(proposal: Proposal) -> dict[str, object]:
-    seen = len(proposal.evidence)
+    seen = proposal.count
     return {"id": proposal.id, "rule": proposal.rule, "source": proposal.source, "seen": seen}

@@ -4,15 +4,16 @@ import os
 import re
 
 from crew.learning.commands.calls import Call
-from memory_store.logs.builds import BUILD_TOOLS, READERS, TASK_RUNNERS, WITH_A_VERB, is_for_display
+from memory_store.logs.builds import (
+    BUILD_TOOLS,
+    ON_PASSING_STATE,
+    READERS,
+    TASK_RUNNERS,
+    WITH_A_VERB,
+    is_for_display,
+)
 from memory_store.logs.shell_words import launched
 
-# Their failures are about the files or branches that they are given, as those are just now.
-_ON_BRANCHES = ("git", "gh")
-_ON_FILES = (
-    *("cp", "mv", "rm", "rmdir", "mkdir", "ln", "touch", "chmod", "chown", "tar", "unzip"),
-    *("patch", "kill", "pkill", "curl", "wget", "sleep"),
-)
 # With those that only look as they are usually called, which is sure enough for a hint.
 _READERS = (
     *READERS,
@@ -57,7 +58,8 @@ def tool_of(words: list[str]) -> list[str]:
 def head_of(words: list[str]) -> list[str]:
     """Return the tool with its verb, if it has one: `npm run build`."""
     head = tool_of(words)
-    if os.path.basename(head[-1]) in (*BUILD_TOOLS, *_READERS, *_ON_FILES):
+    name = os.path.basename(head[-1])
+    if name in (*BUILD_TOOLS, *_READERS, *ON_PASSING_STATE) and name not in ("git", "gh"):
         return head
     for word in words[len(head) :]:
         if not _VERB.fullmatch(word):
@@ -121,4 +123,4 @@ def only_looks(call: Call) -> bool:
 
 
 def works_on_passing_state(call: Call) -> bool:
-    return call.program in (*_ON_BRANCHES, *_ON_FILES, *_READERS)
+    return call.program in (*ON_PASSING_STATE, *_READERS)

@@ -6,14 +6,14 @@ import os
 import re
 from collections import namedtuple
 
-from memory_store.logs.shell_words import is_setting, steps
+from memory_store.logs.shell_words import KEYWORDS, is_setting, steps
 
 MAX_COMMAND_CHARS = 10_000  # a longer one is a script, and no command to remember
 TIME_LIMIT = "timeout"  # which macOS lacks
 
 _PIPES = ("|", "|&")
 _FILTERS = ("head", "tail", "grep", "tee", "sort", "uniq", "wc", "cat", "cut", "tr", "sed", "awk")
-_NO_WORK = ("echo", "printf", "true", "set", "pwd")
+_NO_WORK = ("echo", "printf", "true", "set", "pwd", *KEYWORDS)
 _ONLY_START = ("env", "time", "nice", "exec")
 _PREPARE = ("source", ".", "eval", "unset")
 _SWITCH_TOOLS = ("use", "activate", "shell", "load")  # as in `nvm use` and `conda activate`

@@ -4,13 +4,14 @@ import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from crew.learning.commands import anatomy, causes
 from crew.learning.commands.anatomy import family_name, head_of, is_option
 from crew.learning.commands.calls import name_of
 from crew.learning.commands.forms import EMPTY, Form, kind_of_file, lacking_folder
 from crew.learning.commands.pairs import Pair
+from memory_store.logs.builds import selects_files
 from memory_store.logs.shell_words import launched
 
 MIN_SHARED_NAME = 3
@@ -60,6 +61,8 @@ def _may_teach(pair: Pair) -> bool:
         return False
     if anatomy.only_looks(worked) and not anatomy.only_looks(failed):
         return False
+    if anatomy.works_on_passing_state(worked) and failed.words[0] in worked.words[1:]:
+        return False  # it is done to the program, as by `rm`, and does not start it
     if pair.cannot_do_it:
         return not (pair.moved and anatomy.works_on_passing_state(failed))
     if anatomy.works_on_passing_state(failed) or anatomy.works_on_passing_state(worked):
@@ -94,9 +97,9 @@ def _other_argument(pair: Pair) -> _Change | None:
     if head_of(pair.new) == head:  # so no word has changed its place
         arguments = [word for word in arguments if word not in pair.new]
     refused = [mark for word in arguments for mark in pair.refused_in(word)]
-    if not refused:
+    if not refused or _names_another_file(pair):
         return None
-    fails = list(head)
+    fails = [*head, *takewhile(str.isalpha, _shared_start(pair)[len(head) :])]
     for before, word in pairwise(pair.old):
         if word in arguments and pair.refused_in(word):
             is_a_value = is_option(before) and not is_option(word)
@@ -105,6 +108,19 @@ def _other_argument(pair: Pair) -> _Change | None:
     # A wrong value, such as a package's name, is wrong with every verb.
     start = anatomy.tool_of(pair.old) if any(map(pair.is_a_refused_value, arguments)) else head
     return _Change(start, fails, works, refused, head_of(pair.new)[len(head) :])
+
+
+def _names_another_file(pair: Pair) -> bool:
+    """Whether the call that worked was given a file of its own, and so did another job."""
+    return any(
+        word in pair.added and selects_files(word) and (before == "--" or not is_option(before))
+        for before, word in pairwise(pair.new)
+    )
+
+
+def _shared_start(pair: Pair) -> list[str]:
+    pairs = zip(pair.old, pair.new, strict=False)
+    return [old for old, _ in takewhile(lambda words: words[0] == words[1], pairs)]
 
 
 def _same_words(pair: Pair) -> _Change | None:
@@ -241,7 +257,11 @@ def _form(pair: Pair, change: _Change) -> Form:
         lacking.append(lacking_folder(failed.folder, pair.worked.folder))
     lacking = [mark for mark in lacking if mark not in having]
     is_not_installed = pair.cause == "missing" and "/" not in failed.words[0]
-    return Form(change.start, having, lacking, "" if is_not_installed else failed.folder)
+    start, tool = change.start, anatomy.tool_of(pair.old)
+    is_a_script = len(tool) > 1 and selects_files(tool[-1])
+    if is_a_script and not (pair.cannot_do_it or change.having):
+        start = max(start, tool, key=len)  # what one script lacks, another may not need
+    return Form(start, having, lacking, "" if is_not_installed else failed.folder)
 
 
 def _typed(pair: Pair, words: list[str]) -> str:

@@ -11,7 +11,8 @@ from reflexion.cli.output import emit
 from reflexion.hosts import HOSTS, module_of
 
 if TYPE_CHECKING:
-    from reflexion.cli.onboarding.steps import CheckStep, HostStep, LearnStep, Step
+    from reflexion.cli.onboarding.learning import LearnStep
+    from reflexion.cli.onboarding.steps import CheckStep, HostStep, Step
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -27,7 +28,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    from reflexion.cli.onboarding import steps
+    from reflexion.cli.onboarding import learning, steps
     from reflexion.cli.onboarding.dialogue import Dialogue
 
     program = split_program(args.program)
@@ -37,18 +38,24 @@ def main(args: Namespace) -> int:
     trust = steps.ask_consent(args.project, args.folder, dialogue)
     check = steps.set_up_check(args.project, dialogue)
     hosts = steps.set_up_hosts(args.project, program, dialogue)
-    learn = steps.offer_learn(args.project, dialogue)
+    model = learning.offer_model(hosts, dialogue)
+    learn = learning.offer_learn(args.project, dialogue)
+    checks = learning.offer_named_checks(args.project, dialogue)
 
-    taken = [trust, check, *hosts, learn]
+    taken = [trust, check, *hosts, model, learn, checks]
     changed = learn.proposed > 0 or any(step.action == "done" for step in taken)
     errors = [step.error for step in taken if step.error]
     advice = _next_steps(trust, check, hosts, learn)
+    if errors:
+        advice.insert(0, "Mend what failed, and run `reflexion init` again.")
     document = {
         "changed": changed,
         "trust": asdict(trust),
         "check": asdict(check),
         "hosts": [asdict(host) for host in hosts],
+        "model": asdict(model),
         "learn": asdict(learn),
+        "checks": asdict(checks),
         "input_ended": dialogue.ended,
         "next": advice,
     }
@@ -72,8 +79,6 @@ def _next_steps(
     from crew.settings import SETTINGS_FILE
 
     advice = []
-    if any(step.error for step in [trust, check, *hosts, learn]):
-        advice.append("Mend what failed, and run `reflexion init` again.")
     if trust.action == "declined":
         advice.append("To use the project's settings later: `reflexion trust`.")
     if check.action == "missing":
@@ -87,10 +92,7 @@ def _next_steps(
             advice.append(f"To add the hooks later: `reflexion install {step.host}`.")
     if learn.waiting:
         advice.append(f"Go through the proposals ({learn.waiting} waiting): `reflexion inbox`.")
-    advice.append(
-        "To have a model read past conversations for your rules: `reflexion learn --model M`. "
-        "Add --reviews for pull requests."
-    )
+    advice.append("To learn from pull requests too: `reflexion learn --reviews --model M`.")
     if any(step.action == "done" for step in [check, *hosts]):
         advice.append("Commit the new files, so that your team has them too.")
     advice.append('Give the crew a task: `reflexion run "your task"`.')

@@ -1,21 +1,24 @@
-"""`reflexion learn`: propose lessons from past conversations and pull request reviews."""
+"""`reflexion learn`: propose cures for what people and builds have had to say more than once."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from textwrap import indent
 
+from crew.history import digest
+from crew.history.digest import Passage
+from crew.history.past import Past
+from crew.history.remarks import Remark
+from crew.learning.behaviour import learn_builds
+from crew.learning.commands import keeping
+from crew.upkeep import other_cures
 from memory_store.errors import ReflexionError, Unavailable
-from memory_store.redact import Redactor
-from memory_store.storage.inbox import Proposal
+from memory_store.redact import redact
+from reflexion.cli.learn_report import Report
 from reflexion.cli.options import chosen_model, model_options, open_roles
 from reflexion.cli.output import emit, is_attended, note
-from reflexion.history.conversations import Conversations
-from reflexion.history.filing import Filing
-from reflexion.history.remarks import MAX_SHOWN_CHARS, Passage, Remark, described, passages
-from reflexion.history.report import Report
-from reflexion.history.sent import Sent
+from reflexion.hosts.transcripts.reading import read_past
 
+TASK = "find_repeats"
 BYTES_PER_TOKEN = 4
 
 
@@ -38,37 +41,45 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    model = chosen_model(args, "find_rules")
-    sent = Sent(args.project)
-    conversations = Conversations(args.project)
-    report = Report(conversations.skipped, has_model=bool(model))
-    comments = _comments(args, report) if args.reviews else []
-    conversations.read()
-    report.conversations = conversations.count
-    for text in report.skipped.notes:
-        note(text)
-
-    texts = passages([*conversations.prompts(), *comments])
-    report.unread = [text for text in texts if args.again or text not in sent]
-    commands = conversations.commands.findings()
     if args.dry_run:
-        _show_dry_run(args, report, model, commands.drafts)
-        return report.status
-
-    filing = Filing(args.project)
-    filing.commands(commands)
-    filing.rules(sent.repeats(texts))
-    if model and report.unread and _may_send(args, report.unread, model):
-        with _noting_failure(report, ReflexionError):
-            _have_read(args, report.unread, filing, sent)
-        report.unread = [text for text in texts if text not in sent]
-    report.proposed = filing.proposed.values()
+        return _dry_run(args)
+    report = learn(args)
     emit(args, report.document(), report.text())
     return report.status
 
 
+def learn(args: Namespace) -> Report:
+    project, model = args.project, chosen_model(args, TASK)
+    past, report = _read(args, model)
+    learn_builds(project, past.builds.learned)
+    report.add(keeping.propose(project, past.commands.proposals()))
+    past.commands.replay_the_inbox(project)
+    report.add(other_cures.propose(project, past.builds.checks()))
+    passages = digest.passages(report.unread) if model else []
+    if passages and _may_send(args, passages, model):
+        from crew.history.cures import Cures
+
+        with _noting_failure(report, ReflexionError), open_roles(args, quiet=True) as roles:
+            cures = Cures(project, past, roles)
+            report.outdated_notes = cures.outdated_notes
+            report.add(cures.find(passages, note))
+        report.unread = digest.unread(project, report.unread)
+    return report
+
+
+def _read(args: Namespace, model: str) -> tuple[Past, Report]:
+    past = read_past(args.project)
+    report = Report(past.skipped, len(past.conversations), has_model=bool(model))
+    comments = _comments(args, report) if args.reviews else []
+    for text in report.skipped.notes:
+        note(text)
+    remarks = [*past.remarks(), *comments, *past.builds.failures()]
+    report.unread = digest.unread(args.project, remarks, again=args.again)
+    return past, report
+
+
 def _comments(args: Namespace, report: Report) -> list[Remark]:
-    from reflexion.history.reviews import Reviews
+    from crew.history.reviews import Reviews
 
     reviews = Reviews(args.project, report.skipped, note)
     try:
@@ -92,17 +103,17 @@ def _noting_failure(report: Report, kind: type[ReflexionError]) -> Iterator[None
         report.errors.append(error)
 
 
-def _announcement(texts: list[Passage], model: str) -> str:
-    size = sum(len(text.remarks[0].text[:MAX_SHOWN_CHARS].encode()) for text in texts)
+def _announcement(passages: list[Passage], model: str) -> str:
+    tokens = sum(len(passage.line.encode()) for passage in passages) // BYTES_PER_TOKEN + 1
+    texts = digest.described(passage.remarks[0] for passage in passages)
     return (
-        f"To be sent to {model}: {described(texts)}, about {size // BYTES_PER_TOKEN + 1:,} tokens "
-        "of text, with secrets redacted. "
-        "Known rules that resemble a new one are sent too, to group them."
+        f"To be sent to {model}: {texts}, about {tokens:,} tokens, shortened and with secrets "
+        "redacted. With them go the instruction files, the known rules and the build commands."
     )
 
 
-def _may_send(args: Namespace, texts: list[Passage], model: str) -> bool:
-    note(_announcement(texts, model))
+def _may_send(args: Namespace, passages: list[Passage], model: str) -> bool:
+    note(_announcement(passages, model))
     if args.yes or not is_attended():
         return True
     from reflexion.cli.terminal import Terminal
@@ -114,20 +125,16 @@ def _may_send(args: Namespace, texts: list[Passage], model: str) -> bool:
     return False
 
 
-def _have_read(args: Namespace, texts: list[Passage], filing: Filing, sent: Sent) -> None:
-    from reflexion.history.reading import Reading
-
-    with open_roles(args, quiet=True) as roles:
-        Reading(args.project, roles, filing, sent, note).read(texts)
-
-
-def _show_dry_run(args: Namespace, report: Report, model: str, drafts: list[Proposal]) -> None:
-    redact = Redactor()
-    texts = [text.shown(redact) for text in report.unread]
-    rules = list(dict.fromkeys(redact(draft.rule) for draft in drafts))
+def _dry_run(args: Namespace) -> int:
+    model = chosen_model(args, TASK)
+    past, report = _read(args, model)
+    passages = digest.passages(report.unread)
+    texts = [passage.line for passage in passages]
+    rules = [redact(one.rule) for one in [*past.builds.checks(), *past.commands.proposals()]]
     lines = [report.reading(), *(f"Found: {rule}" for rule in rules)]
     if texts:
-        lines.append(_announcement(report.unread, model or "a model, once you choose one"))
-        lines += [f"\n{indent(text, '    ')}" for text in texts]
+        lines.append(_announcement(passages, model or "a model, once you choose one"))
+        lines += [f"    {text}" for text in texts]
     lines.append("\nNothing was sent to a model, and nothing was stored.")
     emit(args, report.document() | {"found": rules, "to_send": texts}, "\n".join(lines))
+    return report.status

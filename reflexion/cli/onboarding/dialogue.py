@@ -35,3 +35,10 @@ class Dialogue:
         elif not self.attended:  # nothing has echoed the answer
             note("yes" if agreed else "no")
         return agreed
+
+    def chooses(self, question: str) -> str:
+        """Return the letter that a person at a terminal gives, or ""."""
+        if self.ended or not self.attended:
+            return ""
+        print(f"{question} ", end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline().strip().lower()[:1]

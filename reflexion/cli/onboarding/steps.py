@@ -1,21 +1,16 @@
-"""The steps of `reflexion init`: consent, the check, the agents' hooks, and a first `learn`."""
+"""The steps of `reflexion init`: consent, the check and the agents' hooks."""
 
 import shutil
-import sys
-from argparse import Namespace
-from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from crew.consent import visible
 from crew.settings import SETTINGS_FILE, settings_request
+from crew.upkeep.settings_file import write_check
 from crew.workspace.checks import detect_check
 from memory_store.errors import ReflexionError
-from memory_store.storage.inbox import Inbox
-from reflexion.cli import build_parser
 from reflexion.cli.consenting import QUESTION, requests_at, shown
-from reflexion.cli.onboarding.check_setting import write_check
 from reflexion.cli.onboarding.dialogue import Dialogue
 from reflexion.cli.output import note
 from reflexion.hosts import HOST_NAMES
@@ -47,12 +42,6 @@ class CheckStep(Step):
 class HostStep(Step):
     host: str = ""
     sign: str = ""
-
-
-@dataclass
-class LearnStep(Step):
-    proposed: int = 0  # the proposals that are new, or have new evidence
-    waiting: int = 0
 
 
 def ask_consent(project: Path, folder: str, dialogue: Dialogue) -> Step:
@@ -118,28 +107,6 @@ def set_up_hosts(project: Path, program: list[str], dialogue: Dialogue) -> list[
     return steps
 
 
-def offer_learn(project: Path, dialogue: Dialogue) -> LearnStep:
-    step = LearnStep("declined")
-    try:
-        inbox = Inbox(project)
-        before = inbox.waiting()
-        step.waiting = len(before)
-        if dialogue.ended:
-            return step
-        dialogue.say("")
-        if dialogue.agrees("Look for lessons in this project's past conversations?"):
-            status = _run_learn(project, dialogue)
-            after = inbox.waiting()
-            step.waiting = len(after)
-            step.proposed = sum(proposal not in before for proposal in after)
-            step.action = "done" if step.proposed else "unchanged"
-            if status:
-                raise ReflexionError("run `reflexion learn` to go on.")
-    except (ReflexionError, OSError) as error:
-        step.fail("Learning did not finish", error)
-    return step
-
-
 def _install(project: Path, host: str, program: list[str], dialogue: Dialogue) -> Action:
     """Show the host's changes, and make them if the person agrees. Returns the step's action."""
     changes = plan(project, host, program, uninstall=False)
@@ -157,13 +124,3 @@ def _install(project: Path, host: str, program: list[str], dialogue: Dialogue) -
     carry_out(project, plan(project, host, program, uninstall=False), uninstall=False)
     dialogue.say(f"{HOST_NAMES[host]} is set up.")
     return "done"
-
-
-def _run_learn(project: Path, dialogue: Dialogue) -> int:
-    """Return its exit status. At a terminal it asks before it sends; elsewhere it gets no model."""
-    words = ["learn"] if dialogue.attended else ["learn", "--no-model"]
-    given = Namespace(project=project, folder=project, json=False)
-    args = build_parser(detailed=["learn"]).parse_args(words, given)
-    with redirect_stdout(sys.stderr if dialogue.json else sys.stdout):
-        status: int = args.main(args)
-    return status

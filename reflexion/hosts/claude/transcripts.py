@@ -1,31 +1,61 @@
-"""Reads Claude Code's transcripts."""
+"""Reads Claude Code's transcripts, and the notes in its own memory."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from crew.history.events import (
+    CHANGE,
+    Change,
+    Event,
+    Prompt,
+    Skipped,
+    Transcript,
+    command,
+    edit_of,
+    text_of,
+)
+from crew.history.places import Place, Places
+from memory_store.instruction_files import text_of as text_of_file
+from memory_store.storage.importing.front_matter import without_front_matter
 from reflexion.hosts import HOST_NAMES
 from reflexion.hosts.hooks.stated import is_typed
-from reflexion.hosts.transcripts.events import CHANGE, Event, Prompt, Skipped, command, text_of
-from reflexion.hosts.transcripts.json_lines import JsonLines, OtherProject, files_in, folder_from
-from reflexion.hosts.transcripts.places import Place, Places
+from reflexion.hosts.transcripts.json_lines import (
+    JsonLines,
+    Note,
+    OtherProject,
+    files_in,
+    folder_from,
+)
 
 # A subagent's edits are in a transcript of its own.
 _MAY_EDIT = frozenset(("Edit", "MultiEdit", "Write", "NotebookEdit", "Agent", "Task"))
+_BEFORE_A_REFUSAL = "the user said:\n"
+_NOTE_ON_OTHER_THINGS = r"(?mi)^\s*type:\s*(?:user|reference)\b"
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (\d+)\n?")
 
 
 class _Started(NamedTuple):
     command: object
     place: Place | None
+    at: float
 
 
-def transcripts(places: Places, skipped: Skipped, _: ExitStack) -> list["ClaudeTranscript"]:
+def transcripts(places: Places, skipped: Skipped, _: ExitStack) -> list[Transcript]:
     """Return every transcript. A folder's name cannot tell /a/shop/old from /a/shop-old."""
     folder = folder_from("CLAUDE_CONFIG_DIR", "~/.claude") / "projects"
-    return [ClaudeTranscript(path, places, skipped) for path in files_in(folder, "*.jsonl")]
+    found = [ClaudeTranscript(path, places, skipped) for path in files_in(folder, "*.jsonl")]
+    return [*found, *_notes(folder, places)]
+
+
+def _notes(projects: Path, places: Places) -> Iterator[Note]:
+    for root in places.roots:
+        for path in files_in(projects / re.sub(r"[^A-Za-z0-9]", "-", root) / "memory", "*.md"):
+            text = text_of_file(str(path))
+            if path.name != "MEMORY.md" and not re.search(_NOTE_ON_OTHER_THINGS, text):
+                yield Note(ClaudeTranscript.host, path, "", root, without_front_matter(text))
 
 
 class ClaudeTranscript(JsonLines):
@@ -37,13 +67,13 @@ class ClaudeTranscript(JsonLines):
         self._folder = ""
         self._place: Place | None = None
         self._commands: dict[str, _Started] = {}  # these two wait for their results
-        self._edits: set[str] = set()
+        self._edits: dict[str, Change] = {}
 
     def events_in(self, record: Any) -> Sequence[Event] | None:
         kind = record["type"]
         if kind == "assistant":
             self._follow(record)
-            return self._calls(record["message"]["content"])
+            return self._calls(record["message"]["content"], record)
         if kind == "user":
             self._follow(record)
             content = record["message"]["content"]
@@ -69,22 +99,25 @@ class ClaudeTranscript(JsonLines):
             raise OtherProject
         self._folder = folder
 
-    def _calls(self, content: Any) -> list[Event]:
+    def _calls(self, content: Any, record: Any) -> list[Event]:
         events: list[Event] = []
         for call in [] if isinstance(content, str) else _blocks(content, "tool_use"):
             if call["name"] == "Bash" and not call["input"].get("run_in_background"):
-                self._commands[call["id"]] = _Started(call["input"]["command"], self._place)
+                text = call["input"]["command"]
+                self._commands[call["id"]] = _Started(text, self._place, self.time_of(record))
             elif call["name"] == "Bash" or call["name"] in _MAY_EDIT:
                 # Calls may run side by side, so it counts at its start and at its end.
-                self._edits.add(call["id"])
+                self._edits[call["id"]] = edit_of(call["input"].get("file_path"))
                 events.append(CHANGE)
         return events
 
     def _ended(self, result: Any, record: Any) -> list[Event]:
         id = result["tool_use_id"]
         started = self._commands.pop(id, None)
+        if result.get("is_error") and (refusal := self._refusal(result, record)):
+            return refusal
         if not started:
-            return [CHANGE] if id in self._edits else []
+            return [self._edits.pop(id)] if id in self._edits else []
         details = record.get("toolUseResult")
         if not isinstance(details, dict):
             details = {}
@@ -97,7 +130,16 @@ class ClaudeTranscript(JsonLines):
             if not stated:  # a person or a hook has refused it
                 return []
             status, output = int(stated[1]), output[stated.end() :]
-        return [command(id, self.time_of(record), started.place, started.command, status, output)]
+        span = (started.at, self.time_of(record))
+        return [command(id, span, started.place, started.command, status, output)]
+
+    def _refusal(self, result: Any, record: Any) -> list[Event]:
+        """Return what the person said on rejecting the call."""
+        text = text_of(result.get("content", ""))
+        _, _, words = ("" if _EXIT_CODE.match(text) else text).partition(_BEFORE_A_REFUSAL)
+        if not (words and self._place):
+            return []
+        return [Prompt(result["tool_use_id"], self.time_of(record), self._place, words, "refusal")]
 
     def _prompt(self, record: Any, message: Any, content: object) -> list[Event]:
         if self.of_subagent or not (self._place and is_typed(record) and is_typed(message)):

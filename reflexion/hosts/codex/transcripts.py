@@ -1,24 +1,41 @@
-"""Reads Codex's transcripts, which it calls rollouts."""
+"""Reads Codex's transcripts, which it calls rollouts, and the notes in its own memory."""
 
 import os
+import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from crew.history.events import (
+    CHANGE,
+    Event,
+    Prompt,
+    Skipped,
+    Transcript,
+    command,
+    edit_of,
+    text_of,
+)
+from crew.history.places import Place, Places
+from memory_store.instruction_files import text_of as text_of_file
 from reflexion.hosts import HOST_NAMES
 from reflexion.hosts.codex import calls as codex_calls
-from reflexion.hosts.transcripts.events import CHANGE, Event, Prompt, Skipped, command, text_of
-from reflexion.hosts.transcripts.json_lines import JsonLines, OtherProject, files_in, folder_from
-from reflexion.hosts.transcripts.places import Place, Places
+from reflexion.hosts.transcripts.json_lines import (
+    JsonLines,
+    Note,
+    OtherProject,
+    files_in,
+    folder_from,
+)
 
 _FOLDERS = ("sessions", "archived_sessions")
 _MAY_EDIT = ("FileChange", "SubAgentActivity", "CollabAgentToolCall")
 
 
-def transcripts(places: Places, skipped: Skipped, _: ExitStack) -> list["CodexTranscript"]:
+def transcripts(places: Places, skipped: Skipped, _: ExitStack) -> list[Transcript]:
     home = folder_from("CODEX_HOME", "~/.codex")
     paths = [path for name in _FOLDERS for path in files_in(home / name, "*.jsonl*")]
     if compressed := sum(path.suffix == ".zst" for path in paths):
@@ -26,7 +43,23 @@ def transcripts(places: Places, skipped: Skipped, _: ExitStack) -> list["CodexTr
             f"Compressed Codex transcripts were skipped: {compressed} in {home}, of any project. "
             "`zstd -d` unpacks one."
         )
-    return [CodexTranscript(path, places, skipped) for path in paths if path.suffix == ".jsonl"]
+    found = [CodexTranscript(path, places, skipped) for path in paths if path.suffix == ".jsonl"]
+    return [*found, *_notes(home, places)]
+
+
+def _notes(home: Path, places: Places) -> Iterator[Note]:
+    """Yield the items of each section that names this project. One file serves all projects."""
+    for path in sorted(home.glob("memories*/MEMORY.md")):
+        for section in re.split(r"(?m)^# ", text_of_file(str(path))):
+            title = section.partition("\n")[0].strip()
+            named = (root for root in places.roots if _names(section, root))
+            if root := next(named, ""):
+                for item in re.findall(r"(?m)^[-*] (.+)", section):
+                    yield Note(CodexTranscript.host, path, title, root, item)
+
+
+def _names(text: str, root: str) -> bool:
+    return Place(root, root).without_root(text) != text
 
 
 class CodexTranscript(JsonLines):
@@ -82,7 +115,7 @@ class CodexTranscript(JsonLines):
             return self._prompt(str(item.get("id")), at, item["content"])
         if item["type"] == "CommandExecution":
             return self._command(item, at)
-        return [CHANGE] if item["type"] in _MAY_EDIT else None
+        return [edit_of(*item.get("changes") or ())] if item["type"] in _MAY_EDIT else None
 
     def _prompt(self, id: str, at: float, content: object) -> list[Event]:
         place = self._place()
@@ -96,7 +129,8 @@ class CodexTranscript(JsonLines):
         if status is None:  # it runs on
             return [CHANGE]
         place, output = self._place(item.get("cwd")), item.get("aggregated_output") or ""
-        return [command(id, at, place, _script(item["command"]), status, output)]
+        start = at - (item.get("duration") or {}).get("secs", 0)
+        return [command(id, (start, at), place, _script(item["command"]), status, output)]
 
     def _raw_call(self, item: Any, record: Any) -> list[Event] | None:
         """Older versions record a command only as the model's call and the answer to it."""
@@ -112,7 +146,7 @@ class CodexTranscript(JsonLines):
         if call.status is None or script.startswith("apply_patch"):
             return [CHANGE]
         at, place = self.time_of(record), self._place(call.folder)
-        return [command(item["call_id"], at, place, script, call.status, call.output)]
+        return [command(item["call_id"], (at, at), place, script, call.status, call.output)]
 
 
 def _script(given: Any) -> str:

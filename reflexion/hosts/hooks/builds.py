@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import os
-import sys
 import time
 
 from crew.learning import episodes
 from crew.learning.commands import endings
 from memory_store.errors import ReflexionError
 from memory_store.logs.builds import Command
+from memory_store.logs.shell_words import before_pipe
 from reflexion.hosts.hooks import sources, telling, wording
+from reflexion.hosts.hooks.processes import start_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from memory_store.logs.builds import BuildCommand
     from reflexion.hosts.hooks.conversation import Conversation, Record
     from reflexion.hosts.hooks.sources import Question
-
-STANDARD_STREAMS = (0, 1, 2)
 
 
 def after_command(
@@ -35,6 +33,8 @@ def after_command(
     settings = sources.settings(project)
     ran = endings.ran(text, folder, status, output.replace(f"{project}/", ""))
     command = Command(text, folder, settings.check)
+    if not command.parts and _is_a_build_all_the_same(conversation, command, ran):
+        command = Command(text, folder, learned=[command.unknown])
     passed = command.passed(status, output)
     is_red = passed is False and bool(command.parts)
     is_failure = ran.ok is False and bool(output.strip())
@@ -46,8 +46,33 @@ def after_command(
     if not is_failure:
         return ""
     failure, found = _look_up(question, ran)
-    conversation.add("failure", **failure)
+    conversation.add("failure", **failure, tool=command.unknown)
     return "" if command.only_looks else telling.for_error(conversation, found)
+
+
+def _is_a_build_all_the_same(conversation: Conversation, command: Command, ran: Ran) -> bool:
+    """Whether a command that no list knows has behaved as a build, now or at any earlier time."""
+    if not command.unknown or (ran.ok and not conversation.all("red", "failure")):
+        return False
+    from crew.learning import behaviour
+    from reflexion.hosts.hooks.edits_since import edited_since
+
+    if command.unknown in behaviour.learned_builds(conversation.project):
+        return True
+    failures = [one for one in conversation.all("failure") if one.get("tool") == command.unknown]
+    if not failures or before_pipe(failures[-1]["command"]) != before_pipe(ran.command):
+        return False
+    last = failures[-1]
+    edited = edited_since(conversation, last)
+    if not behaviour.behaved_as_a_build(last["log"], edited, passes_now=bool(ran.ok)):
+        return False
+    behaviour.learn_builds(conversation.project, [command.unknown])
+    parts = Command(ran.command, ran.folder, learned=[command.unknown]).parts
+    failure = {name: last[name] for name in ("command", "status", "errors", "log", "at")}
+    red = conversation.add("red", **failure, parts=parts)
+    conversation.add("snapshot", build=red["id"], tree="", flaw="it was not yet known as a build")
+    conversation.add("changed", files=sorted(edited))
+    return True
 
 
 def _follow_up(conversation: Conversation, ran: Ran, *, is_logged: bool) -> bool:
@@ -87,14 +112,33 @@ def _after_failed_build(
     matched = [lesson["id"] for lesson in found]
     red = conversation.add("red", **failure, parts=command.parts, matched=matched, at=ended_at)
     texts = [telling.for_error(conversation, found)]
-    builds = conversation.builds()
-    if episodes.must_halt(builds, halt_after):
-        row = {build.id for build in episodes.failures_in_a_row(builds)}
+    row = _attempts(conversation)
+    if len(row) >= halt_after and row[-1] == red["id"]:
         tried = [one for one in conversation.all("reflection") if one["build"] in row]
         halt = wording.halt(len(row), red, tried)
         texts.append(telling.tell(conversation, "halt", halt, build=red["id"]))
     _settle_later(conversation)
     return "\n\n".join(filter(None, texts))
+
+
+def _attempts(conversation: Conversation) -> list[str]:
+    """Return the builds that have failed as the latest did, each after an edit of its own."""
+    from reflexion.hosts.hooks.edits_since import edited_since
+
+    alike = {red.id for red in episodes.same_failures(conversation.builds())}
+    row: list[str] = []
+    previous, is_edited = None, True
+    for record in conversation.all("red", "edited", "changed", "excused"):
+        if record["kind"] == "excused":
+            row, previous, is_edited = [], None, True
+        elif record["kind"] != "red":
+            is_edited = True
+        elif record["id"] in alike:
+            is_latest = record is conversation.all("red")[-1]
+            if is_edited or (is_latest and previous and edited_since(conversation, previous)):
+                row.append(record["id"])
+            previous, is_edited = record, False
+    return row
 
 
 def _after_pass(conversation: Conversation, parts: list[BuildCommand], *, explained: bool) -> str:
@@ -105,8 +149,10 @@ def _after_pass(conversation: Conversation, parts: list[BuildCommand], *, explai
     judges_lessons = conversation.has_lessons_to_judge()
     if not (closed or judges_lessons):
         return ""
-    halted = any(record.get("build") in closed for record in conversation.all("gave", "reflection"))
-    recurs = bool(closed) and not (halted or explained) and _recurs(conversation, closed)
+    halts = conversation.all("gave", "reflection", "excused")
+    latest = next((one["kind"] for one in reversed(halts) if one.get("build") in closed), "")
+    halted = latest in ("gave", "reflection")
+    recurs = bool(closed) and not (latest or explained) and _recurs(conversation, closed)
     asked = halted or recurs
     record = conversation.add(
         "green", parts=parts, closes=closed, asked=asked, judges=judges_lessons
@@ -129,8 +175,4 @@ def _recurs(conversation: Conversation, closed: list[str]) -> bool:
 
 
 def _settle_later(conversation: Conversation) -> None:
-    # -P: the project's own modules must never be imported. `subprocess` is slow to import.
-    worker = ["-P", "-m", "reflexion.hosts.hooks.settle", conversation.project, conversation.name]
-    quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in STANDARD_STREAMS]
-    python = sys.executable
-    os.posix_spawn(python, [python, *worker], os.environ, file_actions=quiet, setpgroup=0)
+    start_module("reflexion.hosts.hooks.settle", conversation.project, conversation.name)

@@ -12,6 +12,7 @@ from memory_store.redact import redact
 from memory_store.service.hook_answers import COMMAND_CHARS, LOG_CHARS
 from reflexion.hosts import HOST_NAMES
 from reflexion.hosts.hooks.conversation import Conversation
+from reflexion.hosts.hooks.processes import start_module
 
 
 def without_secrets(ran: Ran) -> Ran:
@@ -31,6 +32,9 @@ def propose(conversation: Conversation, series: Sequence[Ran]) -> bool:
     where = f"{HOST_NAMES[conversation.host]}, {time.strftime('%F')}"
     found = wrong_commands(series, conversation.project)
     drafts = [keeping.proposal_of(wrong, where) for wrong in found]
-    for proposal in keeping.propose(Path(conversation.project), drafts):
+    filed = keeping.propose(Path(conversation.project), drafts)
+    for proposal in filed:
         conversation.add("proposed", proposal=proposal.id, rule=proposal.rule)
+    if filed:  # it is dropped if the past shows that its failing form works
+        start_module("reflexion.hosts.transcripts.reading", conversation.project)
     return bool(found)

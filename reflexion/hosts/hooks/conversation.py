@@ -17,6 +17,7 @@ A record's "kind" is one of:
     red, green  a build: "parts"; a red one is a failure too, and a green one "closes" red ones
     snapshot    the "tree" at a "build"
     reflection  a "lesson" that the agent wrote about a "build"; "refuted" once it is a dead end
+    excused     the agent has found no mistake of its own in a "build"
     verdict     on a green "build": the "lesson" that it proved, or "why" it proves nothing,
                 and the lessons that it "judged"
     confirmed   the agent has answered about the wording

@@ -8,10 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
-from reflexion.hosts import HOST_NAMES
-from reflexion.hosts.hooks.tool_calls import EDITORS, SHELLS, TIMED_OUT
-from reflexion.hosts.opencode.database import read_only
-from reflexion.hosts.transcripts.events import (
+from crew.history.events import (
     CHANGE,
     MALFORMED,
     Event,
@@ -19,13 +16,18 @@ from reflexion.hosts.transcripts.events import (
     Skipped,
     Transcript,
     command,
+    edit_of,
     text_of,
 )
+from crew.history.places import Place, Places
+from reflexion.hosts import HOST_NAMES
+from reflexion.hosts.hooks.tool_calls import EDITORS, SHELLS, TIMED_OUT
+from reflexion.hosts.opencode.database import read_only
 from reflexion.hosts.transcripts.json_lines import MAX_LINE_CHARS, folder_from
-from reflexion.hosts.transcripts.places import Place, Places
 
 _MAY_EDIT = (*EDITORS, "task", "subagent")
 _NOT_TYPED = ("synthetic", "ignored")
+_BEFORE_A_REFUSAL = "with the following feedback: "
 
 
 class _Session(NamedTuple):
@@ -113,9 +115,15 @@ class _OpenCodeTranscript(Transcript):
         # A fork gives its copies new ids, so only their times tell that they are copies.
         return [Prompt("", self.seconds(created), self._session.place, text_of(text))]
 
-    def _tool(self, name: str, state: Any, ended: object) -> list[Event]:
+    def _tool(self, name: str, state: Any, began: object, ended: object) -> list[Event]:
+        at = self.seconds(ended)
+        error = state.get("error") or ""
+        error = error if isinstance(error, str) else error.get("message", "")
+        if words := error.partition(_BEFORE_A_REFUSAL)[2]:
+            return [Prompt("", at, self._session.place, words, "refusal")]
         if name not in SHELLS:
-            return [CHANGE] if name in _MAY_EDIT else []
+            given = state.get("input") or {}
+            return [edit_of(given.get("filePath"), given.get("path"))] if name in _MAY_EDIT else []
         given, details = state["input"], state.get("metadata") or {}
         if "exit" not in details:  # it was refused, or it runs on
             return [] if state.get("status") == "error" else [CHANGE]
@@ -125,7 +133,8 @@ class _OpenCodeTranscript(Transcript):
             place = self._places.of(os.path.join(self._session.place.folder, folder))
         # In 2.x the first block is the output, and a second one states the exit status.
         output = state["output"] if "output" in state else text_of(state["content"][:1])
-        return [command("", self.seconds(ended), place, given["command"], status, output)]
+        span = (self.seconds(began or ended), at)
+        return [command("", span, place, given["command"], status, output)]
 
 
 class _Version1(_OpenCodeTranscript):
@@ -146,7 +155,8 @@ class _Version1(_OpenCodeTranscript):
     def events_in(self, kind: Any, data: Any) -> Sequence[Event] | None:
         if data["type"] == "tool":
             state = data["state"]
-            return self._tool(data["tool"], state, state.get("time", {}).get("end"))
+            times = state.get("time", {})
+            return self._tool(data["tool"], state, times.get("start"), times.get("end"))
         if data["type"] != "text":
             return None
         if kind is None or any(map(data.get, _NOT_TYPED)):
@@ -165,8 +175,9 @@ class _Version2(_OpenCodeTranscript):
         events: list[Event] = []
         for entry in data["content"]:
             if entry["type"] == "tool":
-                ended = entry.get("time", {}).get("completed")
-                events += self._tool(entry["name"], entry["state"], ended)
+                times = entry.get("time", {})
+                began, ended = times.get("created"), times.get("completed")
+                events += self._tool(entry["name"], entry["state"], began, ended)
         return events
 
 

@@ -1,1 +1,1 @@
-"""What the readers of the hosts' transcripts share."""
+"""What the readers of the hosts' transcripts share. `reading` goes through them all."""

@@ -1,4 +1,4 @@
-"""Streams a transcript that holds one JSON record a line."""
+"""The files in which a host keeps the past: transcripts of JSON lines, and notes."""
 
 import json
 import os
@@ -8,8 +8,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 
-from reflexion.hosts.transcripts.events import LAST_SECOND, MALFORMED, Event, Skipped, Transcript
-from reflexion.hosts.transcripts.places import Places
+from crew.history.events import LAST_SECOND, MALFORMED, Event, Prompt, Skipped, Transcript
+from crew.history.places import Place, Places
 
 MAX_LINE_CHARS = 16_000_000  # a longer record is skipped, which bounds the memory
 
@@ -64,6 +64,19 @@ class JsonLines(Transcript):
         except (*MALFORMED, OverflowError):
             return self.changed
         return seconds if 0 < seconds < LAST_SECOND else self.changed
+
+
+class Note(Transcript):
+    """A note in the host's own memory. The host rewrites these, so they are only read."""
+
+    def __init__(self, host: str, path: Path, section: str, root: str, text: str) -> None:
+        self.host = host
+        self.changed = os.path.getmtime(path)
+        name = f"{path.name} {section}".strip()
+        self._note = Prompt(name, self.changed, Place(root, root), text, "note")
+
+    def events(self) -> Iterator[Event]:
+        yield self._note
 
 
 def _skip_rest_of_line(file: IO[str]) -> None:

@@ -6,7 +6,7 @@ import { rewordDialog } from "./dialogs.js";
 import { badge, count, facts, failed, h, link, pre, prose, refill, section, toast } from "./dom.js";
 import { command, saved } from "./lesson.js";
 
-const ORIGINS = { command: "wrong command", heard: "heard by an agent", note: "an agent's note", conversation: "from a conversation", review: "from a review", import: "from an imported file" };
+const ORIGINS = { command: "wrong command", heard: "heard by an agent", note: "an agent's note", conversation: "from a conversation", review: "from a review", import: "from an imported file", check: "a check", correction: "a correction" };
 const TONES = { accepted: "good", declined: "plain", outdated: "warn" };
 const OWN_PLACE = ["fails", "works", "evidence"];
 const MAX_DOC_LINES = 4;
@@ -62,16 +62,16 @@ function view(proposal, next, act) {
   const settle = (action, choice) => () => act(id, action, { ...choice, was: state });
   const verdicts = () => [
     button("button.primary", "Accept", settle("accept")),
-    source !== "command" && !proposal.personal && button("button", "Keep as personal", settle("accept", { personal: true })),
+    proposal.may_be_personal && !proposal.personal && button("button", "Keep as personal", settle("accept", { personal: true })),
     button("button", "Edit", () => rewordDialog(proposal, (rule) => act(id, "edit", { rule }))),
     button("button", "Decline", settle("decline")),
   ];
   const afterwards = () => [
-    !lesson && button("button", state === "declined" ? "Undo" : "Propose again", settle("reopen")),
+    !lesson && !(state === "accepted" && source === "correction") && button("button", state === "declined" ? "Undo" : "Propose again", settle("reopen")),
     next && button("button.primary", "Next proposal", () => (location.hash = `#/inbox/${next}`)),
   ];
   return [
-    facts(!isOpen && badge(state, TONES[state]), ...origin(source, evidence.length)),
+    facts(!isOpen && badge(state, TONES[state]), ...origin(source, proposal.count)),
     h("h1.rule", prose(proposal.rule)),
     isOpen ? h(".actions", verdicts()) : h(".callout.plain", h("p", outcome(proposal)), h(".actions", afterwards())),
     command(fields),
@@ -88,15 +88,18 @@ function sighting({ where, quote }, source) {
 }
 
 function consequence({ source, personal }) {
+  if (source === "check") return "Accepting adds it to the project's settings. It then runs by itself, in the sandbox, before work is handed back.";
+  if (source === "correction") return "Accepting puts the new words in place of the old ones, in that file.";
   if (source === "command") return "Agents on this machine are warned already. Accepting writes it into the project's lessons, for everyone.";
   const now = source === "heard" ? "Agents on this machine get it already, as unconfirmed. " : "";
   if (personal) return `${now}Accepting keeps it for all your projects, outside their files.`;
   return `${now}Accepting writes the rule, and no quote, into the project's files. A personal lesson applies in all your projects, and stays out of their files.`;
 }
 
-function outcome({ id, state, lesson }) {
+function outcome({ id, state, source, lesson }) {
   if (state === "declined") return "Declined. It will not be proposed again.";
   if (state === "outdated") return "The failing command has worked since.";
+  if (source === "check" || source === "correction") return "Accepted, and written to its file.";
   if (!lesson) return "It was accepted, but its lesson is no longer on file.";
   const opening = lesson.id === id ? "Accepted as" : "It was already known, and is merged into";
   if (lesson.status === "retired") return ["Its lesson is retired: ", lesson.personal ? prose(lesson.title) : link("lessons", lesson.id, prose(lesson.title))];

@@ -10,8 +10,8 @@ from support.in_process import command, document
 from support.keyboard import at_terminal
 
 from crew.settings import SETTINGS_FILE, load_settings
+from crew.upkeep.settings_file import write_check
 from memory_store.storage.inbox import Inbox
-from reflexion.cli.onboarding.check_setting import write_check
 from reflexion.hosts import HOSTS
 from reflexion.hosts.install import sign_of_use
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from reflexion.history.conversations import Conversations
-from reflexion.history.remarks import passages
+from crew.history.past import Conversations
+from crew.history.remarks import passages
 
 AWKWARD = ["", "\ud83d", "/\0", "cd ~\0", "cd ~\ud83d; x", "0001-01-01", "file://", "user", 10**400]
 VALUES = st.recursive(

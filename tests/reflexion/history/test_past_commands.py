@@ -6,12 +6,12 @@ import pytest
 from support import ROOT, commit, git
 from support.in_process import command, document
 
+from crew.history import commands
+from crew.history.events import Command
+from crew.history.places import Place
 from crew.learning.commands.endings import REACH, ran
 from crew.learning.commands.series import wrong_commands
 from memory_store.storage.inbox import MAX_SIGHTINGS, Inbox
-from reflexion.history import commands
-from reflexion.hosts.transcripts.events import Command
-from reflexion.hosts.transcripts.places import Place
 
 WORKS_NOW = ("python other.py", 0, "ok")
 

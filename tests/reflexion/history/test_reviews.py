@@ -7,8 +7,8 @@ import pytest
 from support import git, write
 from support.in_process import document
 
+from crew.history.repository import repository_of, token_for
 from memory_store.errors import ReflexionError
-from reflexion.history.repository import repository_of, token_for
 
 REMARK = "Use the logger here, and not print."
 
@@ -21,7 +21,7 @@ def learn(project):
 @pytest.fixture
 def waits(monkeypatch):
     seconds = []
-    monkeypatch.setattr("reflexion.history.github.time.sleep", seconds.append)
+    monkeypatch.setattr("crew.history.github.time.sleep", seconds.append)
     return seconds
 
 

@@ -4,31 +4,20 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from pathlib import Path
 
+from crew.history.events import Command, encodable, ends_of, where
+from crew.history.successes import Successes
+from crew.history.suspects import CommandPrefilter, Tries
 from crew.learning.commands.endings import REACH, Ran, ran
-from crew.learning.commands.forms import Form
-from crew.learning.commands.keeping import proposal_of
+from crew.learning.commands.forms import read_form
+from crew.learning.commands.keeping import proposal_of, silence
 from crew.learning.commands.series import WrongCommand, wrong_commands
 from memory_store.logs.failure import excerpt
 from memory_store.redact import Redactor
-from memory_store.storage.inbox import Proposal
-from reflexion.history.successes import Moment, Successes
-from reflexion.history.suspects import CommandPrefilter, Tries
-from reflexion.hosts.transcripts.events import Command, encodable, ends_of, where
+from memory_store.storage.inbox import MAX_SIGHTINGS, Inbox, Proposal
 
 MAX_OUTPUT_CHARS = 4_000
-
-
-class _Found(NamedTuple):
-    moment: Moment
-    form: Form
-    draft: Proposal
-
-
-class Findings(NamedTuple):
-    drafts: list[Proposal]  # oldest first
-    outdated: set[str]  # the keys of those whose failing form has worked since
 
 
 class _Step(CommandPrefilter):
@@ -52,26 +41,23 @@ class CommandFinder:
 
     def __init__(self) -> None:
         self._series: deque[_Step] = deque(maxlen=REACH)  # from a suspect on, with no change
-        self._count = 0
         self._tries = Tries()
-        self._successes = Successes()
-        self._found: defaultdict[str, list[_Found]] = defaultdict(list)
+        self.successes = Successes()
+        self._found: defaultdict[str, list[tuple[float, Proposal]]] = defaultdict(list)
         self._redact = Redactor()
 
     def end_series(self) -> None:
         self._series.clear()
 
     def add(self, command: Command, host: str) -> None:
-        self._count += 1
-        moment = Moment(command.at, self._count)
         if not command.status:
-            self._successes.add(command, moment)
+            self.successes.add(command)
         if self._series and self._series[-1].command.place.root != command.place.root:
             self.end_series()
         step = _Step(command)
         for wrong in self._replaced_by(step) if self._series else ():
             draft = proposal_of(wrong, where(host, command.at))
-            self._found[draft.key].append(_Found(moment, wrong.replacement.form, draft))
+            self._found[draft.key].append((command.at, draft))
         if self._series or step.is_suspect:
             self._series.append(step)
 
@@ -95,18 +81,22 @@ class CommandFinder:
         self._tries.count(failed, later, taught=taught)
         return taught
 
-    def findings(self) -> Findings:
-        current: list[_Found] = []
-        outdated = set()
-        for key, sightings in self._found.items():
-            last = max(sightings, key=lambda found: found.moment)
-            if self._successes.has_worked(last.form, last.moment):
-                outdated.add(key)
-            else:
-                # What worked most recently is what the proposal says.
-                current += [
-                    found._replace(draft=replace(last.draft, evidence=found.draft.evidence))
-                    for found in sightings
-                ]
-        current.sort(key=lambda found: found.moment)
-        return Findings([found.draft for found in current], outdated)
+    def proposals(self) -> list[Proposal]:
+        """Return those whose failing form has never worked. Each says what worked last."""
+        found = []
+        for sightings in self._found.values():
+            drafts = [draft for _, draft in sorted(sightings, key=lambda one: one[0])]
+            evidence = tuple(draft.evidence[0] for draft in drafts[-MAX_SIGHTINGS:])
+            if not self._has_worked(drafts[-1]):
+                found.append(replace(drafts[-1], evidence=evidence))
+        return found
+
+    def replay_the_inbox(self, project: Path) -> None:
+        """Drop the waiting wrong commands whose failing form has worked."""
+        waiting = [one for one in Inbox(project).waiting() if one.source == "command"]
+        silence(project, [one.id for one in waiting if self._has_worked(one)])
+
+    def _has_worked(self, proposal: Proposal) -> bool:
+        form = read_form(proposal.fields.get("fails", ""))
+        error = proposal.fields.get("evidence", "")
+        return bool(form and self.successes.has_worked(form, error))

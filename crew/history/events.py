@@ -4,9 +4,9 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from reflexion.hosts.transcripts.places import Place
+from crew.history.places import Place
 
 MAX_KEPT_CHARS = 24_000  # of an output or a prompt, half from each end
 GAP = "\n[...]\n"
@@ -21,6 +21,7 @@ class Prompt(NamedTuple):
     at: float  # in seconds since 1970
     place: Place
     text: str
+    kind: Literal["prompt", "refusal", "note"] = "prompt"  # of a tool call; in the host's memory
 
 
 class Command(NamedTuple):
@@ -30,10 +31,13 @@ class Command(NamedTuple):
     text: str
     status: int
     output: str
+    seconds: float = 0  # how long it took, if the host tells
 
 
-class Change:
+class Change(NamedTuple):
     """An edit, or other work that may be the real reason why a later command works."""
+
+    files: tuple[str, ...] = ()  # if they are known
 
 
 CHANGE = Change()
@@ -65,7 +69,12 @@ class Transcript(ABC):
 
 
 def command(
-    id: object, at: float, place: Place | None, text: object, status: object, output: object
+    id: object,
+    span: tuple[float, float],
+    place: Place | None,
+    text: object,
+    status: object,
+    output: object,
 ) -> Command | Change:
     """Return a command that has ended. One that ran elsewhere may have changed anything."""
     if not (isinstance(text, str) and isinstance(status, int) and isinstance(output, str)):
@@ -74,7 +83,12 @@ def command(
         raise ValueError("no shell was given this")
     if not place:
         return CHANGE
-    return Command(str(id), at, place, text, status, ends_of(output, MAX_KEPT_CHARS))
+    start, end = span
+    return Command(str(id), end, place, text, status, ends_of(output, MAX_KEPT_CHARS), end - start)
+
+
+def edit_of(*files: object) -> Change:
+    return Change(tuple(file for file in files if isinstance(file, str)))
 
 
 def text_of(content: object) -> str:

@@ -26,7 +26,7 @@ class Place(NamedTuple):
 class Places:
     def __init__(self, project: Path) -> None:
         # The longest comes first, since a worktree may lie inside the project.
-        self._roots = sorted({str(project), *_worktrees(project)}, key=len, reverse=True)
+        self.roots = sorted({str(project), *_worktrees(project)}, key=len, reverse=True)
         self._known: dict[str, Place | None] = {}
 
     def of(self, folder: str) -> Place | None:
@@ -39,7 +39,7 @@ class Places:
         if not os.path.isabs(folder):
             return None
         real = os.path.realpath(folder)
-        root = next((root for root in self._roots if f"{real}/".startswith(f"{root}/")), None)
+        root = next((root for root in self.roots if f"{real}/".startswith(f"{root}/")), None)
         if not root:
             return None
         if worktree := _AGENTS_WORKTREE.match(real, len(root)):

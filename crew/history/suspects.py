@@ -8,13 +8,13 @@ import re
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
+from crew.history.events import Command
 from crew.learning.commands.calls import name_of
 from crew.learning.commands.causes import NOT_FOUND_STATUS
 from crew.learning.commands.endings import REFUSALS, STOPPED, signs_in
 from memory_store.logs.builds import READERS
 from memory_store.logs.shell_words import is_setting, steps
 from memory_store.storage.inbox import MAX_SIGHTINGS
-from reflexion.hosts.transcripts.events import Command
 
 MAX_FRUITLESS_TRIES = 3  # of one kind of pair
 MAX_FRUITLESS_FOR_PROGRAMS = 50  # of all kinds that two programs make, with one error
