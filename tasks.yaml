@@ -533,7 +533,7 @@ find_repeats:
     "known": the number of the known group that it repeats, or 0. The opposite of a known group is a new one.
     "rule": the habit, as one imperative sentence that a reviewer can hold against any later change. Keep the project's own names, use the people's language, and copy none of their sentences.
     "cure": the cheapest thing that would have spared them. "check" if running one of the commands above would have shown it: give its number in "check", else 0. "command" if agents keep using a command that cannot work here: give it in "old", and the right one in "new". "correction" if the instructions say something wrong: give their exact words in "old", and the right ones in "new". Otherwise "rule": if the instructions have it already, give their exact words in "old". Leave "old" and "new" empty where they do not apply.
-    "quotes": for every message of the group, its number as "message", and three to eight of its words in one piece, copied exactly, as "quote". Put the clearest first.
+    "quotes": for every message of the group, also the only one that repeats a known group, its number as "message", and three to eight of its words in one piece, copied exactly, as "quote". Put the clearest first.
     In "outdated_notes", give the numbers of the notes that a known group or a person contradicts.
   expected_output: a JSON object with the fields named above.
 

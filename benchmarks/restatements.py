@@ -34,6 +34,7 @@ def main() -> None:
     random.Random(0).shuffle(pairs)
     chosen = {same: [one for one in pairs if one["same"] == same][: args.each] for same in (0, 1)}
     result = {"restatements_merged": 0, "false_merges": 0, "conflicts_marked": 0}
+    elsewhere = []  # a near miss of one lesson may restate another, which takes a reader to tell
     with tempfile.TemporaryDirectory() as folder, private_env(), Memory(folder) as memory:
         args.project = Path(folder)
         ids = {row["id"]: remember(memory, row) for row in rows(CASES / "lessons.jsonl")}
@@ -45,12 +46,13 @@ def main() -> None:
                 lesson = memory.remember(
                     new["lesson"], new["title"], new["context"], new["failure"], judge=judge
                 )
-                is_right = pair["same"] and lesson.id == ids[pair["a"]]
-                result["restatements_merged"] += is_right
-                result["false_merges"] += lesson.id in ids.values() and not is_right
+                if lesson.id == ids[pair["a"]]:
+                    result["restatements_merged" if pair["same"] else "false_merges"] += 1
+                elif lesson.id in ids.values():
+                    elsewhere.append({"new": new["lesson"], "merged_into": lesson.rule})
                 result["conflicts_marked"] += len(lesson.conflicts)
                 shutil.copy(saved, file)
-    print(json.dumps(result))
+    print(json.dumps(result | {"merged_elsewhere": elsewhere}, indent=1))
 
 
 if __name__ == "__main__":

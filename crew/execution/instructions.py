@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from crew.models.prompts import quote
 from crew.workspace.navigate import texts
 from crew.workspace.snapshots import Workspace
-from memory_store.instruction_files import imports_in, is_instruction_file
+from memory_store.storage.instruction_files import imports_in, is_instruction_file
 
 MAX_CHARS = 32_000  # for all the files together
 

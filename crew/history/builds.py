@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -25,7 +25,7 @@ MAX_CANDIDATES = 12  # shown to a model
 MAX_FAILURES = 40
 MAX_LINES_OF_A_FAILURE = 5
 SUFFIX_SHARE = 5  # a kind of file calls for a check if it was edited in one fix of so many
-MAX_EXAMINED = 300  # reruns of one program, from the newest on. This bounds the time
+MAX_EXAMINED = 200  # reruns of one program, from the newest on. This bounds the time
 
 # What varies between two reports of one failure: paths, numbers, quotes and names.
 _VARYING = re.compile(r"\S*[/\\\d_]\S*|`[^`]*`|\"[^\"]*\"|'[^']*'|\w+(?:\.\w+)+|\w*[a-z][A-Z]\w*")
@@ -81,8 +81,8 @@ class BuildFinder:
             if self._examined[program] < MAX_EXAMINED:
                 self._examined[program] += 1
                 for earlier, later in pairwise(runs):
-                    edits = self._edits[earlier.edits : later.edits]
-                    self._examine(earlier.command, edits, later.command, host, thread)
+                    if edits := self._edits[earlier.edits : later.edits]:
+                        self._examine(earlier.command, edits, later.command, host, thread)
         self._runs.clear()
         self._edits.clear()
 
@@ -109,17 +109,19 @@ class BuildFinder:
         self, earlier: Command, edits: Sequence[Change], later: Command, host: str, thread: str
     ) -> None:
         """Learn from two runs of one command."""
-        first, second = self._read(earlier), self._read(later)
-        if not edits or second.only_looks:
-            return
+        second = self._read(later)
         edited = {file for edit in edits for file in edit.files}
+        is_narrow = second.parts and not _as_a_check(second, later)
+        if second.only_looks or (is_narrow and not _complaints(earlier, edited)):
+            return
+        first = second if earlier.text == later.text else self._read(earlier)
         passes = bool(second.passed(later.status, later.output))
         failed = first.passed(earlier.status, earlier.output) is False
         may_be_one = failed and second.unknown and not second.parts
         if may_be_one and behaved_as_a_build(earlier.output, edited, passes_now=passes):
             self.learned.add(second.unknown)
             second = self._read(later)
-        lines = list(_complaints(earlier, edited)) if failed and second.parts and thread else []
+        lines = _complaints(earlier, edited) if failed and second.parts and thread else []
         seen = Remark("conversation", where(host, earlier.at), thread, "", at=earlier.at)
         for line in lines:
             shared = " ".join(_VARYING.sub(" ", line).split())
@@ -136,9 +138,11 @@ class BuildFinder:
         return builds.Command(encodable(command.text), command.place.folder, learned=self.learned)
 
 
-def _complaints(failed: Command, edited: set[str]) -> Iterator[str]:
-    """Yield the error lines that name a place in a file which was then edited."""
-    return (line for line in _errors(failed) if any(points_at(line, file) for file in edited))
+def _complaints(failed: Command, edited: set[str]) -> list[str]:
+    """Return the error lines that name a place in a file which was then edited."""
+    named = [file for file in edited if points_at(failed.output, file)]
+    lines = _errors(failed) if named else []  # which takes a millisecond
+    return [line for line in lines if any(points_at(line, file) for file in named)]
 
 
 def _errors(failed: Command) -> list[str]:

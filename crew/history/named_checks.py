@@ -8,10 +8,10 @@ from crew.learning.commands.anatomy import head_of, purpose_of
 from crew.upkeep.other_cures import proposal_of_check
 from memory_store.config import read_mapping
 from memory_store.errors import ReflexionError
-from memory_store.instruction_files import text_of
 from memory_store.logs.builds import Command
 from memory_store.logs.shell_words import launched
 from memory_store.storage.inbox import Proposal, Sighting
+from memory_store.storage.instruction_files import text_of
 
 MAX_CHECKS = 4
 MAX_DEPTH = 5  # of a step in a workflow

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from crew.writer.markers import PAGE_SUFFIXES, sides_of
 from memory_store.errors import ReflexionError
-from memory_store.instruction_files import (
+from memory_store.storage.instruction_files import (
     AGENTS,
     CLAUDE_FILES,
     OVERRIDE,

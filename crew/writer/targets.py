@@ -10,11 +10,11 @@ from crew.writer import blocks
 from crew.writer.listing import Entry
 from crew.writer.markers import PAGE_SUFFIXES
 from crew.writer.rules_files import first_lines, rules_files
-from memory_store import instruction_files
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text
 from memory_store.lesson import ALREADY_IN, Lesson
 from memory_store.project import MEMORY_DIR, inside
+from memory_store.storage import instruction_files
 
 CONTRIBUTING = "CONTRIBUTING.md"
 CONTRIBUTING_FOLDERS = ("", ".github", "docs")  # where GitHub looks for it

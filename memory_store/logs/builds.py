@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 MAX_COMMAND_CHARS = 100_000
 MAX_WRAPPING_WORDS = 40  # before the command that a container runs
-FEWEST_SHOWN = 10  # lines, by `head`
+HEAD_LINES = 10  # unless it is told otherwise
 MAX_PATH_DEPTH = 20
 CANNOT_START = (126, 127)  # the shell's exit statuses
 
@@ -118,11 +118,11 @@ class Command:
         self.parts: list[BuildCommand] = []
         self.builds: list[tuple[str, list[str]]] = []  # the folder and the words of each part
         self._operators: list[str] = []  # from the first build on
-        self._after: list[str] = []  # the programs after the last build
+        self._after: list[list[str]] = []  # the steps after the last build
         for args, operator in simple:
             if args[0] == "cd":
                 folder = _after_cd(folder, args)
-            self._after.append(args[0])
+            self._after.append(args)
             if part := _build_in(args, folder, known=any(args[: len(x)] == x for x in own)):
                 self.parts.append(part)
                 self.builds.append((folder, args))
@@ -161,10 +161,15 @@ class Command:
 
     def _shows_its_end(self, output: str) -> bool:
         """Whether only a pipe follows the builds, and one that would let a failure through."""
-        filters = {"tail", "tee", "cat"} | (
-            {"head"} if output.count("\n") < FEWEST_SHOWN else set()
-        )
-        return set(self._operators[:-1]) <= {"&&", "|", "|&"} and set(self._after) <= filters
+        is_piped = set(self._operators[:-1]) <= {"&&", "|", "|&"}
+        return is_piped and all(_keeps_the_end(args, output) for args in self._after)
+
+
+def _keeps_the_end(args: list[str], output: str) -> bool:
+    if args[0] != "head":
+        return args[0] in ("tail", "tee", "cat")
+    limit = args[-1].lstrip("-n")
+    return len(output.splitlines()) < (int(limit) if limit.isdecimal() else HEAD_LINES)
 
 
 def _says(table: list[str], output: str) -> bool:

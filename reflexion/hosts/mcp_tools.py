@@ -64,6 +64,7 @@ class AgentTools(LessonTools):
         state it, copied exactly and not translated. `personal`: true only if it is about the user
         and holds in all their projects. `context`: the files or globs that it is limited to.
         `same_as`, `replaces`: the id of a lesson that it repeats, or that no longer holds.
+        Do not also put it in your own memory, where the two copies would drift apart.
 
         With no `quote` it is a note of your own, unproven until a build or a person confirms it.
         `evidence` is then the error line behind it, copied exactly.

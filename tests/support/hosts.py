@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import subprocess
 import time
 import uuid
@@ -58,6 +59,11 @@ class Host:
         write(self.project, {name: content})
         return self.used("Write", **given)
 
+    def edited(self):
+        """Make some edit, as an agent does between two tries."""
+        self.save("attempt.txt", str(uuid.uuid4()))
+        return self
+
     def used(self, tool, **given):
         """What the agent is told after a tool other than the shell."""
         return self.send("PostToolUse", tool_name=tool, tool_input=given, tool_response={})
@@ -94,7 +100,8 @@ def codex_transcript(folder, status, output):
 
 def wait_for_workers(project):
     deadline = time.monotonic() + 120
-    while f"hooks.settle {project} " in subprocess.getoutput("ps -A -ww -o args="):
+    worker = rf"-m reflexion\.hosts\.\S+ {re.escape(str(project))}(?!\S)"
+    while re.search(worker, subprocess.getoutput("ps -A -ww -o args=")):
         assert time.monotonic() < deadline
         time.sleep(0.03)
 

@@ -104,7 +104,8 @@ def _section(heading: str, headings: Sequence[str], fields: dict[str, list[list[
             SECTIONS[word] for word in re.findall(r"\w+", above.lower())[:1] if word in SECTIONS
         ]
     at = f"{days[0]}T00:00Z" if days else ""
-    events = [EventLine(id, Event(at, name, f"ref {id}{n}")) for n, name in enumerate(names)]
+    ref = content_id(title + "".join(days[:1]), rule)  # so that a second import finds them
+    events = [EventLine(id, Event(at, name, f"ref {ref}{n}")) for n, name in enumerate(names)]
     failure = texts.get("halt", "")
     if code_spans(failure[:KEPT_CHARS]) == [failure.strip("` ")]:
         texts.setdefault("evidence", texts.pop("halt"))

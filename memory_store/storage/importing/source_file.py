@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text
-from memory_store.instruction_files import folder_ruled_by
 from memory_store.lesson import Event, Kind, Lesson, plain_rule
 from memory_store.redact import redact
 from memory_store.storage import entries, markdown
@@ -16,6 +15,7 @@ from memory_store.storage.importing.blocks import blocks_of
 from memory_store.storage.importing.front_matter import front_matter_globs, with_globs
 from memory_store.storage.importing.labelled import entries_in
 from memory_store.storage.importing.passages import Passage, led_by, passages_in
+from memory_store.storage.instruction_files import folder_ruled_by
 from memory_store.storage.lesson_file import (
     MAX_FILE_BYTES,
     MAX_FILE_MIB,

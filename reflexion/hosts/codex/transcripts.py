@@ -20,7 +20,7 @@ from crew.history.events import (
     text_of,
 )
 from crew.history.places import Place, Places
-from memory_store.instruction_files import text_of as text_of_file
+from memory_store.storage.instruction_files import text_of as text_of_file
 from reflexion.hosts import HOST_NAMES
 from reflexion.hosts.codex import calls as codex_calls
 from reflexion.hosts.transcripts.json_lines import (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from memory_store.instruction_files import loaded_by
+from memory_store.storage.instruction_files import loaded_by
 from reflexion.hosts.hooks import sources, telling, wording
 
 TYPE_CHECKING = False

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 
-from memory_store.instruction_files import text_of
 from memory_store.logs.digest import digest
 from memory_store.root import (
     MEMORY_DIR,
@@ -14,6 +13,7 @@ from memory_store.root import (
     personal_root,
 )
 from memory_store.service import client
+from memory_store.storage.instruction_files import text_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

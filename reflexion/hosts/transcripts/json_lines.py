@@ -8,12 +8,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 
+import orjson
+
 from crew.history.events import LAST_SECOND, MALFORMED, Event, Prompt, Skipped, Transcript
 from crew.history.places import Place, Places
 
 MAX_LINE_CHARS = 16_000_000  # a longer record is skipped, which bounds the memory
-
-_decode = json.JSONDecoder(strict=False).decode
 
 
 class OtherProject(Exception):
@@ -77,6 +77,13 @@ class Note(Transcript):
 
     def events(self) -> Iterator[Event]:
         yield self._note
+
+
+def _decode(line: str) -> Any:
+    try:
+        return orjson.loads(line)
+    except ValueError:  # it refuses half of a character, which a host leaves where it cuts a text
+        return json.loads(line, strict=False)
 
 
 def _skip_rest_of_line(file: IO[str]) -> None:

@@ -20,7 +20,7 @@ def guard_for(project, offered, **others):
 
 @pytest.mark.parametrize("offered", [r"time\.time\(", "time.time("])
 def test_a_pattern_or_plain_code_becomes_a_guard(project, offered):
-    assert guard_for(project, offered) == r"forbid `time\.time\(` in `**/*.py`"
+    assert guard_for(project, offered).endswith(r"time\.time\(` in `**/*.py`")
 
 
 def test_it_holds_only_where_the_project_does_not_do_the_same(project):

@@ -18,8 +18,8 @@ QUOTE = "we always keep the order of the arguments"
 def test_a_fix_is_asked_about_and_a_stated_rule_is_heard(calc, serve, run_on, kind):
     provider = serve(kind, change("a - b", "a * b"), CHECK, change("a * b", "b + a"), DONE)
     assert run_on(provider).status == "green"
-    titles = [provider.schema(request)["title"] for request in provider.requests[-2:]]
-    assert titles == ["Distilled", "Wording"]
+    titles = [provider.schema(request)["title"] for request in provider.requests[-3:]]
+    assert titles == ["Distilled", "FixJudged", "Wording"]
 
     provider.script = [change("b + a", "a + b"), DONE]
     provider.shaped = [Turn(json.dumps({"rules": [{"quote": QUOTE, "rule": RULE}]}))]

@@ -218,7 +218,7 @@ def test_not_my_mistake_stores_nothing_and_the_conversation_is_kept(calc, model)
     assert model.asked()[-1].text.startswith(model.asked()[3].text)
 
 
-@pytest.mark.parametrize("none", ["none", "None.", "No lesson: it was a slip."])
+@pytest.mark.parametrize("none", ["none", "None.", "None: it was a slip."])
 def test_a_fix_that_teaches_nothing_reaches_neither_the_patterns_nor_the_docs(calc, model, none):
     model.fields["Distilled"] = {"heuristic": none}
     end = agent(calc, model, *TWO_FAILURES)

@@ -7,7 +7,6 @@ from support.calc import attempts, crew
 from crew.learning.rule_checks import says_none
 from crew.models.prompts import Prompts
 from crew.upkeep.reject import Rejection
-from crew.upkeep.retro import Common
 from memory_store.storage.store import Store
 
 SMALL, LARGE = 8192, 100_000
@@ -39,9 +38,9 @@ def test_a_rule_about_none_is_a_rule(text):
 def test_each_prompt_for_a_heuristic_offers_none():
     tasks = Prompts(ROOT).tasks
     asking = {name for name, task in tasks.items() if '"heuristic"' in task.description}
-    assert asking >= {"reflect", "distil", "distil_one_failure", "reflect_on_rejection", "retro"}
+    assert asking >= {"reflect", "distil", "distil_one_failure", "reflect_on_rejection"}
     assert [name for name in asking if '"none"' not in tasks[name].description] == []
-    assert all(allows_none(shape.model_json_schema()) for shape in (Rejection, Common))
+    assert allows_none(Rejection.model_json_schema())
 
 
 @pytest.mark.slow

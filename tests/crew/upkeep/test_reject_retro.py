@@ -77,13 +77,13 @@ def test_a_reflection_with_no_rule_stores_nothing(calc, model, finished, heurist
 @pytest.mark.parametrize("none", ["none", "None.", "n/a"])
 @pytest.mark.slow
 def test_none_is_taken_for_an_answer_in_both_reflections(calc, model, finished, none):
-    model.fields["Rejection"] = model.fields["Common"] = {"heuristic": none}
+    model.fields |= {"Rejection": {"heuristic": none}, "Causes": cause(none)}
     assert document(calc, "reject", "It is too slow", *model.flags)["lesson"] is None
     assert not Store(calc).lessons()
     reflection(calc, "Wrap it in str.", "r1")
     reflection(calc, "Format it.", "r2")
     assert document(calc, "retro", *model.flags)["proposals"] == []
-    assert [len(model.asked(name)) for name in ("Rejection", "Common")] == [1, 1]
+    assert [len(model.asked(name)) for name in ("Rejection", "Causes")] == [1, 1]
 
 
 @pytest.mark.slow
@@ -108,6 +108,11 @@ def reflection(folder, rule, run, failure=MONEY):
     return Store(folder).add("anti-pattern", "", fields, ["guessed", "seen"], run=run).id
 
 
+def cause(rule):
+    quotes = [{"quote": advice} for advice in ("Wrap it in str.", "Format it.", "Made up words")]
+    return {"groups": [{"rule": rule, "quotes": quotes}]}
+
+
 def pattern(folder, rule, *events, context=""):
     fields = {"heuristic": rule, "context": context}
     return Store(folder).add("pattern", "", fields, ["seen", "proved", *events]).id
@@ -115,7 +120,7 @@ def pattern(folder, rule, *events, context=""):
 
 @pytest.mark.slow
 def test_a_retro_proposes_and_applies_only_what_is_asked_for(project, model):
-    model.fields["Common"] = {"heuristic": "Return money as a string with two decimals."}
+    model.fields["Causes"] = cause("Return money as a string with two decimals.")
     group = [reflection(project, "Wrap it in str.", "r1"), reflection(project, "Format it.", "r2")]
     alone = reflection(project, "Import os.", "r2", "NameError: name 'os' is not defined")
     good = pattern(project, "Share the client.", "helped", "helped")
@@ -153,7 +158,7 @@ def test_zero_is_a_valid_result(project, model):
 @pytest.mark.parametrize("heuristic", ["", "none"])
 @pytest.mark.slow
 def test_an_earlier_reflection_joins_a_later_one_but_none_is_no_lesson(project, model, heuristic):
-    model.fields["Common"] = {"heuristic": heuristic}
+    model.fields["Causes"] = cause(heuristic)
     first = reflection(project, "Wrap it in str.", "r1")
     document(project, "retro", *model.flags)
     second = reflection(project, "Format it.", "r2")

@@ -103,6 +103,8 @@ def test_the_json_inboxes_of_two_worktrees_open_whole(project):
     for folder, proposals in ((project, here), (other, there)):
         write(folder, {INBOX_FILE: json.dumps({"format": 1, "proposals": proposals})})
     opened = json.loads(json.dumps([asdict(one) for one in Inbox(project).proposals()]))
+    for sighting in (sighting for now in opened for sighting in now["evidence"]):
+        assert (sighting.pop("thread"), sighting.pop("at")) == ("", 0)
     assert [{name: now[name] for name in here[0]} for now in opened] == here
     tabs = Inbox(other).get("cccccccc")
     assert (tabs.state, [one.quote for one in tabs.evidence]) == (

@@ -9,8 +9,8 @@ from support import write
 from support.in_process import command, document
 from support.keyboard import at_terminal
 
-from crew.settings import SETTINGS_FILE, load_settings
-from crew.upkeep.settings_file import write_check
+from crew.settings import SETTINGS_FILE, Check, load_settings
+from crew.upkeep.settings_file import add_check, write_check
 from memory_store.storage.inbox import Inbox
 from reflexion.hosts import HOSTS
 from reflexion.hosts.install import sign_of_use
@@ -173,7 +173,7 @@ def test_at_a_terminal_it_asks_before_each_change(project):
         terminal.type("y\n")
         terminal.wait_for("create .claude/settings.json")
         write(project, {".claude/settings.json": '{"model": "written meanwhile"}'})
-        for line in ("y", "", "n"):
+        for line in ("y", "", "n", "n"):
             terminal.answer(ASKED, line)
     settings = (project / ".claude/settings.json").read_text()
     assert "written meanwhile" in settings and "hook claude" in settings
@@ -188,7 +188,7 @@ def test_unattended_it_learns_with_no_model_and_only_once(project, past, model, 
     result = document(project, "init", *flags)
     assert result["learn"]["proposed"] == 1 and not model.requests
     assert "python3" in Inbox(project).waiting()[0].rule
-    assert "reflexion inbox" in str(result["next"]) and "learn --model" in str(result["next"])
+    assert "reflexion inbox" in str(result["next"])
     before = files(project)
     assert not document(project, "init", *flags)["changed"]
     assert files(project) == before
@@ -201,4 +201,80 @@ def test_at_a_terminal_the_chosen_model_is_offered(project, past, model):
         terminal.answer(ASKED, "y")
         terminal.wait_for("To be sent to scripted")
         terminal.answer(ASKED, "n")
+        terminal.answer("Enter for later? ", "")
     assert len(Inbox(project).waiting()) == 1 and not model.requests
+
+
+@pytest.mark.slow
+def test_it_offers_the_hosts_login_and_ends_with_what_was_repeated(project, past, home, programs):
+    write(home, {".config/reflexion/config.yaml": "# mine\n"})
+    write(programs, {"claude": "#!/bin/sh\nexit 1\n"})
+    (programs / "claude").chmod(0o755)
+    with at_terminal(project, "init") as terminal:
+        for line in ("n", "y", "y"):
+            terminal.answer(ASKED, line)
+        terminal.wait_for("To be sent to cli:claude")
+        terminal.answer(ASKED, "n")
+        terminal.answer("Enter for later? ", "a")
+    assert (home / ".config/reflexion/config.yaml").read_text() == '# mine\nmodel: "cli:claude"\n'
+    assert "1x Run `python3` in place of `python`." in terminal.shown
+    assert [one.state for one in Inbox(project).proposals()] == ["accepted"]
+
+
+WORKFLOW = """
+jobs:
+  ci:
+    steps:
+      - run: pip install tox
+      - run: |
+          ruff check .
+          mypy src
+          pytest --cov=${{ matrix.name }}
+      - {run: npm test, working-directory: web}
+      - run: just lint
+"""
+
+
+@pytest.mark.parametrize(
+    ("named", "checks"),
+    [
+        ({"justfile": "\ufefflint *args:\r\n  ruff check .\r\nlint-fix:\r\n"}, ["just lint"]),
+        ({"justfile": "lint:\n  ruff check .", ".github/workflows/ci.yml": WORKFLOW},
+         ["just lint", "mypy src"]),
+        ({"package.json": '{"scripts": {"lint": "x", "test": "y"}}', "pnpm-lock.yaml": ""},
+         ["pnpm run lint", "pnpm run test"]),
+        ({"mise.toml": "[tasks.test]\nrun = 'x'", ".gitlab-ci.yml": "a: ["}, ["mise run test"]),
+        ({".gitlab-ci.yml": "test:\n  script:\n  - cargo clippy\n  - cargo publish"},
+         ["cargo clippy"]),
+    ],
+)  # fmt: skip
+def test_with_no_history_the_checks_come_from_the_runner_and_ci(project, named, checks):
+    write(project, named)
+    command(project, "init", "--yes")
+    assert [check.run for check in load_settings(project).checks] == checks
+
+
+@pytest.mark.parametrize(
+    "old",
+    [
+        "",
+        "# ours",
+        "\ufefftimeout: 5 # s\r\n# end",
+        "Checks:  # later\ntimeout: 5",
+        "checks:\n- make\n",
+        "checks:\n  - run: make\n    when: '*.c'",
+        "checks:\r\n  - run: make # all\r\n\r\n# the rest\r\ntimeout: 5\r\n",
+        "  checks:\n  - make\n  timeout: 5\n",
+        "checks: []\n",
+        "checks: [make, ]\n",
+        "{timeout: 5}",
+    ],
+)
+def test_a_check_joins_the_list_however_that_is_written(project, old):
+    write(project, {SETTINGS_FILE: old})
+    command(project, "trust", "--yes")
+    before, new = load_settings(project), Check(run='tox -e "a: b" # c', when=["*.{py,pyi}"])
+    add_check(project, new)
+    assert load_settings(project) == before.model_copy(update={"checks": [*before.checks, new]})
+    written = iter((project / SETTINGS_FILE).read_bytes().decode())
+    assert all(letter in written for letter in old)

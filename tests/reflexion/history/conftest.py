@@ -13,6 +13,8 @@ import pytest
 from support import git
 
 FIRST_SECOND = 1_767_225_600
+EDITED = "shop/cart.rb"
+EDIT_STATE = {"input": {"filePath": EDITED}}
 NOT_FOUND = "/bin/bash: line 1: python: command not found"
 
 
@@ -55,7 +57,8 @@ class Claude(Host):
             return [("user", step)]
         command, status, output = ("", 0, "") if step == "edit" else step
         name = "Bash" if command else "Edit"
-        call = {"type": "tool_use", "id": id, "name": name, "input": {"command": command}}
+        given = {"command": command} if command else {"file_path": EDITED}
+        call = {"type": "tool_use", "id": id, "name": name, "input": given}
         content = f"Exit code {status}\n{output}" if status else output
         result = {"type": "tool_result", "tool_use_id": id, "content": content}
         return [("assistant", [call]), ("user", [result | {"is_error": bool(status)}])]
@@ -73,7 +76,7 @@ class Codex(Host):
 
     def item(self, step, folder):
         if step == "edit":
-            return {"type": "FileChange"}
+            return {"type": "FileChange", "changes": {EDITED: {}}}
         if isinstance(step, str):
             return {"type": "UserMessage", "content": [{"type": "text", "text": step}]}
         command, status, output = step
@@ -104,7 +107,7 @@ class OpenCode1(Host):
                 self.insert(database, name, at * 1000, step)
 
     def insert(self, database, session, at, step):
-        role, part = "assistant", {"type": "tool", "tool": "edit", "state": {}}
+        role, part = "assistant", {"type": "tool", "tool": "edit", "state": EDIT_STATE}
         if isinstance(step, tuple):
             state = {"input": {"command": step[0]}, "metadata": {"exit": step[1]}}
             part |= {"tool": "bash", "state": state | {"output": step[2], "time": {"end": at}}}
@@ -123,7 +126,7 @@ class OpenCode2(OpenCode1):
     """
 
     def insert(self, database, session, at, step):
-        tool = {"type": "tool", "name": "edit", "state": {}, "time": {"completed": at}}
+        tool = {"type": "tool", "name": "edit", "state": EDIT_STATE, "time": {"completed": at}}
         kind, data = "assistant", {"content": [tool]}
         if isinstance(step, tuple):
             state = {"input": {"command": step[0]}, "metadata": {"exit": step[1]}}
@@ -165,7 +168,9 @@ class GitHub(ThreadingHTTPServer):
         self.address = f"http://127.0.0.1:{self.server_port}"
         self.links_to = self.address
         self.comments = []
-        self.requests = []  # (path, query, Authorization)
+        self.pulls = []
+        self.reviews = {}  # by the number of the pull request
+        self.requests = []  # for comments: (path, query, Authorization)
         self.refusals = {}  # by the request's number from 1: (status, headers, body)
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -197,8 +202,13 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         address = urlsplit(self.path)
         query = dict(parse_qsl(address.query))
-        self.server.requests.append((address.path, query, self.headers["Authorization"]))
-        status, headers, body = self.server.answer(address.path, query)
+        if address.path.endswith("/pulls"):
+            status, headers, body = 200, {}, self.server.pulls
+        elif address.path.endswith("/reviews"):
+            status, headers, body = 200, {}, self.server.reviews.pop(address.path.split("/")[-2])
+        else:
+            self.server.requests.append((address.path, query, self.headers["Authorization"]))
+            status, headers, body = self.server.answer(address.path, query)
         data = json.dumps(body).encode()
         self.send_response(status)
         for name, value in {**headers, "Content-Length": len(data)}.items():

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from crew.history.past import Conversations
-from crew.history.remarks import passages
+from crew.history.digest import passages
+from reflexion.hosts.transcripts.reading import read_past
 
 AWKWARD = ["", "\ud83d", "/\0", "cd ~\0", "cd ~\ud83d; x", "0001-01-01", "file://", "user", 10**400]
 VALUES = st.recursive(
@@ -54,8 +54,7 @@ def test_wrong_types_anywhere_are_skipped(host, project, data):
     host.converse("A whole conversation")
     host.converse("Start the app", "edit", *host.WRONG, ("python app.py | tail", 0, "ok"))
     damage_last_conversation(host, data)
-    conversations = Conversations(project)
-    conversations.read()
-    assert all(draft.source == "command" for draft in conversations.commands.findings().drafts)
-    texts = [passage.remarks[0].text for passage in passages(conversations.prompts())]
+    past = read_past(project)
+    assert all(draft.source == "command" for draft in past.commands.proposals())
+    texts = [passage.text for passage in passages(past.remarks())]
     assert "A whole conversation" in texts

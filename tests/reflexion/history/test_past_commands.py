@@ -4,12 +4,14 @@ import json
 
 import pytest
 from support import ROOT, commit, git
+from support.hosts import Host
 from support.in_process import command, document
 
 from crew.history import commands
 from crew.history.events import Command
 from crew.history.places import Place
 from crew.learning.commands.endings import REACH, ran
+from crew.learning.commands.known import known_for
 from crew.learning.commands.series import wrong_commands
 from memory_store.storage.inbox import MAX_SIGHTINGS, Inbox
 
@@ -40,16 +42,59 @@ def test_an_edit_between_or_another_conversation_teaches_nothing(host, project):
     assert proposed(project) == []
 
 
-def test_a_form_that_has_worked_since_is_dropped_whichever_host_saw_it(hosts, claude, project):
-    claude.converse(*claude.WRONG)
+def test_a_form_that_has_ever_worked_is_dropped_whichever_host_saw_it(hosts, claude, project):
     hosts["opencode-1"].converse(WORKS_NOW)
+    claude.converse(*claude.WRONG)
     assert proposed(project) == []
-    hosts["codex"].converse(*claude.WRONG)
+
+
+def test_a_waiting_one_is_dropped_once_its_form_works(claude, project):
+    claude.converse(*claude.WRONG)
     assert len(proposed(project)) == 1
     claude.converse(("python app.py | tail", 0, claude.WRONG[0][2]))  # which only seems to work
     assert (proposed(project), len(Inbox(project).waiting())) == ([], 1)
     claude.converse(WORKS_NOW)
     assert (proposed(project), Inbox(project).waiting()) == ([], [])
+
+
+@pytest.mark.slow
+def test_what_a_hook_finds_is_replayed_on_the_past(claude, project):
+    claude.converse(WORKS_NOW)
+    hook = Host(project)
+    for step in claude.WRONG:
+        hook.ran(*step)
+    assert [one.state for one in Inbox(project).proposals()] == ["outdated"]
+
+
+@pytest.mark.parametrize(
+    ("failed", "error", "worked", "rules"),
+    [
+        ("/tmp/shop serv", "Error: unknown command serv", "rm /tmp/shop", []),
+        (
+            "git show --no-stat",
+            "fatal: unrecognized argument: --no-stat",
+            "git show --format= -- shop/cart.py",
+            [],
+        ),
+        (
+            "gh pr diff 7 --stat",
+            "unknown flag: --stat",
+            "gh pr diff 7 --name-only",
+            ["Run `gh pr diff --name-only` in place of `gh pr diff --stat`."],
+        ),
+    ],
+)
+def test_a_replacement_must_do_the_same_job(claude, project, failed, error, worked, rules):
+    claude.converse((failed, 1, error), (worked, 0, "ok"))
+    assert [one["rule"] for one in proposed(project)] == rules
+
+
+def test_one_scripts_lesson_concerns_no_other_script(claude, project):
+    error = "ModuleNotFoundError: No module named 'yaml'"
+    claude.converse(("python seed.py", 1, error), ("uv run python seed.py", 0, "ok"), WORKS_NOW)
+    assert len(proposed(project)) == 1
+    commands = ("python seed.py --all", "python other.py")
+    assert [len(known_for(one, str(project), str(project))) for one in commands] == [1, 0]
 
 
 def test_a_declined_command_does_not_return(claude, project):
@@ -108,6 +153,6 @@ def test_what_is_passed_over_for_speed_would_have_taught_nothing(project):
             finder = commands.CommandFinder()
             for at, step in enumerate(pair):
                 finder.add(Command("", at, place, *step), "Codex")
-            taught.append((case["failed"], bool(finder.findings().drafts)))
+            taught.append((case["failed"], bool(finder.proposals())))
     assert len(taught) > 50
     assert [failed for failed, is_found in taught if not is_found] == []

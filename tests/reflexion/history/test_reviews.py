@@ -44,8 +44,23 @@ def test_bots_outsiders_and_broken_comments_are_left_out(github, learn):
     github.comment(1, ["no text"])
     github.comment(1, "An owner", author_association="OWNER")
     result = learn("--dry-run")
-    assert result["to_send"] == ["An owner"]
+    assert result["to_send"] == ["(review) An owner"]
     assert result["skipped"] == {"broken": 1, "unknown": 0, "bots_and_outsiders": 3}
+
+
+@pytest.mark.parametrize("is_private", [False, True])
+def test_summaries_and_private_members_are_read(github, learn, is_private):
+    ours, fork = {"repo": {"id": 1, "private": is_private}}, {"repo": {"id": 2}}
+    for number, login, head in ((1, "member", ours), (2, "visitor", fork)):
+        about = {"number": number, "updated_at": "2026-01-01T00:00:00Z", "user": {"login": login}}
+        github.pulls.append(about | {"base": ours, "head": head})
+        author = {"user": {"login": login}, "author_association": "CONTRIBUTOR"}
+        github.comment(number, f"A comment by {login}", **author)
+        summary = github.comments[-1] | {"body": f"A summary by {login}"}
+        github.reviews[str(number)] = [summary, summary | {"id": 9, "body": ""}]
+    assert learn()["comments"] == (4 if is_private else 2)
+    sent = learn("--dry-run")["to_send"]  # which asks for no summary again
+    assert {"(review) A comment by member", "(review) A summary by member"} <= set(sent)
 
 
 def test_no_secret_is_kept(github, project, learn):

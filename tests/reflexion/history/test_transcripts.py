@@ -22,7 +22,7 @@ def rules(result):
 
 
 def prompts(project):
-    return document(project, "learn", "--dry-run")["to_send"]
+    return document(project, "learn", "--dry-run")["to_send"][::-1]
 
 
 def append(path, *records):

@@ -1,5 +1,6 @@
-"""A chosen model reads people's words."""
+"""A chosen model names what recurs, and code checks its quotes and counts."""
 
+import json
 import re
 
 import pytest
@@ -7,126 +8,180 @@ from support import write
 from support.in_process import command, document
 from support.scripted import Failure
 
-from crew.models import batches
+from crew.learning.commands.known import known_for
+from crew.upkeep import recurrence
 from memory_store.storage.inbox import Inbox
+from memory_store.storage.store import Store
 
 pytestmark = pytest.mark.slow
 
-CENTS = "Store money as integer cents."
+RULE = "Add tests with every change."
+ASKS = ("does this have tests?", "und wo sind die tests dazu?", "no tests again, please add some")
 SECRET = "ghp_" + "a1B2c3D4e5F6" * 3
 
 
-def stating(request):
-    """Find each `RULE: ...` in the messages, and miscount the message that it stands in."""
-    quotes = re.findall(r"RULE: ([^\n]+)", request.text)
-    return {"rules": [{"message": 1, "quote": quote, "rule": quote} for quote in quotes]}
+def grouping(**group):
+    """Group every message that speaks of tests, and miscount them all."""
+
+    def reply(request):
+        texts = re.findall(r"(?m)^\d+\. (?:\(.*?\) )?(.*)", request.text.partition("Messages")[2])
+        quotes = [{"message": 1, "quote": text} for text in texts if "tests" in text]
+        return {"groups": [{"rule": RULE, "quotes": quotes, **group}]}
+
+    return reply
 
 
 @pytest.fixture
 def learn(model, project, monkeypatch):
-    model.fields["StatedRules"] = stating
+    model.fields["Repeats"] = grouping()
     monkeypatch.setenv("REFLEXION_CONTEXT_TOKENS", "100000")
     return lambda *flags, status=0: document(project, "learn", *model.flags, *flags, status=status)
 
 
-def test_it_says_what_it_sends_and_proposes_what_is_found(claude, model, learn, capsys):
-    claude.converse(f"Log in with {SECRET}", f"Add tax.\n```\ntotal\n```\nRULE: {CENTS}")
+@pytest.fixture
+def asked_twice(claude):
+    for words in ASKS[:2]:
+        claude.converse(f"Log in with {SECRET}", words)
+
+
+def test_what_two_conversations_say_is_proposed_with_its_count(asked_twice, model, learn, capsys):
     (proposal,) = learn()["proposed"]
-    assert (proposal["rule"], proposal["source"]) == (CENTS, "conversation")
-    assert proposal["evidence"] == [
-        {"where": "Claude Code, 2026-01-01 00:00:01 UTC", "quote": CENTS}
-    ]
-    announcement, progress = capsys.readouterr().err.splitlines()
-    assert re.search(r"scripted at http.*2 prompts, about \d+ tokens.*redacted", announcement)
-    assert progress == "Read 2 of 2. 1 proposal so far."
+    assert (proposal["rule"], proposal["source"], proposal["count"]) == (RULE, "conversation", 2)
+    assert [one["quote"] for one in proposal["evidence"]] == list(ASKS[:2])
+    assert re.search(r"scripted at http.*3 prompts, about \d+ tokens", capsys.readouterr().err)
     (request,) = model.requests
-    assert SECRET not in request.text
-    assert "````\nAdd tax." in request.text
+    assert "(2 times) Log in with [REDACTED]" in request.text
 
 
-def test_a_rule_in_pasted_text_is_not_proposed(claude, learn):
-    claude.converse(f"Look at this issue.\n```\nRULE: {CENTS}\n```")
+def test_an_accepted_rule_keeps_its_count_and_none_of_the_words(asked_twice, project, learn):
+    id = learn()["proposed"][0]["id"]
+    command(project, "approve", id)
+    assert Store(project).get(id).recurrence == 2
+    shared = [project / "AGENTS.md", project / ".opencode/memory/patterns.md"]
+    assert [(RULE in x.read_text(), ASKS[0] in x.read_text()) for x in shared] == [
+        (True, False)
+    ] * 2
+
+
+def test_one_conversation_is_too_few_until_a_later_call_adds_to_it(claude, model, learn):
+    claude.converse(*ASKS[:2])
     assert learn()["proposed"] == []
+    claude.converse(ASKS[2])
+    model.fields["Repeats"] = grouping(known=1, rule="")
+    (proposal,) = learn()["proposed"]
+    assert (proposal["rule"], proposal["count"], len(proposal["evidence"])) == (RULE, 2, 3)
+    assert f"1. {RULE}" in model.requests[1].text and ASKS[0] not in model.requests[1].text
+    assert (learn()["proposed"], len(model.requests)) == ([], 2)
+    assert learn("--again")["proposed"] == [] and ASKS[0] in model.requests[2].text
+
+
+def test_a_lesson_or_a_declined_rule_is_only_counted(asked_twice, project, model, learn):
+    id = document(project, "remember", "Cover new code with a test.")["id"]
+    before = Store(project).lessons()
+    model.fields["Repeats"] = grouping(known=1)
+    assert learn()["proposed"] == []
+    assert (Inbox(project).get(id).count, Store(project).lessons()) == (2, before)
 
 
 @pytest.mark.parametrize(
-    "stated",
+    "group",
     [
-        {"quote": "always use cents here", "rule": CENTS},
-        {"quote": "", "rule": CENTS},
-        {"quote": "Add the tax to the total", "rule": "none"},
-        {"quote": "Add the tax to the total", "rule": "Add the tax.", "lasting": False},
+        {"quotes": [{"message": n, "quote": "always write tests"} for n in (1, 2, 3)]},
+        {"rule": "none"},
     ],
 )
-def test_a_false_quote_and_no_rule_store_nothing(claude, model, learn, stated):
-    claude.converse("Add the tax to the total")
-    model.fields["StatedRules"] = {"rules": [stated]}
-    result = learn()
-    assert (result["proposed"], result["unread"]) == ([], 0)
+def test_false_quotes_and_no_rule_store_nothing(asked_twice, project, model, learn, group):
+    model.fields["Repeats"] = grouping(**group)
+    assert (learn()["unread"], Inbox(project).proposals()) == (0, [])
 
 
-def test_nothing_is_sent_twice_when_a_transcript_grows(claude, model, learn):
-    first = claude.converse(f"RULE: {CENTS}")
-    learn()
+def test_pasted_text_is_nobodys_rule_but_may_call_for_a_check(claude, model, learn):
+    for number in (1, 2):
+        red = ("just lint", 0, "") if number == 1 else ("just lint", 1, "failed")
+        claude.converse(
+            f"Look:\n```\n{number} tests are red\n```", red, "edit", ("just lint", 0, "")
+        )
+    model.fields["Repeats"] = grouping(
+        quotes=[{"message": n, "quote": "tests are red"} for n in (1, 2)]
+    )
     assert learn()["proposed"] == []
-    claude.path.unlink()
-    claude.converse("Something new", f"RULE: {CENTS}", after=first)
-    assert len(learn()["proposed"][0]["evidence"]) == 2
-    assert [CENTS in request.text for request in model.requests] == [True, False]
-    learn("--again")
-    assert CENTS in model.requests[-1].text
+    model.fields["Repeats"] = grouping(cure="check", check=1)
+    (check,) = learn("--again")["proposed"]
+    assert (check["source"], check["count"]) == ("check", 2) and "`just lint`" in check["rule"]
+
+
+def test_a_rule_that_the_instructions_have_is_not_copied(asked_twice, project, model, learn):
+    write(project, {"AGENTS.md": "All new code needs tests.\n"})
+    model.fields["Repeats"] = grouping(old="new code needs tests")
+    (proposal,) = learn()["proposed"]
+    command(project, "approve", proposal["id"])
+    assert Store(project).get(proposal["id"]).fields["documented"] == "AGENTS.md"
+    assert (project / "AGENTS.md").read_text() == "All new code needs tests.\n"
+
+
+def test_a_correction_changes_only_its_words(asked_twice, project, model, learn):
+    write(project, {"CLAUDE.md": "# Shop\r\nTests lie in\r\n`spec/`. Be brief.\r\n"})
+    model.fields["Repeats"] = grouping(cure="correction", old="lie in `spec/`", new="lie in `t/`")
+    (proposal,) = learn()["proposed"]
+    assert "Corrected CLAUDE.md" in command(project, "approve", proposal["id"])
+    assert (project / "CLAUDE.md").read_bytes() == b"# Shop\r\nTests lie in `t/`. Be brief.\r\n"
+    assert Store(project).lessons() == []
+
+
+@pytest.mark.parametrize(("status", "source"), [(1, "command"), (0, "conversation")])
+def test_a_wrong_command_is_replayed(asked_twice, claude, project, model, learn, status, source):
+    claude.converse(("rake spec", status, ""), "edit", ("bin/rspec", 0, ""))
+    model.fields["Repeats"] = grouping(cure="command", old="rake spec", new="bin/rspec")
+    assert [one["source"] for one in learn()["proposed"]] == [source]
+    assert len(known_for("rake spec", str(project), str(project))) == status
+
+
+def test_refusals_and_the_hosts_own_notes_are_read(claude, home, project, model, learn):
+    claude.converse("Add tax", "edit")
+    *earlier, last = claude.path.read_text().splitlines()
+    record = json.loads(last)
+    said = f"The tool use was rejected. To tell you how to proceed, the user said:\n{ASKS[0]}"
+    record["message"]["content"][0] |= {"is_error": True, "content": said}
+    claude.path.write_text("\n".join([*earlier, json.dumps(record)]))
+    memory = f".claude/projects/{re.sub('[^A-Za-z0-9]', '-', str(project))}/memory"
+    notes = {
+        f"{memory}/MEMORY.md": "- [tests](tests.md)",
+        f"{memory}/tests.md": "\ufeff---\r\ntype: feedback\r\n---\r\nWants tests first.",
+        f"{memory}/me.md": "---\nmetadata:\n  type: user\n---\nIs bored by tests.",
+        ".codex/memories/MEMORY.md": f"# Shop\ncwd={project}\n- Asks for unit tests.\n"
+        f"# Other\ncwd={project}-old\n- Hates all tests.\n",
+    }
+    write(home, notes)
+    model.fields["Repeats"] = lambda request: grouping()(request) | {"outdated_notes": [1, 4, 9]}
+    result = learn()
+    quotes = {one["quote"] for one in result["proposed"][0]["evidence"]}
+    assert quotes == {ASKS[0], "Wants tests first.", "Asks for unit tests."}
+    assert (result["conversations"], len(result["outdated_notes"])) == (1, 1)
+    assert {name: (home / name).read_bytes().decode() for name in notes} == notes
 
 
 @pytest.mark.parametrize("failure", [Failure(401), "I cannot say."], ids=["refused", "garbled"])
 def test_a_model_that_fails_keeps_what_was_found(claude, model, learn, monkeypatch, failure):
-    monkeypatch.setattr(batches, "MAX_BATCH", 1)
-    claude.converse(f"RULE: {CENTS}", "A second prompt", *claude.WRONG)
-    model.fields["StatedRules"] = [stating, failure]
+    monkeypatch.setattr(recurrence, "MAX_DIGEST_BYTES", 70)
+    for words in ("An older prompt, which is read later", *ASKS[:2]):
+        claude.converse(words)
+    model.fields["Repeats"] = [grouping(), failure]
     result = learn(status=3)
-    assert (len(result["proposed"]), result["unread"], bool(result["error"])) == (2, 1, True)
-    model.fields["StatedRules"], model.requests = stating, []
+    assert (len(result["proposed"]), result["unread"], bool(result["error"])) == (1, 1, True)
+    model.fields["Repeats"], model.requests = grouping(), []
     assert learn()["unread"] == 0
-    assert [CENTS in request.text for request in model.requests] == [False]
+    assert [ASKS[0] in request.text for request in model.requests] == [False]
 
 
-def test_a_failure_while_grouping_loses_no_finding(claude, model, learn):
-    claude.converse(f"RULE: {CENTS}", "RULE: Never use floats for money.")
-    model.fields["Repeat"] = Failure(401)
-    result = learn(status=3)
-    assert (len(result["proposed"]), result["unread"]) == (2, 0)
-
-
-def test_a_rule_in_other_words_joins_its_proposal_and_its_opposite_does_not(claude, model, learn):
-    model.fields["Repeat"] = [{"same_as": 1}, {"contradicts": 1}]
-    claude.converse("RULE: Always use tabs in Makefiles.")
-    (first,) = learn()["proposed"]
-    claude.converse(
-        "RULE: Indent a Makefile with tab characters.", "RULE: Never use tabs in Makefiles."
-    )
-    grown, opposite = learn()["proposed"]
-    assert (grown["id"], len(grown["evidence"])) == (first["id"], 2)
-    assert opposite["rule"] == "Never use tabs in Makefiles."
-
-
-def test_a_lesson_or_a_declined_rule_is_not_proposed_in_other_words(claude, project, model, learn):
-    model.fields["Repeat"] = {"same_as": 1}
-    command(project, "remember", CENTS)
-    claude.converse("RULE: Always use tabs in Makefiles.")
-    Inbox(project).change(learn()["proposed"][0]["id"], state="declined")
-    claude.converse("RULE: Keep money in whole cents.", "RULE: Indent Makefiles with tabs.")
-    assert learn()["proposed"] == []
-
-
-def test_batches_fit_the_context(claude, model, learn, monkeypatch):
+def test_calls_are_few_and_fit_the_context(claude, model, learn, monkeypatch):
     monkeypatch.setenv("REFLEXION_CONTEXT_TOKENS", "10000")
-    claude.converse(*(f"Prompt {n}: {'word ' * 600}" for n in range(10)))
-    assert learn()["unread"] == 0
-    assert [len(request.text) < 16_000 for request in model.requests] == [True] * 3
+    claude.converse(*(f"Prompt {n}: {'word ' * 600}" for n in range(300)))
+    assert 0 < learn()["unread"] < 200
+    assert [len(request.text) < 16_000 for request in model.requests] == [True] * 5
 
 
-def test_a_small_model_is_not_asked(claude, model, learn, monkeypatch):
+def test_a_small_model_is_not_asked(asked_twice, model, learn, monkeypatch):
     monkeypatch.setenv("REFLEXION_CONTEXT_TOKENS", "4096")
-    claude.converse(f"RULE: {CENTS}")
     assert "too small" in learn(status=3)["error"] and model.requests == []
 
 
@@ -138,21 +193,16 @@ def test_a_dry_run_sends_and_stores_nothing(claude, project, model, learn):
 
 
 def test_a_model_from_the_users_settings_counts_as_chosen(claude, project, model, monkeypatch):
-    model.fields["StatedRules"] = {"rules": []}
+    model.fields["Repeats"] = {"groups": []}
     monkeypatch.setenv("REFLEXION_PM_MODEL", "scripted")
     monkeypatch.setenv("REFLEXION_BASE_URL", model.url)
     claude.converse("Start the app")
     assert (document(project, "learn")["unread"], len(model.requests)) == (0, 1)
 
 
-def test_a_review_proposal_has_the_comments_path_and_address(github, project, learn):
-    address = github.comment(7, f"RULE: {CENTS}", path="shop/tax.py")
+def test_a_rule_from_reviews_has_their_addresses(github, project, learn):
+    addresses = [github.comment(n, ASKS[n], path="shop/tax.py") for n in (0, 1)]
     learn("--reviews")
     (proposal,) = Inbox(project).waiting()
-    assert (proposal.source, proposal.fields) == ("review", {"context": "shop/tax.py"})
-    assert proposal.evidence[0].where == address
-
-
-def test_a_damaged_state_file_is_named(project, learn):
-    write(project, {".opencode/memory/.local/learn-sent.json": "[1]"})
-    assert "learn-sent.json cannot be read" in learn(status=2)["error"]
+    assert (proposal.source, proposal.fields) == ("review", {"context": "`shop/tax.py`"})
+    assert [one.where for one in proposal.evidence] == addresses

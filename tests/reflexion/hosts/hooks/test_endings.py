@@ -120,4 +120,5 @@ def test_a_ruff_failure_and_then_an_unrelated_mypy_failure_cause_no_halt(project
     )
     assert host.ran("ruff check .", 1, ruff) == ""
     assert host.ran("mypy .", 1, mypy) == ""
+    host.edited()
     assert "Halt: 2 builds" in host.ran("mypy .", 1, mypy)

@@ -54,7 +54,7 @@ def test_a_failure_gets_its_lessons_and_the_second_a_halt(project, lesson, name)
     assert ids(first) == [lesson.id] and "Halt" not in first
     assert host.ran("grep -rn pytest .", 1, "") == ""
     assert host.ran("npm run lint", 0, "") == ""
-    second = host.ran("npm test", 1, log)
+    second = host.edited().ran("npm test", 1, log)
     assert all(word in second for word in ("Halt", "Trace", "Heuristic", "`reflect`", f"> {ERROR}"))
     assert RULE not in second
 
@@ -70,7 +70,7 @@ def test_only_failed_builds_in_a_row_count(project, lesson):
     assert Host(project, session="two").ran("pytest", 1, FAILS) == ""
     stopped = {"tool_input": {"command": "pytest"}, "error": "Exit code 130", "is_interrupt": True}
     assert host.send("PostToolUseFailure", tool_name="Bash", **stopped) == ""
-    assert "Halt: 2" in host.ran("pytest 2>&1 | tail -5", 0, FAILS)
+    assert "Halt: 2" in host.edited().ran("pytest 2>&1 | tail -5", 0, FAILS)
 
 
 @pytest.mark.slow
@@ -86,7 +86,9 @@ def test_the_projects_own_check_and_threshold_count(project):
 @pytest.mark.slow
 def test_a_secret_reaches_neither_the_agent_nor_the_disk(project):
     token, host = "ghp_" + "a1B2" * 9, Host(project)
-    told = [host.ran(f"pytest --key {token}", 1, f"ValueError: bad {token}") for _ in range(2)]
+    told = [
+        host.edited().ran(f"pytest --key {token}", 1, f"ValueError: bad {token}") for _ in range(2)
+    ]
     assert "ValueError: bad [REDACTED]" in told[1]
     assert not [p for p in project.rglob("*") if p.is_file() and token.encode() in p.read_bytes()]
 
@@ -184,7 +186,7 @@ def test_a_subagent_gets_the_lessons_and_has_a_count_of_its_own(project, lesson)
     assert host.send("PostToolUseFailure", **failed) == ""
     assert RULE in host.send("SubagentStart", agent_id="child")
     assert host.send("PostToolUseFailure", **failed, agent_id="child") == ""
-    assert "Halt: 2" in host.send("PostToolUseFailure", **failed)
+    assert "Halt: 2" in host.edited().send("PostToolUseFailure", **failed)
 
 
 def test_a_hosts_own_notice_is_not_answered_as_a_prompt(project, lesson):
@@ -194,5 +196,7 @@ def test_a_hosts_own_notice_is_not_answered_as_a_prompt(project, lesson):
 @pytest.mark.slow
 def test_half_an_emoji_is_not_echoed(project, lesson):
     host = Host(project)
-    told = [host.ran("pytest", 1, "ValueError: cut \ud83d after \U0001f600") for _ in range(2)]
+    told = [
+        host.edited().ran("pytest", 1, "ValueError: cut \ud83d after \U0001f600") for _ in range(2)
+    ]
     assert "ValueError: cut ? after \U0001f600" in told[1]

@@ -150,5 +150,5 @@ def test_a_damaged_inbox_costs_no_halt_and_doctor_names_it(project):
     host = Host(project)
     host.ran("pytest", 1, "1 failed in 0.1s")
     host.ran("make lint", 0, "")
-    assert "Halt: 2" in host.ran("pytest", 1, "1 failed in 0.1s")
+    assert "Halt: 2" in host.edited().ran("pytest", 1, "1 failed in 0.1s")
     assert "inbox.json cannot be read" in json.dumps(reflexion(project, "doctor").stdout)
