@@ -17,7 +17,7 @@ from benchmarks.recall.score import remember, rows
 from crew.run.comparing import relation_to
 from memory_store import Memory
 from memory_store.environment import private_env
-from memory_store.project import MEMORY_DIR
+from memory_store.root import MEMORY_DIR
 from reflexion.cli.options import model_options, open_roles
 
 CASES = Path(__file__).parent / "recall"

@@ -16,12 +16,12 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.recall_corpus import corpus, rows
+from crew.gate.readings import readings
+from crew.gate.reviewer import TASK, review
 from crew.models.base import Profile
 from crew.models.choose import Models
 from crew.models.prompts import Prompts
 from crew.models.roles import Roles
-from crew.review.readings import readings
-from crew.review.reviewer import TASK, review
 from crew.settings import Settings
 from memory_store import Memory
 from memory_store.errors import Unavailable

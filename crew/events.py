@@ -90,6 +90,16 @@ class Guarded(Event):
 
 
 @dataclass(frozen=True)
+class Gated(Event):
+    """One of the project's `checks` has run."""
+
+    command: str
+    outcome: str
+    lines: list[str]
+    seconds: float
+
+
+@dataclass(frozen=True)
 class Reviewed(Event):
     rules: int  # how many the reviewer read
     findings: list[dict[str, Any]]

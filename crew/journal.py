@@ -14,8 +14,9 @@ from filelock import FileLock, Timeout
 from crew import event_log
 from crew.events import Event
 from memory_store.errors import ReflexionError
-from memory_store.project import MEMORY_DIR, local_dir
+from memory_store.project import local_dir
 from memory_store.redact import redact
+from memory_store.root import MEMORY_DIR
 
 Listener = Callable[[Event], None]
 FOLDER_TIME = "%Y%m%dT%H%M%S%f"  # in UTC, at the start of a folder's name

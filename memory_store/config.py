@@ -40,6 +40,7 @@ class UserConfig:
     searxng: str = ""
     tavily_key: str = field(default="", repr=False)
     tavily_url: str = ""
+    stop_seconds: str = ""
     sandbox: str = ""
     allow_network: str = ""
     allow_write: str = ""  # paths, joined as in PATH

@@ -1,12 +1,15 @@
-"""The one place that starts git."""
+"""The one place that starts git. Hooks import it, so what is slow to import is imported late."""
+
+from __future__ import annotations
 
 import os
-import subprocess
-from collections.abc import Iterable
-from pathlib import Path
 
-from memory_store.environment import user_env
 from memory_store.errors import ReflexionError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from pathlib import Path
 
 _ALWAYS = (
     *("-c", "core.quotepath=off"),
@@ -39,6 +42,10 @@ def git(
     `index` takes the place of its index.
     `inherit` keeps the `GIT_*` variables, by which a commit hook is told its index.
     """
+    import subprocess
+
+    from memory_store.environment import user_env
+
     env = user_env()
     if not inherit:
         env = {name: value for name, value in env.items() if not name.startswith("GIT_")}
@@ -59,6 +66,24 @@ def git(
     if done.returncode:
         raise GitError(args[0], done.stderr.decode(errors="replace").strip())
     return done.stdout
+
+
+def started_git(folder: str, *args: str) -> Callable[[], str]:
+    """Start git for a hook, and return a function that waits for its output. A failure has none."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    reading, writing = os.pipe()
+    streams = [
+        (os.POSIX_SPAWN_DUP2, writing, 1),
+        (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
+    ]
+    os.posix_spawnp("git", ["git", *_ALWAYS, "-C", folder, *args], env, file_actions=streams)
+    os.close(writing)
+
+    def output() -> str:
+        with open(reading, "rb") as pipe:
+            return os.fsdecode(pipe.read())
+
+    return output
 
 
 def git_text(folder: Path, *args: str) -> str:

@@ -34,6 +34,11 @@ def matching(globs: Iterable[str], paths: Iterable[str]) -> list[str]:
     return [path for path in paths if any(spec.match_file(path) for spec in specs)]
 
 
+def patterns(glob: str) -> list[str]:
+    """Return the glob as regular expressions, for a hook that has no time to import this."""
+    return [one.regex.pattern for one in _spec(glob).patterns if one.regex]
+
+
 @lru_cache(maxsize=1024)
 def _spec(glob: str) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec  # it takes as long to import as Python takes to start

@@ -127,6 +127,10 @@ class Lesson:
         return tuple(dict.fromkeys(self.globs + self.paths)) if self.globs else ()
 
     @property
+    def forbidden_command(self) -> str:
+        return forbidden_command(self.fields.get("guard", ""))
+
+    @property
     def fixes(self) -> tuple[str, ...]:
         """The ids of the anti-patterns that this pattern answers."""
         return tuple(_CITED_ID.findall(self.fields.get("fixes", "")))
@@ -276,6 +280,12 @@ def recallable(lessons: Sequence[Lesson]) -> list[Lesson]:
     guesses.sort(key=lambda guess: guess.last_met)
     newest = {guess.id for guess in guesses[-UNPROVEN_KEPT:]}
     return [lesson for lesson in lessons if lesson.active or lesson.id in newest]
+
+
+def forbidden_command(guard: str) -> str:
+    """Return the command that a guard names, in the syntax of Fails, or "" if it names none."""
+    verb, _, command = guard.partition("`")
+    return f"`{command}" if verb.lower().replace(":", "").split() == ["forbid", "command"] else ""
 
 
 def plain_rule(rule: str) -> str:

@@ -1,11 +1,10 @@
-"""Where a project starts, and where its memory lives."""
+"""Makes the folders of a project's memory, and keeps paths inside the project."""
 
 import os
 from pathlib import Path
 
 from memory_store.errors import ReflexionError
-from memory_store.root import MEMORY_DIR as MEMORY_DIR
-from memory_store.root import project_root
+from memory_store.root import MEMORY_DIR, project_root
 
 _GIT_FILES = {
     ".gitignore": ".local/\nactive_context.md\n",

@@ -26,16 +26,22 @@ def project_root(folder: str) -> str:
 
 
 def state_place(project: str) -> tuple[str, str]:
-    """Return the file of the clone's local state, and the name that the project has in it.
+    """Return the file of the clone's local state, and the name that the project has in it."""
+    folder, name = clone_folder(project)
+    return f"{folder or os.path.join(os.path.realpath(project), LOCAL_DIR)}/{STATE_FILE}", name
 
-    It lies in the git folder that all worktrees share. A monorepo's packages differ by name.
+
+def clone_folder(project: str) -> tuple[str, str]:
+    """Return our folder in the git folder that all worktrees share, or "" outside git.
+
+    With it comes the project's path in its checkout, by which a monorepo's packages differ.
     """
     checkout = project = os.path.realpath(project)
     while not (shared := _common_git_folder(checkout)):
         if checkout == os.sep:
-            return f"{project}/{LOCAL_DIR}/{STATE_FILE}", "."
+            return "", "."
         checkout = os.path.dirname(checkout)
-    return f"{shared}/reflexion/{STATE_FILE}", os.path.relpath(project, checkout)
+    return f"{shared}/reflexion", os.path.relpath(project, checkout)
 
 
 def _common_git_folder(checkout: str) -> str:

@@ -13,7 +13,7 @@ CREW_FOLDERS = [
     "learning",
     "writer",
     "research",
-    "review",
+    "gate",
     "execution",
     "upkeep",
     "history",

@@ -1,4 +1,4 @@
-// Written by `reflexion install` (a5c648de). An edited copy is kept.
+// Written by `reflexion install` (92fae457). An edited copy is kept.
 // Hands OpenCode's events to `reflexion hook opencode`. 1.x uses `server`, and 2.x uses `setup`.
 import { execFile } from "node:child_process"
 
@@ -8,6 +8,7 @@ const EDITORS = ["edit", "multiedit", "write", "apply_patch", "patch"]
 const READER = "read"
 const REMEMBER = /reflexion.*remember$/
 const HOOK_TIMEOUT_MS = 10000
+const STOP_TIMEOUT_MS = 600000
 const CONNECT_POLL_MS = 100
 const MAX_CONNECT_POLLS = 100
 
@@ -15,7 +16,8 @@ const MAX_CONNECT_POLLS = 100
 function hook(payload) {
   return new Promise((resolve, reject) => {
     const words = [...PROGRAM.slice(1), "hook", "opencode"]
-    const options = { cwd: payload.cwd, timeout: HOOK_TIMEOUT_MS }
+    const timeout = payload.hook_event_name.endsWith("Stop") ? STOP_TIMEOUT_MS : HOOK_TIMEOUT_MS
+    const options = { cwd: payload.cwd, timeout }
     const child = execFile(PROGRAM[0], words, options, (error, out) =>
       error ? reject(error) : resolve(out),
     )
@@ -50,7 +52,9 @@ function hooks(cwd, host) {
   }
 
   async function send(session, hook_event_name, fields) {
-    return hook({ cwd, ...(await identity(session)), hook_event_name, ...fields })
+    const reply = await hook({ cwd, ...(await identity(session)), hook_event_name, ...fields })
+    if (reply.systemMessage) await host.show(session, reply.systemMessage).catch(() => {})
+    return reply
   }
 
   async function start(session) {
@@ -76,7 +80,6 @@ function hooks(cwd, host) {
       const again = compacted.has(session) ? await start(session) : {}
       const tool_response = SHELLS.includes(tool_name) ? { output, exit_code } : {}
       const reply = await send(session, "PostToolUse", { tool_name, tool_input, tool_response })
-      if (reply.systemMessage) await host.show(session, reply.systemMessage).catch(() => {})
       return contextOf([again, reply])
     },
     // Returns what the agent must answer before it stops, if anything.

@@ -4,10 +4,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from crew.execution.instructions import Instructions
-from crew.execution.searching import search_files
 from crew.workspace import edits, navigate
 from crew.workspace.edits.quotes import numbered, replace
 from crew.workspace.restoring import remove_empty_folders
+from crew.workspace.searching import search_files
 from crew.workspace.work import Work
 from memory_store.errors import ReflexionError
 

@@ -36,12 +36,12 @@ class WrongCommands:
         known: list[Known] = []
         with self._off_after_a_fault():
             known = self._known(redact(command))
-        untold = [one for one in known if one.id not in self._stopped]
+        untold = [one for one in known if one.id not in self._stopped or one.kind == "forbidden"]
         if not untold:
             return ""
         self._stopped.update(one.id for one in untold)
         for one in untold:
-            self._note(f"Stopped a command that has failed before [{one.id}]: {one.rule}")
+            self._note(f"Stopped a command [{one.id}]: {one.rule}")
         return stop_message(untold)
 
     def mind_edits(self) -> None:
@@ -69,7 +69,7 @@ class WrongCommands:
         return known_for(command, str(check.cwd), str(check.project), fallbacks=False)
 
     def _silence(self, command: str) -> None:
-        rules = {one.id: one.rule for one in self._known(command)}
+        rules = {one.id: one.rule for one in self._known(command) if one.kind == "wrong"}
         for id in keeping.silence(self.check.project, rules):
             self._note(f"Silenced [{id}] on this machine, as {keeping.WORKS_AGAIN}: {rules[id]}")
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from crew.history.digest import Passage, mark_as_read
+from crew.history.passages import Passage, mark_as_read
 from crew.history.past import Past
 from crew.history.remarks import Remark
 from crew.learning.commands.forms import Form, spelled
@@ -53,7 +53,7 @@ class Cures:
         self._inbox = Inbox(project)
         self._successes = past.commands.successes
         self._builds = past.builds.candidates()
-        self._files = instruction_files.at_the_root(str(project))
+        self._files = instruction_files.covering(str(project))
 
     def find(self, passages: Sequence[Passage], say: Callable[[str], None]) -> Iterator[Proposal]:
         """Yield the proposals that are new or have grown. Each call's are filed before the next."""

@@ -25,8 +25,9 @@ from crew.history.remarks import Remark, counted
 from crew.history.repository import repository_of, token_for
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text, write_atomic
-from memory_store.project import MEMORY_DIR, inside, local_dir
+from memory_store.project import inside, local_dir
 from memory_store.redact import Redactor
+from memory_store.root import MEMORY_DIR
 
 FILE = "learn-reviews.json"
 PAGES_A_REPORT = 10

@@ -5,14 +5,16 @@ import keyword
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
+from crew.learning.commands.forms import read_form
 from crew.workspace.snapshots import Workspace
+from memory_store import globs
 from memory_store.errors import ReflexionError
-from memory_store.guards.changes import file_lines
+from memory_store.guards.changes import file_lines, files_under
 from memory_store.guards.checking import Guard, parse_guard
 from memory_store.guards.diffs import Line, added_lines, removed_lines
-from memory_store.lesson import Lesson, code_spans
+from memory_store.lesson import Lesson, code_spans, forbidden_command
 
 MIN_PATTERN_CHARS = 3
 _NAME = re.compile(r"^[\w.]+\(|^\w+(?:\.\w+)+$")
@@ -38,6 +40,19 @@ def tried_guard(workspace: Workspace, diff: str, offered: str, rule: str = "") -
                 if not guard.fires(fixed):
                     return guard
     return None
+
+
+def offered_guard(project: Path, field: str) -> str:
+    """Return the guard that a model offers with a rule. Raises if it would stop good work."""
+    if read_form(forbidden_command(field)):
+        return field
+    guard = parse_guard(field)
+    names = globs.matching(guard.globs, files_under(project, "."))
+    ordinary = Guard(guard.pattern).fires(_ordinary_code())
+    for line in (ordinary or guard.fires(file_lines(project, names)))[:1]:
+        place = "ordinary code" if ordinary else f"{line.path}:{line.number}"
+        raise ReflexionError(f"The guard fires on {place}. Mend that or narrow it, or give none.")
+    return guard.text
 
 
 def _as_pattern(code: str) -> str:

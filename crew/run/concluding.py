@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from crew.events import Event, Retested
 from crew.models.prompt_text import first_few
 from crew.run.deciding import decide
+from crew.run.gating import pass_the_gate
 from crew.run.options import Decision
-from crew.run.reviewing import review_work
 from crew.run.state import Checked, Run
 
 MAKE_THE_CHANGE = "No file has changed, so the task is not done. Make the change."
@@ -37,7 +37,7 @@ def conclude(run: Run, *, agent_knew: bool) -> Iterator[Event]:
         error = checked.build.errors[0]
         yield from decide(run, Decision(f"The agent stopped while the check fails: {error}"))
         return
-    yield from review_work(run)
+    yield from pass_the_gate(run)
     if run.review.awaits_fix:
         return
     yield from _retest(run, checked)

@@ -11,8 +11,8 @@ from crew.models.prompt_text import clip
 from crew.models.replies import Fields, sentence
 from crew.quotes import stands_in
 from crew.run.state import Run
-from crew.upkeep.scratch import Scratch, scratch_copy
 from crew.upkeep.verify import ChosenCheck, verify
+from crew.workspace.scratch import Scratch, scratch_copy
 from crew.workspace.shell import Result
 from crew.workspace.snapshots import scratch_workspace
 from memory_store.errors import ReflexionError

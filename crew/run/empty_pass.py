@@ -4,8 +4,8 @@ import re
 from pathlib import PurePosixPath
 
 from crew.run.state import Run
-from crew.upkeep.scratch import scratch_copy
 from crew.workspace.judges import CheckScripts, is_test
+from crew.workspace.scratch import scratch_copy
 from memory_store.guards.diffs import added_lines
 from memory_store.logs.reports import read_report
 

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from crew.learning.baseline_failures import Comparison, compare
 from crew.models.prompt_text import first_few
-from crew.upkeep.scratch import Scratch, scratch_copy
 from crew.workspace.checks import ProjectCheck
 from crew.workspace.judges import (
     ChangedJudge,
@@ -22,6 +21,7 @@ from crew.workspace.judges import (
 )
 from crew.workspace.restoring import differing
 from crew.workspace.sandbox import Sandbox
+from crew.workspace.scratch import Scratch, scratch_copy
 from crew.workspace.shell import Result
 from crew.workspace.snapshots import scratch_workspace
 from crew.workspace.work import Work

@@ -9,10 +9,10 @@ from pydantic.json_schema import SkipJsonSchema
 
 from crew.events import Event, Planned, Recalled
 from crew.execution.brief import MAX_LESSONS
+from crew.gate.readings import MAX_RULES_CHARS
 from crew.learning.house_rules import is_worded_in, phrases_of
 from crew.models.prompt_text import clip, first_few, rule_line, stated, with_precedence
 from crew.models.replies import Fields
-from crew.review.readings import MAX_RULES_CHARS
 from crew.run.overview import layout, outline
 from crew.run.state import Relation, Run
 from crew.workspace.navigate import named_in

@@ -8,13 +8,14 @@ from crew.events import Answered, Edited, Event, Reflected, Refused
 from crew.execution.brief import BRIEF_CHARS, Brief
 from crew.execution.instructions import Instructions
 from crew.execution.wrong_commands import WrongCommands
+from crew.gate.checks import CheckRun
+from crew.gate.verdict import Review
 from crew.journal import Journal
 from crew.learning.baseline_failures import Comparison
 from crew.learning.episodes import Build, closing_pass
 from crew.learning.proving import Fix, find_fix
 from crew.models.roles import Roles
 from crew.research.results import Trail
-from crew.review.reviewer import Review
 from crew.run.options import Person, RunOptions
 from crew.run.original_tests import OriginalTests, OriginalTestsResult
 from crew.settings import Settings
@@ -64,9 +65,10 @@ class Earlier:
 
 @dataclass
 class Reviews:
-    """Where the review of the work stands."""
+    """Where the work stands at the gate."""
 
-    tree: str = ""  # that was last put to the reviewer
+    tree: str = ""  # that was last put to it
+    failures: list[CheckRun] = field(default_factory=list)
     latest: Review | None = None
     trouble: str = ""  # why there is no `latest`
     broken: set[str] = field(default_factory=set)  # the rules that the agent was told to mend

@@ -16,8 +16,9 @@ from memory_store.errors import ReflexionError
 from memory_store.files import read_text, write_atomic
 from memory_store.lesson import MISSES_ALLOWED, code_list
 from memory_store.logs.failure import same_failure
-from memory_store.project import MEMORY_DIR, inside, local_dir
+from memory_store.project import inside, local_dir
 from memory_store.recall.ranking import missing_paths
+from memory_store.root import MEMORY_DIR
 
 MAX_PROPOSALS = 3
 NEWEST_REFLECTIONS = 200

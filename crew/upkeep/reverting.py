@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from crew.upkeep.scratch import Scratch
 from crew.workspace.edits import resolve
 from crew.workspace.judges import is_test, judged_part_differs
+from crew.workspace.scratch import Scratch
 from crew.workspace.snapshots import Workspace, scratch_workspace
 from memory_store.errors import ReflexionError
 

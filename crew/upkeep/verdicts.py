@@ -5,6 +5,7 @@ Taking one back removes nothing from the file: one more event line says that it 
 
 from typing import Any, NamedTuple
 
+from crew.gate.repeated import review_again
 from crew.writer.promote import refresh_docs
 from memory_store.errors import ReflexionError
 from memory_store.lesson import EventName, Lesson
@@ -33,6 +34,8 @@ def approve(store: Store, id: str, graduate: bool) -> Decision:
     text = f"[{lesson.id}] is {'now' if events else 'already'} {lesson.status_word}: {lesson.rule}"
     if was_silenced:
         text += "\nAgents on this machine get it again, even if its failing form works."
+    if review_again(store.project, lesson.id):
+        text += "\nThe reviewer holds it against an agent's work again."
     return with_docs(store, lesson, text)
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from crew.upkeep.reverting import FixedFiles, fix_taken_out, restored_afterwards
-from crew.upkeep.scratch import Scratch, scratch_copy
 from crew.workspace.checks import require_started
 from crew.workspace.sandbox import Sandbox, require_enough
+from crew.workspace.scratch import Scratch, scratch_copy
 from crew.workspace.shell import Result
 from memory_store.errors import ReflexionError
 from memory_store.guards.diffs import read_diff

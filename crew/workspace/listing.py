@@ -50,7 +50,8 @@ class Listing:
         """Return the ignored files, and with a closing slash the wholly ignored folders."""
         found = self.find()
         names = self.names(found, "--others", "--ignored", "--directory")
-        folders = {f"{folder}/" for name in found.files for folder in Path(name).parents}
+        holders = set(map(os.path.dirname, found.files))
+        folders = {f"{one}/" for name in holders for one in (name, *Path(name).parents)}
         return names - folders - set(found.files)
 
     def names(self, found: Found, *which: str) -> set[str]:

@@ -7,7 +7,7 @@ from crew.workspace.snapshots import Workspace
 # What steers git, the crew or an agent host. A model that could write here could approve itself.
 PROTECTED = frozenset(
     {".git", ".opencode", ".claude", ".codex", ".mcp.json", ".aider.conf.yml"}
-    | {"opencode.json", "opencode.jsonc"}
+    | {".agents", "opencode.json", "opencode.jsonc"}
 )
 # Files that hold nothing but credentials, in a form that has no name beside the value.
 _CREDENTIALS = (

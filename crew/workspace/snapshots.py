@@ -1,5 +1,6 @@
 """Snapshots of the user's tree, kept in a private git folder."""
 
+import fcntl
 import hashlib
 import shutil
 import tempfile
@@ -12,7 +13,7 @@ from platformdirs import user_cache_path
 
 from crew.workspace.listing import Listing, file_test, is_within
 from memory_store.git import git, join_names, split_names
-from memory_store.project import MEMORY_DIR
+from memory_store.root import MEMORY_DIR
 
 _AS_IS = "* -text -filter -ident -working-tree-encoding\n"
 
@@ -101,6 +102,10 @@ class Workspace:
         self.git("update-index", "-z", *adding, stdin=join_names(present))
         return self.git("write-tree").decode().strip()
 
+    def held(self) -> set[str]:
+        """Return the files in the latest snapshot."""
+        return set(split_names(self.git("ls-files", "-z")))
+
     def changed(self, before: str, after: str) -> list[str]:
         if before == after:
             return []
@@ -122,6 +127,12 @@ class Workspace:
         if entry.split()[1:2] != [b"blob"]:
             return None
         return self.git("cat-file", "blob", f"{snapshot}:{name}").decode("utf-8", "replace")
+
+    def contents(self, snapshot: str, names: Collection[str]) -> dict[str, bytes | None]:
+        """Return each file's bytes, or None for one that the snapshot lacks."""
+        entries = self.entries(snapshot)
+        blobs = {name: entries[name].blob for name in names if name in entries}
+        return dict.fromkeys(names) | {x: self.git("cat-file", "blob", blobs[x]) for x in blobs}
 
     def entries(self, snapshot: str) -> dict[str, Entry]:
         found = {}
@@ -157,6 +168,28 @@ class Workspace:
 
     def discard(self) -> None:
         shutil.rmtree(self.store, ignore_errors=True)
+
+
+class UnsnappedWorkspace(Workspace):
+    """Takes its snapshot only when a confined command's changes are about to replace a file."""
+
+    def held(self) -> set[str]:
+        self.snapshot()
+        return super().held()
+
+    def snapshot(self, also: Collection[str] = ()) -> str:
+        with store_lock(self.store):
+            return super().snapshot(also)
+
+
+@contextmanager
+def store_lock(store: Path) -> Iterator[None]:
+    """Keep every other process and thread from the conversations' store."""
+    store.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with store.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        (store / "index.lock").unlink(missing_ok=True)  # of a killed process
+        yield
 
 
 def project_key(project: Path) -> str:

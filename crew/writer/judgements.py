@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from memory_store.files import read_text, write_atomic
 from memory_store.lesson import Lesson
-from memory_store.project import MEMORY_DIR, inside
+from memory_store.project import inside
+from memory_store.root import MEMORY_DIR
 from memory_store.storage.local_state import LocalState
 
 STAMP_CHARS = 4

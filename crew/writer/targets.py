@@ -13,7 +13,8 @@ from crew.writer.rules_files import first_lines, rules_files
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text
 from memory_store.lesson import ALREADY_IN, Lesson
-from memory_store.project import MEMORY_DIR, inside
+from memory_store.project import inside
+from memory_store.root import MEMORY_DIR
 from memory_store.storage import instruction_files
 
 CONTRIBUTING = "CONTRIBUTING.md"

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from difflib import unified_diff
 from pathlib import Path
 
 from memory_store.errors import ReflexionError
-from memory_store.git import GitError, git, split_names
+from memory_store.git import GitError, git, git_text, split_names
 from memory_store.guards.diffs import FileChange, Line, added_lines, as_created, read_diff
 
 MAX_CHECKED_BYTES = 5 * 2**20
@@ -24,11 +25,9 @@ def file_lines(project: Path, paths: Iterable[str | Path]) -> Iterator[Line]:
         file = project / name
         if file.is_symlink() or not file.is_file() or file.stat().st_size > MAX_CHECKED_BYTES:
             continue
-        text = file.read_bytes().decode("utf-8-sig", errors="replace")
-        if text and "\0" not in text:
-            path = file.relative_to(project).as_posix()
-            for number, row in enumerate(text.removesuffix("\n").split("\n"), 1):
-                yield Line(path, number, row.removesuffix("\r"))
+        path = file.relative_to(project).as_posix()
+        for number, row in enumerate(_rows_of(file.read_bytes()) or (), 1):
+            yield Line(path, number, row)
 
 
 def in_git(project: Path) -> bool:
@@ -66,6 +65,47 @@ def changed_files(
         if file.is_file() and not file.is_symlink() and file.stat().st_size:
             found.append(as_created(name, list(file_lines(project, [name]))))
     return found
+
+
+def earlier_files(project: Path, base: str = "") -> dict[str, bytes | None]:
+    """Return what each changed file held at the last commit, or where the branch left `base`."""
+    commit = git_text(project, "merge-base", base or "HEAD", "HEAD")
+    changed = ("diff", "-z", "--name-only", "--relative", "--no-renames", commit)
+    names = [
+        *(split_names(_git(project, *changed)) if commit else []),
+        *_listed(project, "--others"),
+    ]
+    return {name: content_at(project, commit, name) for name in names}
+
+
+def content_at(project: Path, commit: str, name: str) -> bytes | None:
+    """Return the file as a checkout of the commit has it, or None if that has none."""
+    try:
+        return git(project, "cat-file", "--filters", f"{commit}:./{name}") if commit else None
+    except GitError:
+        return None
+
+
+def between(name: str, before: bytes | None, after: bytes | None) -> FileChange:
+    """Return the change from one content of a file to another. None stands for no file."""
+    old, new = (_rows_of(content or b"") for content in (before, after))
+    found = FileChange(name, [], [], [], created=before is None, deleted=after is None)
+    if old is None or new is None:
+        return found._replace(binary=True)
+    diff = "\n".join(unified_diff(old, new, "a/file", "b/file", n=CONTEXT_LINES, lineterm=""))
+    for change in read_diff(f"{diff}\n") if diff else ():
+        removed, added = (
+            [x._replace(path=name) for x in y] for y in (change.removed, change.added)
+        )
+        found = found._replace(removed=removed, added=added, rows=change.rows)
+    return found
+
+
+def _rows_of(content: bytes) -> list[str] | None:
+    if len(content) > MAX_CHECKED_BYTES or b"\0" in content:
+        return None
+    text = content.decode("utf-8-sig", errors="replace")
+    return [row.removesuffix("\r") for row in text.removesuffix("\n").split("\n")] if text else []
 
 
 def _changes(

@@ -12,7 +12,7 @@ import re2
 from memory_store import globs
 from memory_store.errors import ReflexionError
 from memory_store.guards.diffs import Line
-from memory_store.lesson import Lesson, code_list, code_span, code_spans
+from memory_store.lesson import Lesson, code_list, code_span, code_spans, forbidden_command
 from memory_store.project import in_memory_dir
 from memory_store.redact import MARKER, Redactor
 
@@ -79,11 +79,18 @@ class Guard:
         return [glob.strip() for glob in _GLOB_SEPARATOR.split(self.glob) if glob.strip()]
 
 
+def require_readable(field: str) -> None:
+    """Raise unless the Guard field forbids a command, or is a valid pattern."""
+    if not code_spans(forbidden_command(field)):
+        parse_guard(field)
+
+
 def parse_guard(field: str) -> Guard:
     found = _FIELD.fullmatch(field.strip()) if len(field) < MAX_FIELD_CHARS else None
     if not found:
         raise ReflexionError(
-            f"Cannot read the guard {field[:80]!r}. Write: forbid `PATTERN` in `GLOB`"
+            f"Cannot read the guard {field[:80]!r}. Write: forbid `PATTERN` in `GLOB`, "
+            "or: forbid command `COMMAND`"
         )
     pattern = found["pattern"]
     if _looks_padded(pattern):
@@ -107,7 +114,7 @@ def check(
     lessons: Iterable[Lesson], lines: Iterable[Line], report: Callable[[str], object] = _warn
 ) -> list[Finding]:
     """Return where the trusted lessons' guards fire. An invalid guard goes to `report`."""
-    guarded = _guarded_lessons(lessons, report)
+    guarded = guarded_lessons(lessons, report)
     patterns = [guard.pattern for _, guard in guarded]
     redact = Redactor()
     findings = []
@@ -123,12 +130,12 @@ def check(
     return sorted(findings, key=lambda finding: (finding.path, finding.line))
 
 
-def _guarded_lessons(
+def guarded_lessons(
     lessons: Iterable[Lesson], report: Callable[[str], object]
 ) -> list[tuple[Lesson, Guard]]:
     guarded = []
     for lesson in lessons:
-        if "guard" in lesson.fields and lesson.trusted:
+        if "guard" in lesson.fields and lesson.trusted and not lesson.forbidden_command:
             try:
                 guarded.append((lesson, parse_guard(lesson.fields["guard"])))
             except ReflexionError as error:

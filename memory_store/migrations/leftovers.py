@@ -9,9 +9,9 @@ from typing import NamedTuple
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text
 from memory_store.git import git_text
-from memory_store.project import MEMORY_DIR, inside
+from memory_store.project import inside
 from memory_store.redact import redact, redact_for_sharing
-from memory_store.root import LESSON_FILES
+from memory_store.root import LESSON_FILES, MEMORY_DIR
 
 # (a field's label, how those releases opened its value, what to do)
 _WRITTEN = [

@@ -5,7 +5,7 @@ from typing import Any
 
 from memory_store.errors import ReflexionError
 from memory_store.memory import Memory
-from memory_store.service import hook_answers
+from memory_store.service import hook_queries
 
 Message = dict[str, Any]
 
@@ -20,7 +20,7 @@ def answer(memory: Memory, request: Message) -> Message:
             hits = memory.recall(*query, files=files, far=True, team=False)
         return {"hits": [hit.summary() for hit in hits]}
     if request["op"] == "hook_query":
-        return hook_answers.answer(request, memory)
+        return hook_queries.answer(request, memory)
     if request["op"] == "status":
         return {"pid": os.getpid()}
     raise ReflexionError(f"The service knows no request {request['op']!r}.")

@@ -62,10 +62,6 @@ class Rulebook:
         self._general: list[Group] | None = None
         self._starts: dict[str, Selection] = {}  # by the text of an instruction file
 
-    def warm(self) -> None:
-        """Do the slow work now that the first check would wait for."""
-        self._general_groups()
-
     def at_start(self, instructions: str = "") -> Selection:
         """Return the rules that apply everywhere, but for those that `instructions` holds."""
         if instructions not in self._starts:

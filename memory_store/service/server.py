@@ -99,7 +99,7 @@ class Service(socketserver.ThreadingUnixStreamServer):
         try:
             # An error here reaches whoever asks next, from their own query.
             self.memory.refresh(wait=False)
-            rulebook_of(self.memory).warm()
+            rulebook_of(self.memory)
         finally:
             self._mark_ready()
 

@@ -8,7 +8,7 @@ from threading import Event
 from watchdog import events
 from watchdog.observers import Observer
 
-from memory_store.project import MEMORY_DIR
+from memory_store.root import MEMORY_DIR
 
 QUIET_SECONDS = 0.05  # a checkout or an editor's save is a burst of events
 LOOK_SECONDS = 2.0

@@ -24,10 +24,11 @@ from memory_store.errors import ReflexionError, Unavailable
 from memory_store.files import read_text, write_atomic
 from memory_store.lesson import GRADUATES_AT, Event, Lesson
 from memory_store.network import http_client
-from memory_store.project import MEMORY_DIR, local_dir
+from memory_store.project import local_dir
 from memory_store.recall.embedding import DEFAULT_MODEL, LessonVectors, Vectors
 from memory_store.recall.index import EVIDENCE_SUFFIX
 from memory_store.redact import redact, without_random_tokens
+from memory_store.root import MEMORY_DIR
 from memory_store.sharing.project_name import project_name
 
 BATCH = 100  # two records each, and Chroma Cloud takes 300 in a write

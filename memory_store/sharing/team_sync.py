@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Literal
 from memory_store.config import UserConfig
 from memory_store.errors import ReflexionError
 from memory_store.lesson import Lesson
-from memory_store.project import MEMORY_DIR
 from memory_store.recall.keywords import CANDIDATES, Keywords
 from memory_store.recall.query import Query
 from memory_store.recall.ranking import Hit, rank
 from memory_store.recall.search import Search, with_meaning
+from memory_store.root import MEMORY_DIR
 from memory_store.sharing.team_copy import FETCH_SECONDS
 
 if TYPE_CHECKING:

@@ -6,10 +6,11 @@ from typing import NamedTuple, get_args
 
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text
-from memory_store.guards.checking import parse_guard
+from memory_store.guards.checking import require_readable
 from memory_store.lesson import ID, EventName
-from memory_store.project import MEMORY_DIR, inside
+from memory_store.project import inside
 from memory_store.redact import redact
+from memory_store.root import MEMORY_DIR
 from memory_store.storage import markdown
 from memory_store.storage.archive import archived_ids
 from memory_store.storage.lesson_file import LessonFile, numbered
@@ -97,7 +98,7 @@ def _check_guard(section: Section, scanned: Scan) -> Iterator[Remark]:
     if "guard" not in section.fields:
         return
     try:
-        parse_guard(redact(section.fields["guard"]))
+        require_readable(redact(section.fields["guard"]))
     except ReflexionError as error:
         line = next(item.first_line for item in scanned.fields if item.label == "guard")
         yield Remark(str(error), line=line)

@@ -6,6 +6,10 @@ Hooks import this, so it keeps to `os.path`.
 import os
 import re
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 AGENTS = "AGENTS.md"
 OVERRIDE = "AGENTS.override.md"  # Codex loads it in place of AGENTS.md, unless it is empty
 CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")  # either hides AGENTS.md from Claude Code
@@ -46,11 +50,17 @@ def with_imports(project: str, names: tuple[str, ...]) -> dict[str, str]:
     return texts
 
 
-def at_the_root(project: str) -> dict[str, str]:
-    """Return the texts of the project's instruction files, by their names. Copies count once."""
-    root = os.path.realpath(project)
-    by_text = {text: path for path, text in reversed(with_imports(project, ALL).items()) if text}
-    return {os.path.relpath(path, root): text for text, path in reversed(by_text.items())}
+def covering(project: str, files: "Iterable[str]" = ()) -> dict[str, str]:
+    """Return the texts of the instruction files at the root and above these files, by name.
+
+    A copy of another counts once.
+    """
+    folders = sorted({file[:at] for file in files for at, one in enumerate(file) if one == "/"})
+    nested = [f"{folder}/{name}" for folder in folders for name in (AGENTS, CLAUDE_FILES[0])]
+    names: dict[str, str] = {}
+    for path, text in with_imports(project, (*ALL, *nested)).items():
+        names.setdefault(text, os.path.relpath(path, os.path.realpath(project)))
+    return {name: text for text, name in names.items() if text}
 
 
 def real_path(project: str, name: str) -> str:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text, write_atomic
 from memory_store.lesson import Event
-from memory_store.project import MEMORY_DIR, inside, memory_dir
+from memory_store.project import inside, memory_dir
+from memory_store.root import MEMORY_DIR
 from memory_store.storage import amendments, markdown, splice
 from memory_store.storage.markdown import HISTORY_HEADING, Located, Section
 

@@ -26,7 +26,8 @@ PROPOSALS = "proposal"
 SILENCED = "silenced"
 BUILDS = "build"  # commands that have behaved as builds
 READ = "read"  # the remarks that a model has read
-SECONDS = "seconds"  # how long each check takes
+FINDINGS = "findings"  # how many on each rule were fixed, and how many left
+SLOW_CHECKS = "slow"  # the seconds that each had at a stop, and until when it is skipped
 WAIT_SECONDS = 60
 
 _CREATE = (
@@ -103,7 +104,7 @@ class LocalState:
             self._change(PROPOSALS, self._add_json_inbox)
             self._remove(self._json_inbox)
         if self.path != self._without_git and os.path.isfile(self._without_git):
-            for kind in (PROPOSALS, SILENCED, BUILDS, READ, SECONDS):
+            for kind in (PROPOSALS, SILENCED, BUILDS, READ, FINDINGS):
                 self._add_from_before_git(kind)
             self._remove(self._without_git)
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text, write_atomic
-from memory_store.project import MEMORY_DIR, inside
+from memory_store.project import inside
 from memory_store.redact import redact_for_sharing
+from memory_store.root import MEMORY_DIR
 
 MAX_DIFF_CHARS = 16_000
 

@@ -66,6 +66,9 @@ def _working(event: events.Event) -> Iterator[Line]:
 
 
 def _reviewing(event: events.Event) -> Iterator[Line]:
+    if isinstance(event, events.Gated):
+        style = "green" if event.outcome == "passed" else "yellow"
+        yield Line("Check", style, "\n".join([f"{event.command}: {event.outcome}", *event.lines]))
     if not isinstance(event, events.Reviewed):
         return
     for text in event.notes:

@@ -1,13 +1,17 @@
 """What `guard` and `review` share: which changes they check, and how findings are printed."""
 
 import os
+import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from memory_store.errors import ReflexionError
 from memory_store.guards.checking import Finding
+from memory_store.lesson import ID
 from reflexion.cli.output import emit, emit_json, note
+
+CHECK = "check"  # in place of a lesson's id
 
 
 def selection_options(parser: ArgumentParser) -> None:
@@ -26,6 +30,8 @@ def selected_paths(args: Namespace) -> list[str]:
 def found_at(finding: Mapping[str, object]) -> str:
     """Return a finding's record as a line of text, with the reviewer's reason below it."""
     text = f"{finding['path']}:{finding['line']}: {finding['rule']} [{finding['id']}]"
+    if finding["id"] == CHECK:
+        text = str(finding["rule"])
     return f"{text}\n    {finding['reason']}" if finding.get("reason") else text
 
 
@@ -39,8 +45,8 @@ def report(args: Namespace, findings: Sequence[Finding], reasons: Mapping[Findin
         emit_json(_sarif(findings, reasons))
     else:
         emit(args, records, "\n".join(map(found_at, records)))
-    if findings:
-        note(f"To let a line stand, add this comment to it: reflexion: allow {findings[0].id}")
+    if ids := [finding.id for finding in findings if re.fullmatch(ID, finding.id)]:
+        note(f"To let a line stand, add this comment to it: reflexion: allow {ids[0]}")
     return 1 if findings else 0
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from crew.history.digest import described
 from crew.history.events import Skipped
+from crew.history.passages import described
 from crew.history.remarks import Remark, counted
 from memory_store.errors import ReflexionError
 from memory_store.lesson import ALREADY_IN

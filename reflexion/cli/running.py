@@ -3,7 +3,7 @@
 import signal
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import asdict, fields
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from reflexion.cli.output import emit, note
 
 if TYPE_CHECKING:
     from crew.events import Finished
+    from crew.workspace.sandbox import Sandbox
 
 _EXIT_STATUS = {"green": 0, "interrupted": 130}
 _NOT_SOLVED = 1
@@ -87,6 +88,18 @@ def sandbox_options(parser: ArgumentParser) -> None:
         metavar="PATH",
         help="let checks and commands write here, and use sockets here; can be repeated",
     )
+
+
+def sandbox_for(args: Namespace, stack: ExitStack) -> "Sandbox":
+    """Open the sandbox that the flags ask for. Where there is none, the person is asked."""
+    from crew.workspace.sandbox import NoSandbox, grants_for, open_sandbox
+    from reflexion.cli.terminal import Terminal
+
+    try:
+        return stack.enter_context(open_sandbox(args.project, grants_for(**sandbox_choices(args))))
+    except NoSandbox as error:
+        Terminal().agree_to_no_sandbox(error)
+        return stack.enter_context(open_sandbox(args.project, grants_for(sandbox=False)))
 
 
 def sandbox_choices(args: Namespace) -> dict[str, Any]:

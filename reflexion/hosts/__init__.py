@@ -1,8 +1,10 @@
 """The agent hosts. Each has a folder of its name, with the same three modules:
 
-    install      `edits(project, program)`, `signs(project)`, `user_folders()` and `NEXT_STEP`
-    events       `ending(payload)`: how a command ended; and `CAN_ASK`
-    transcripts  `transcripts(places, skipped, stack)`
+    install      `edits(project, program)`: an `Edit` for each file, by name. `signs(project)` and
+                 `user_folders()`: the paths that show it is in use. `HOOKS_FILE` and `NEXT_STEP`
+    events       `ending(payload)`: a command's status and output, or None. `CAN_ASK`: whether it
+                 has Claude Code's permission prompt, and its way to add context at a stop
+    transcripts  `transcripts(places, skipped, stack)`: a `Transcript` for each conversation
 
 What they share is in `install/`, `hooks/` and `transcripts/`, and the MCP tools in `mcp_tools`.
 """

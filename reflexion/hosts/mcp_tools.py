@@ -1,6 +1,6 @@
 """The MCP tools: the memory's own, and those that tie a lesson to a conversation's builds.
 
-Their docstrings are what the agent reads.
+What the agent reads of them is in `install/prompts.yaml`.
 """
 
 import os
@@ -19,11 +19,13 @@ from memory_store.errors import ReflexionError
 from memory_store.lesson import Kind, Lesson
 from memory_store.logs.failure import strip_ansi
 from memory_store.redact import redact, redact_for_sharing
+from memory_store.service.rulebook import Selection
 from memory_store.storage.inbox import Proposal
 from reflexion.hosts import HOST_NAMES
 from reflexion.hosts.hooks import stated
 from reflexion.hosts.hooks.conversation import Conversation, names
 from reflexion.hosts.hooks.settle import settled
+from reflexion.hosts.hooks.telling import IN_VIEW
 
 RECENT_SECONDS = 2 * 3600  # MCP does not say which conversation calls, so all recent ones count
 NOTHING_STORED = {"status": "none", "note": "No lesson is kept."}
@@ -52,32 +54,20 @@ class AgentTools(LessonTools):
         personal: bool = False,
         same_as: Sentence = "",
         replaces: Sentence = "",
+        guard: Sentence = "",
     ) -> Record:
-        """Keep a rule for later conversations. Call it whenever the user states a standing rule.
-
-        A standing rule is meant beyond the present task: a convention of the project, a fact about
-        how it or this machine must be used, or a lasting preference. It may come in any language,
-        in passing inside a request, or as a complaint or a reproachful question. A correction to
-        just this piece of work, a feature's specification, a question and pasted text are none.
-
-        `rule`: one imperative sentence that keeps every name. `quote`: the user's own words that
-        state it, copied exactly and not translated. `personal`: true only if it is about the user
-        and holds in all their projects. `context`: the files or globs that it is limited to.
-        `same_as`, `replaces`: the id of a lesson that it repeats, or that no longer holds.
-        Do not also put it in your own memory, where the two copies would drift apart.
-
-        With no `quote` it is a note of your own, unproven until a build or a person confirms it.
-        `evidence` is then the error line behind it, copied exactly.
-        """
+        """Keep a rule that the person has stated in `quote`, or else a guess of the agent's."""
         _refuse_inside_a_run()
         if rule.strip() and says_none(rule):
             return NOTHING_STORED
         caller = stated.caller_of(quote, self._recent()) if quote.strip() else None
         if caller and (said := stated.persons_sentence(caller, quote)):
+            from crew.learning.guards import offered_guard
             from crew.learning.stated_rules import heard
 
             draft = heard(rule, said, f"{HOST_NAMES[caller.host]}, conversation {caller.run}")
-            draft = replace(draft, title=title, fields={"context": context}, personal=personal)
+            fields = {"context": context, "guard": guard and offered_guard(self._project, guard)}
+            draft = replace(draft, title=title, fields=fields, personal=personal)
             return self._keep(caller, quote, draft, same_as, replaces)
         if personal or replaces:
             raise ReflexionError(f"This needs the user's words as `quote`. {NOT_THEIR_WORDS}")
@@ -95,13 +85,7 @@ class AgentTools(LessonTools):
         heuristic: Sentence,
         category: Literal["syntax", "logic", "hallucination"] = "logic",
     ) -> Record:
-        """Record a diagnosis after failed builds, before editing again.
-
-        `evidence`: the log line that shows the cause, copied exactly. `trace`: what the check
-        expected, and what the code did instead. `heuristic`: one imperative sentence on how to
-        change the code. It is proven if the build then passes with the existing tests unchanged.
-        If the failure is no mistake of yours, give "none" as `heuristic`, and nothing is stored.
-        """
+        """Record a diagnosis after failed builds. "none" stores nothing."""
         if heuristic.strip() and says_none(heuristic):
             self._excuse()
             return NOTHING_STORED
@@ -110,11 +94,7 @@ class AgentTools(LessonTools):
         return self._guess("anti-pattern", heuristic, evidence, {"trace": f"{category}: {trace}"})
 
     def confirm(self, build: Sentence = "", heuristic: Sentence = "") -> Record:
-        """Confirm or correct the wording of a lesson, when told that a failing build now passes.
-
-        Leave `heuristic` out to keep the recorded wording, or state the real fix in it. Give
-        "none" if the fix will not matter in another task, and no lesson is kept.
-        """
+        """Keep or correct the wording of the lesson that a pass has proven."""
         from crew.writer.promote import refresh_docs
 
         _refuse_inside_a_run()
@@ -139,11 +119,7 @@ class AgentTools(LessonTools):
         return lesson.summary()
 
     def report_outcome(self, id: Sentence, outcome: Literal["helped", "missed"]) -> Record:
-        """Report on a recalled lesson that you acted on.
-
-        `helped`: it prevented or fixed its mistake. `missed`: the mistake happened all the same.
-        It is noted once in a conversation. Only builds move a lesson's status.
-        """
+        """Note the agent's own word on a lesson, once in a conversation. It moves no status."""
         _refuse_inside_a_run()
         latest = next(iter(self._recent()), None)
         builds = latest.builds() if latest else []
@@ -159,6 +135,11 @@ class AgentTools(LessonTools):
             if new:
                 lesson = store.record(lesson.id, "reported", run=run, note=outcome)
         return {**lesson.summary(), "recorded": new}
+
+    def _standing_rules(self, rules: Selection, wanted: bool | None) -> Record:
+        for conversation in self._recent()[:1]:  # what the hooks have said is not said again
+            self._rules_given |= conversation.given(*IN_VIEW)
+        return super()._standing_rules(rules, wanted)
 
     def _excuse(self) -> None:
         """Note that the latest halt holds no lesson, so that its pass asks for none."""

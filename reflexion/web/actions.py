@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from crew.upkeep import verdicts
 from crew.writer.promote import refresh_docs
 from memory_store.errors import ReflexionError
-from memory_store.guards.checking import parse_guard
+from memory_store.guards.checking import require_readable
 from memory_store.lesson import Lesson, Status
 from memory_store.redact import MARKER, redact
 from memory_store.storage import entries
@@ -76,7 +76,7 @@ def edit(change: LessonEdit, store: Store, id: str) -> dict[str, object]:
     if any(MARKER in text for text in typed.values()):
         raise ReflexionError(f"{MARKER} stands for a secret. Take it out, or edit the file itself.")
     if typed.get("guard", "").strip():
-        parse_guard(typed["guard"])
+        require_readable(typed["guard"])
     fields = {label: text for label, text in typed.items() if label != "title"}
     with store.locked():
         before = store.get(id)

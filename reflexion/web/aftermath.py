@@ -14,7 +14,7 @@ from crew.workspace.killed import awaits_undo
 from crew.workspace.snapshots import snapshot_store
 from crew.workspace.work import LAST_ATTEMPT_PATCH, UNDO_PATCH, UNDONE_PATCH, WHOLE_ATTEMPT_PATCH
 from memory_store.lesson import code_span
-from memory_store.project import MEMORY_DIR
+from memory_store.root import MEMORY_DIR
 from reflexion.web.run_summary import NOT_STARTED, Mark, RunSummary
 
 

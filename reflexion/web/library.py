@@ -160,6 +160,8 @@ def _proof(project: Path, lesson: Lesson) -> object:
 
 
 def _guard(_: Path, lesson: Lesson) -> object:
+    if lesson.forbidden_command:
+        return {"command": lesson.forbidden_command}
     return asdict(parse_guard(lesson.fields["guard"])) if "guard" in lesson.fields else None
 
 

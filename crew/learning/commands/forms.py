@@ -6,6 +6,7 @@ import os
 from collections import namedtuple
 
 from crew.learning.commands.calls import Call, name_of
+from memory_store.logs.shell_words import launched, steps
 
 EMPTY = "''"  # the mark of an empty argument
 
@@ -30,6 +31,17 @@ class Form(namedtuple("Form", "start having lacking folder")):
             return False
         marks = _marks(call)
         return marks.issuperset(self.having) and marks.isdisjoint(self.lacking)
+
+    def forbids(self, call: Call) -> bool:
+        """As a guard, it holds however the program is started, and wherever its words stand."""
+        words = launched(call.words)
+        program, *rest = self.start
+        programs = {os.path.basename(word) for word in call.words[:1] + words[:1]}
+        marks = _marks(call)
+        has_all = marks.issuperset([*rest, *self.having]) and marks.isdisjoint(self.lacking)
+        return (
+            os.path.basename(program) in programs and self.folder in ("", call.folder) and has_all
+        )
 
 
 def _marks(call: Call) -> set[str]:
@@ -77,7 +89,6 @@ def spelled(form: Form) -> str:
 def read_form(text: str) -> Form | None:
     """Return the form that `spelled` wrote or a person typed, or None if it names no command."""
     from memory_store.lesson import labelled_spans
-    from memory_store.logs.shell_words import steps
 
     spans: dict[str, list[str]] = {"": [], "with": [], "without": [], "in": []}
     part = ""

@@ -19,19 +19,21 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
 
 CACHE_FILE = f"{LOCAL_DIR}/commands.cache"
-CACHE_FORMAT = 1
+CACHE_FORMAT = 2
 SHOWN = 3
 LINE_CHARS = 400
+_WRONG = '"wrong"]'  # how the row of a wrong command ends
 
 
-class Known(namedtuple("Known", "id form rule error example")):
-    """A wrong command. It is a JSON list in the cache."""
+class Known(namedtuple("Known", "id form rule error example kind")):
+    """A wrong command, or one that a guard forbids. It is a JSON list in the cache."""
 
     id: str  # of its lesson, or of its proposal
     form: Form
     rule: str
     error: str
     example: str  # the whole command that worked
+    kind: str  # "wrong", "forbidden", or "unconfirmed" if only an agent has heard the rule
 
 
 def known_for(command: str, folder: str, project: str, *, fallbacks: bool = True) -> list[Known]:
@@ -45,15 +47,15 @@ def known_for(command: str, folder: str, project: str, *, fallbacks: bool = True
     calls = calls_in(command, folder, project)
     if TIME_LIMIT in command:
         calls += calls_in(command, folder, project, limits=True)
-    calls = [call for call in calls if fallbacks or call.operator != "||"]
     rows = _cached_rows(project, stamp) if calls else []
     found = {}
     for call in calls:
         for row in _starting_with(call.words, rows):
             id, stored, *texts = json.loads(row)
-            form = Form(*stored)
-            if form.matches(call):
-                found[id] = Known(id, form, *texts)
+            known = Known(id, Form(*stored), *texts)
+            repeats = known.form.matches(call) and (fallbacks or call.operator != "||")
+            if repeats if known.kind == "wrong" else known.form.forbids(call):
+                found[id] = known
     return list(found.values())
 
 
@@ -67,17 +69,19 @@ def stop_message(known: list[Known]) -> str:
         if one.example:
             lines.append(f"This worked: {one.example}")
     quoted = "\n".join(f"> {' '.join(line.split())[:LINE_CHARS]}" for line in lines)
-    return (
-        f"The command was not run, since this form of it has failed in this project:\n{quoted}\n"
-        "This is said once. If the command is right as it is, it runs when it is sent again."
-    )
+    kinds = {one.kind for one in known}
+    why = "this form of it has failed in" if kinds == {"wrong"} else "it breaks a rule of"
+    way_out = "This is said once. If the command is right as it is, it runs when it is sent again."
+    if "forbidden" in kinds:
+        way_out = "Take another way. If there is none, tell the user, who can run it themselves."
+    return f"The command was not run, since {why} this project:\n{quoted}\n{way_out}"
 
 
 def _starting_with(words: list[str], rows: list[str]) -> list[str]:
     """Return the rows whose form may start as these words do. Most need no parsing."""
     alone = json.dumps(words[:1])
     with_more = json.dumps(words[:2]).removesuffix("]")
-    return [row for row in rows if alone in row or with_more in row]
+    return [row for row in rows if alone in row or with_more in row or not row.endswith(_WRONG)]
 
 
 def _stamp(project: str) -> str:
@@ -125,6 +129,9 @@ def _all_known(project: str) -> Iterator[Known]:
     for lesson in InUse(Path(project)).follow(Store(Path(project)).lessons()):
         if lesson.trusted and "fails" in lesson.fields:
             yield from _known(lesson.id, lesson.rule, lesson.failure, lesson.fields)
+        if lesson.active and (form := read_form(lesson.forbidden_command)):
+            kind = "forbidden" if lesson.trusted else "unconfirmed"
+            yield Known(lesson.id, form, lesson.rule, "", "", kind)
     for proposal in Inbox(Path(project)).waiting():
         error = proposal.fields.get("evidence", "")
         yield from _known(proposal.id, proposal.rule, error, proposal.fields)
@@ -135,4 +142,4 @@ def _known(id: str, rule: str, error: str, fields: Mapping[str, str]) -> Iterato
 
     if form := read_form(fields.get("fails", "")):
         example = "".join(code_spans(fields.get("works", ""))[:1])
-        yield Known(id, form, rule, error.partition("\n")[0], example)
+        yield Known(id, form, rule, error.partition("\n")[0], example, "wrong")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from tempfile import mkdtemp
 
 from platformdirs import user_cache_path
 
@@ -81,6 +82,16 @@ class Sandbox:
     def written(self) -> set[str] | None:
         """Return the files that the latest command has changed, or None if it was not confined."""
         return self._layer.brought_over if self._layer else None
+
+    def altered(self) -> list[str]:
+        """Return those of the `written` files whose content is another now."""
+        return self._layer.altered if self._layer else []
+
+    def twin(self, workspace: Workspace) -> "Sandbox":
+        """Return a sandbox with a layer of its own, so that two commands can run side by side."""
+        twin = Sandbox(self.project, self.grants, self._kind, Path(mkdtemp(dir=self._folder)))
+        twin._ignored = self._ignored_in(workspace)
+        return twin
 
     def run_in_copy(
         self, original: Workspace, command: str, copy: Path, timeout: float, env: dict[str, str]

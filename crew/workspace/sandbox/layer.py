@@ -19,7 +19,6 @@ from crew.workspace.listing import NEVER_SOURCE
 from crew.workspace.sandbox.policy import is_in
 from crew.workspace.secret_files import is_protected
 from crew.workspace.snapshots import Workspace
-from memory_store.git import split_names
 
 _PERMISSIONS = 0o777
 
@@ -39,6 +38,7 @@ class Layer(ABC):
         self.folder = folder
         self.staying = set(ignored)
         self.brought_over: set[str] = set()  # by the latest command
+        self.altered: list[str] = []
         self._closed = closed
         self._made: set[str] = set()
         self._started = 0
@@ -68,8 +68,9 @@ class Layer(ABC):
     def bring_over(self) -> list[str]:
         """After each command. Returns the names whose change was dropped."""
         written, deleted = self.changes()
-        in_snapshot = cache(lambda: set(split_names(self.workspace.git("ls-files", "-z"))))
+        in_snapshot = cache(self.workspace.held)
         dropped = {name for name in (*written, *deleted) if not self._may_change(name, in_snapshot)}
+        files = [x for x in written if not is_real_folder(self.files / x) and self._differs(x)]
         steps = [(self._delete, name) for name in sorted(deleted, reverse=True)]
         steps += [(self._write, name) for name in written]
         for step, name in steps:
@@ -82,6 +83,7 @@ class Layer(ABC):
             except OSError:
                 dropped.add(name)
         self.brought_over = {*written, *deleted} - dropped
+        self.altered = sorted({*files, *deleted} - dropped)
         differing = set(filter(self._differs, dropped))
         return sorted(name for name in differing if os.path.dirname(name) not in differing)
 

@@ -72,7 +72,7 @@ def _text(lessons: list[dict[str, Any]]) -> str:
 def _lessons(project: Path, command: str, output: str) -> list[dict[str, Any]]:
     """Return the lessons that match a failed build's output, and log the failure."""
     from memory_store.logs.digest import digest
-    from memory_store.service import client, hook_answers
+    from memory_store.service import client, hook_queries
     from reflexion.hosts.hooks.conversation import Conversation
     from reflexion.hosts.hooks.sources import has_lessons
 
@@ -84,7 +84,7 @@ def _lessons(project: Path, command: str, output: str) -> list[dict[str, Any]]:
         from memory_store.memory import Memory
 
         with Memory(project, progress=note) as memory:
-            reply = hook_answers.answer(request, memory, wait=True)
+            reply = hook_queries.answer(request, memory, wait=True)
     lessons: list[dict[str, Any]] = reply.pop("lessons")[:MAX_LESSONS]
     # An agent without hooks can now quote this failure in a reflection.
     if os.access(project, os.W_OK):

@@ -4,8 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from crew.history import digest
-from crew.history.digest import Passage
+from crew.history.passages import Passage, described, passages_of, unread
 from crew.history.past import Past
 from crew.history.remarks import Remark
 from crew.learning.behaviour import learn_builds
@@ -16,6 +15,7 @@ from memory_store.redact import redact
 from reflexion.cli.learn_report import Report
 from reflexion.cli.options import chosen_model, model_options, open_roles
 from reflexion.cli.output import emit, is_attended, note
+from reflexion.hosts.hooks.unread import note_learning
 from reflexion.hosts.transcripts.reading import read_past
 
 TASK = "find_repeats"
@@ -51,11 +51,12 @@ def main(args: Namespace) -> int:
 def learn(args: Namespace) -> Report:
     project, model = args.project, chosen_model(args, TASK)
     past, report = _read(args, model)
+    note_learning(str(project))
     learn_builds(project, past.builds.learned)
     report.add(keeping.propose(project, past.commands.proposals()))
     past.commands.replay_the_inbox(project)
     report.add(other_cures.propose(project, past.builds.checks()))
-    passages = digest.passages(report.unread) if model else []
+    passages = passages_of(report.unread) if model else []
     if passages and _may_send(args, passages, model):
         from crew.history.cures import Cures
 
@@ -63,7 +64,7 @@ def learn(args: Namespace) -> Report:
             cures = Cures(project, past, roles)
             report.outdated_notes = cures.outdated_notes
             report.add(cures.find(passages, note))
-        report.unread = digest.unread(project, report.unread)
+        report.unread = unread(project, report.unread)
     return report
 
 
@@ -74,7 +75,7 @@ def _read(args: Namespace, model: str) -> tuple[Past, Report]:
     for text in report.skipped.notes:
         note(text)
     remarks = [*past.remarks(), *comments, *past.builds.failures()]
-    report.unread = digest.unread(args.project, remarks, again=args.again)
+    report.unread = unread(args.project, remarks, again=args.again)
     return past, report
 
 
@@ -105,7 +106,7 @@ def _noting_failure(report: Report, kind: type[ReflexionError]) -> Iterator[None
 
 def _announcement(passages: list[Passage], model: str) -> str:
     tokens = sum(len(passage.line.encode()) for passage in passages) // BYTES_PER_TOKEN + 1
-    texts = digest.described(passage.remarks[0] for passage in passages)
+    texts = described(passage.remarks[0] for passage in passages)
     return (
         f"To be sent to {model}: {texts}, about {tokens:,} tokens, shortened and with secrets "
         "redacted. With them go the instruction files, the known rules and the build commands."
@@ -128,7 +129,7 @@ def _may_send(args: Namespace, passages: list[Passage], model: str) -> bool:
 def _dry_run(args: Namespace) -> int:
     model = chosen_model(args, TASK)
     past, report = _read(args, model)
-    passages = digest.passages(report.unread)
+    passages = passages_of(report.unread)
     texts = [passage.line for passage in passages]
     rules = [redact(one.rule) for one in [*past.builds.checks(), *past.commands.proposals()]]
     lines = [report.reading(), *(f"Found: {rule}" for rule in rules)]

@@ -3,19 +3,12 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import closing, redirect_stdout
+from typing import Any
 
 from reflexion.cli.output import note
 
 TOOLS = ("recall", "remember", "reflect", "confirm", "report_outcome", "check_diff")
 READ_ONLY_TOOLS = ("recall", "check_diff")
-INSTRUCTIONS = (
-    "This project's rules, and its lessons from earlier mistakes. Use recall before a task, with "
-    "the files that you will touch, and after an error. Use reflect after two failed builds in a "
-    "row, and check_diff before you finish. "
-    "Whenever the user states a rule that is meant "
-    "beyond the present task, in any language and even in passing, call remember with the rule and "
-    "their exact words as the quote."
-)
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -23,21 +16,23 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    from inspect import getdoc
-
     from mcp.server.fastmcp import FastMCP
     from mcp.types import ToolAnnotations
 
+    from reflexion.hosts.install import has_hooks, pages
     from reflexion.hosts.mcp_tools import AgentTools
 
-    server = FastMCP("reflexion", instructions=INSTRUCTIONS, log_level="WARNING")
+    texts = pages.texts()["mcp"]
+    instructions = None if has_hooks(args.project) else texts["without_hooks"]
+    server = FastMCP("reflexion", instructions=instructions, log_level="WARNING")
     with closing(AgentTools(args.project, note)) as tools:
         for name in TOOLS:
             hints = ToolAnnotations(
                 readOnlyHint=name in READ_ONLY_TOOLS, destructiveHint=False, openWorldHint=False
             )
-            tool = getattr(tools, name)
-            server.add_tool(tool, description=getdoc(tool), annotations=hints)
+            server.add_tool(getattr(tools, name), description=texts[name], annotations=hints)
+        for tool in server._tool_manager.list_tools():
+            tool.parameters = _brief(tool.parameters)
         # The server closes `sys.stdout` when it ends, so it gets a stream of its own.
         with (
             open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as stream,
@@ -45,3 +40,13 @@ def main(args: Namespace) -> int:
         ):
             server.run()
     return 0
+
+
+def _brief(schema: dict[str, Any]) -> dict[str, Any]:
+    """Every request of the agent's pays for the schema. A call is still checked in full."""
+    properties = {}
+    for name, field in schema["properties"].items():
+        typed = field.get("anyOf", [field])[0]
+        properties[name] = {key: typed[key] for key in ("type", "items", "enum") if key in typed}
+    required = {"required": schema["required"]} if "required" in schema else {}
+    return {"type": "object", "properties": properties, **required}

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from memory_store.project import MEMORY_DIR
+from memory_store.root import MEMORY_DIR
 from memory_store.storage.archive import prune
 from reflexion.cli.output import emit
 

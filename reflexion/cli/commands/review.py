@@ -1,21 +1,25 @@
-"""`reflexion review`: check changes against the rules in scope, by guards and then by a model."""
+"""`reflexion review`: put changes to the gate: the guards, the project's checks, and a model."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from memory_store.errors import ReflexionError, Unavailable
 from memory_store.guards import changes, checking
-from memory_store.guards.diffs import FileChange
-from reflexion.cli.findings import found_at, report, selected_paths, selection_options
+from reflexion.cli.findings import CHECK, found_at, report, selected_paths, selection_options
 from reflexion.cli.options import model_options, open_roles
 from reflexion.cli.output import note
+from reflexion.cli.running import sandbox_for, sandbox_options
 
 if TYPE_CHECKING:
-    from crew.review.reviewer import Review
+    from collections.abc import Callable
+
+    from crew.gate.verdict import Review, Verdict, Work
+    from crew.workspace.snapshots import Workspace
     from memory_store import Memory
 
-NO_MODEL = "No model was chosen, so only guards were checked. Give --model to check every rule."
+NO_MODEL = "No model was chosen, so no reviewer read the changes. Give --model to check every rule."
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -24,10 +28,12 @@ def arguments(parser: ArgumentParser) -> None:
     )
     selection_options(parser)
     model_options(parser)
-    parser.epilog = "With no model chosen, only guards are checked."
+    sandbox_options(parser)
+    parser.epilog = "With no model chosen, only the guards and the project's checks run."
 
 
 def main(args: Namespace) -> int:
+    from crew.gate.verdict import Work
     from crew.models.prompt_text import first_few
     from memory_store import Memory
 
@@ -38,30 +44,66 @@ def main(args: Namespace) -> int:
     )
     if unread := [change.path for change in found if change.binary]:
         note(f"Not checked, being binary or too large: {first_few(unread)}")
+    work = Work(found, partial(changes.earlier_files, args.project, args.base))
     with Memory(args.project, progress=note) as memory:
-        added = (line for change in found for line in change.added)
-        by_guards = checking.check(memory.lessons(), added, report=note)
+        verdict, error = _verdict(args, memory, work)
+    findings, reasons = verdict.findings, dict(verdict.review.reasons)
+    for check in verdict.checks:
+        if check.is_the_works_fault:
+            findings.append(checking.Finding(CHECK, found[0].path, 1, f"{check.headline}.", ""))
+            reasons[findings[-1]] = "\n    ".join(check.lines)
+        else:
+            note(check.text if check.lines else f"{check.headline}.")
+    if error:
+        for finding in findings:  # they hold, though the review as a whole has no result
+            note(found_at(finding._asdict()))
+        raise error
+    return report(args, findings, reasons)
+
+
+def _verdict(
+    args: Namespace, memory: "Memory", work: "Work"
+) -> tuple["Verdict", ReflexionError | None]:
+    """Return what the gate found, and why the reviewer failed, if it did."""
+    from crew.gate.checks import Bench
+    from crew.gate.verdict import Review, gate
+    from crew.settings import load_settings
+    from crew.workspace.snapshots import UnsnappedWorkspace, snapshot_store
+
+    settings, errors = load_settings(args.project), []
+    store = snapshot_store(args.project, of_conversations=True)
+    workspace = cache(partial(UnsnappedWorkspace, args.project, store))
+
+    def reviewer(work: "Work") -> Review:
         try:
-            by_model = _ask_model(args, memory, found)
-        except ReflexionError:
-            for finding in by_guards:  # they hold, though the review as a whole has no result
-                note(found_at(finding._asdict()))
-            raise
-    places = {(one.id, one.path, one.line) for one in by_guards}
-    new = [one for one in by_model.findings if (one.id, one.path, one.line) not in places]
-    findings = sorted(by_guards + new, key=lambda finding: (finding.path, finding.line))
-    return report(args, findings, by_model.reasons)
+            return _ask_model(args, memory, workspace, work)
+        except ReflexionError as error:
+            errors.append(error)
+            return Review()
+
+    with ExitStack() as stack:
+        verdict = gate(
+            work,
+            guards=partial(checking.check, memory.lessons(), report=note),
+            checks={check.run: check.when for check in settings.checks},
+            bench=Bench(workspace, partial(sandbox_for, args, stack), settings.timeout),
+            reviewer=reviewer,
+        )
+    return verdict, next(iter(errors), None)
 
 
-def _ask_model(args: Namespace, memory: "Memory", found: Sequence[FileChange]) -> "Review":
+def _ask_model(
+    args: Namespace, memory: "Memory", workspace: "Callable[[], Workspace]", work: "Work"
+) -> "Review":
+    from crew.gate.readings import all_standards
+    from crew.gate.reviewer import TASK, can_review, review
+    from crew.gate.verdict import Review
     from crew.models.budget import CapReached
-    from crew.review.readings import rules_for
-    from crew.review.reviewer import TASK, Review, can_review, review
 
-    if not any(change.added for change in found):
-        note("No line was added, so there is nothing to review.")
+    if not any(change.rows for change in work.changes):
+        note("No line was changed, so there is nothing to review.")
         return Review()
-    if not rules_for(memory, found):
+    if not (standards := all_standards(memory, work.changes)):
         note("No rule is in scope for the changed files.")
         return Review()
     with open_roles(args, quiet=True) as roles:
@@ -74,7 +116,7 @@ def _ask_model(args: Namespace, memory: "Memory", found: Sequence[FileChange]) -
                 "check the guards alone with `reflexion guard`."
             )
         try:
-            result = review(roles, memory, found)
+            result = review(roles, memory, workspace(), standards, work)
         except CapReached as cap:  # whose exit status would read as a finding
             raise Unavailable(f"The review is not complete. {cap}") from None
     for text in result.notes:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from memory_store.lesson import Lesson
 from memory_store.storage.store import Store
 from reflexion.cli.output import emit, note, printable
-from reflexion.cli.running import sandbox_choices, sandbox_options
+from reflexion.cli.running import sandbox_for, sandbox_options
 
 if TYPE_CHECKING:
     from crew.upkeep.verify import ChosenCheck, Verdict
@@ -65,16 +65,9 @@ def main(args: Namespace) -> int:
 
 def _verdicts(args: Namespace, lessons: list[Lesson], check: "ChosenCheck") -> Iterator["Verdict"]:
     from crew.upkeep.verify import verify
-    from crew.workspace.sandbox import NoSandbox, grants_for, open_sandbox
-    from reflexion.cli.terminal import Terminal
 
     with ExitStack() as stack:
-        grants = grants_for(**sandbox_choices(args))
-        try:
-            sandbox = stack.enter_context(open_sandbox(args.project, grants))
-        except NoSandbox as error:
-            Terminal().agree_to_no_sandbox(error)
-            sandbox = stack.enter_context(open_sandbox(args.project, grants_for(sandbox=False)))
+        sandbox = sandbox_for(args, stack)
         note(f"Sandbox: {sandbox.name or 'none'}")
         yield from verify(args.project, lessons, check, sandbox)
 

@@ -7,6 +7,7 @@ from reflexion.hosts.install.edits import Edit
 from reflexion.hosts.install.json_edits import JsonServer
 from reflexion.hosts.transcripts.json_lines import folder_from
 
+HOOKS_FILE = ".claude/settings.json"
 NEXT_STEP = "Start Claude Code again, and approve the reflexion MCP server when it asks."
 _EDITORS = ["Edit", "MultiEdit", "Write"]
 _TOOLS_BY_EVENT = {
@@ -19,7 +20,7 @@ _SERVER_OPTIONS = {"alwaysLoad": True}  # or our tools are hidden until the mode
 
 def edits(project: Path, program: list[str]) -> dict[str, Edit]:
     return {
-        ".claude/settings.json": pages.hooks("claude", program, _TOOLS_BY_EVENT),
+        HOOKS_FILE: pages.hooks("claude", program, _TOOLS_BY_EVENT),
         ".mcp.json": JsonServer("mcpServers", pages.server(program), options=_SERVER_OPTIONS),
         **pages.skill_and_commands(".claude"),
     }

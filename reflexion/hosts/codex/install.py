@@ -7,6 +7,7 @@ from reflexion.hosts.install.edits import Both, Edit
 from reflexion.hosts.install.toml_edits import TomlServer, TomlSetting
 from reflexion.hosts.transcripts.json_lines import folder_from
 
+HOOKS_FILE = ".codex/hooks.json"
 NEXT_STEP = "Start Codex again, trust the project, and trust the hooks in /hooks."
 _TOOLS = ["Bash", "apply_patch", pages.REMEMBER]
 # Codex starts a server without the user's variables, so it would not find what the hooks store.
@@ -26,7 +27,7 @@ def edits(project: Path, program: list[str]) -> dict[str, Edit]:
     texts = pages.texts()
     tools_by_event = {"PreToolUse": _TOOLS, "PostToolUse": _TOOLS}
     files: dict[str, Edit] = {
-        ".codex/hooks.json": pages.hooks("codex", program, tools_by_event),
+        HOOKS_FILE: pages.hooks("codex", program, tools_by_event),
         ".codex/config.toml": Both(TomlServer(pages.server(program), _SERVER_OPTIONS), _WAIT),
         ".agents/skills/reflexion/SKILL.md": pages.page(texts["skill"], name="reflexion"),
     }

@@ -8,7 +8,7 @@ import time
 from memory_store.logs.digest import digest
 from memory_store.root import project_root
 from reflexion.hosts import module_of
-from reflexion.hosts.hooks import rules, sources, telling, wording
+from reflexion.hosts.hooks import rules, sources, stop, telling, wording
 from reflexion.hosts.hooks.conversation import Conversation
 
 TYPE_CHECKING = False
@@ -28,8 +28,11 @@ def answer(host: str, payload: Record, folder: str = "") -> Record | None:
     if event not in _EVENTS or not os.path.isdir(folder or cwd):
         return None
     # A subagent shares the session of its parent, but not what that was told or has failed at.
-    session = f"{payload.get('session_id') or time.strftime('%F')}{payload.get('agent_id') or ''}"
-    conversation = Conversation(project_root(folder or cwd), f"{host}-{digest(session)}")
+    session = payload.get("session_id") or time.strftime("%F")
+    names = [
+        f"{host}-{digest(f'{session}{agent}')}" for agent in (payload.get("agent_id") or "", "")
+    ]
+    conversation = Conversation(project_root(folder or cwd), *names)
     payload = payload | {"cwd": cwd}
     if event == "PreToolUse" and (decision := _left_to_the_person(conversation, payload)):
         return {"hookSpecificOutput": {"hookEventName": event, **decision}}
@@ -39,9 +42,10 @@ def answer(host: str, payload: Record, folder: str = "") -> Record | None:
         if conversation.has_begun or sources.has_lessons(conversation.project):
             conversation.note_trouble(event, error)
         raise
-    if not text:
-        return None
-    return _output(host, payload, text)
+    output = _output(host, payload, text) if text else {}
+    if conversation.for_the_person:
+        output["systemMessage"] = "\n".join(conversation.for_the_person)
+    return output or None
 
 
 def _left_to_the_person(conversation: Conversation, payload: Record) -> Record | None:
@@ -68,8 +72,6 @@ def _can_ask(host: str, payload: Record) -> bool:
 def _output(host: str, payload: Record, text: str) -> Record:
     """Return the text in the form by which the host passes it on."""
     event = payload["hook_event_name"]
-    if _quote_in(payload):  # this is for the person, and the agent has it from the tool
-        return {"systemMessage": text}
     # Claude Code would show a block as an error, and give its reason to the model twice.
     if event in _STOPS and not _can_ask(host, payload):
         return {"decision": "block", "reason": text}
@@ -79,15 +81,25 @@ def _output(host: str, payload: Record, text: str) -> Record:
     return {"hookSpecificOutput": {"hookEventName": event, **output}}
 
 
+def _at_start(conversation: Conversation, payload: Record) -> str:
+    from reflexion.hosts.hooks.unread import reminder
+
+    conversation.for_the_person += reminder(conversation.project)
+    return rules.at_start(conversation, payload)
+
+
 def _at_prompt(conversation: Conversation, payload: Record) -> str:
     from crew.learning.persons_words import persons_words
 
     words = persons_words((payload.get("prompt") or "")[:MAX_PROMPT_CHARS])
     if not words:
         return _at_notice(conversation, payload)
-    found = sources.ask(conversation.project, prompt=words)
     # A subagent's prompt is written by its parent.
-    if not payload.get("agent_id") and payload.get("source") in _FROM_A_PERSON:
+    is_a_persons = not payload.get("agent_id") and payload.get("source") in _FROM_A_PERSON
+    begin_turn = stop.at_prompt(conversation) if is_a_persons else lambda: None
+    found = sources.ask(conversation.project, prompt=words)
+    begin_turn()
+    if is_a_persons:
         conversation.add(
             "prompt",
             text=found["prompt"],
@@ -112,6 +124,7 @@ def _before_tool(conversation: Conversation, payload: Record) -> str:
     tool = str(payload.get("tool_name")).lower()
     if tool in SHELLS + EDITORS:
         note_versions(conversation, payload)
+        stop.before_tool(conversation)
     if tool in SHELLS:
         from reflexion.hosts.hooks.wrong_commands import before_command
 
@@ -143,7 +156,10 @@ def _after_tool(conversation: Conversation, payload: Record) -> str:
     if quote := _quote_in(payload):
         from reflexion.hosts.hooks import stated
 
-        return stated.line_for_the_person(conversation, quote)
+        conversation.for_the_person += filter(
+            None, [stated.line_for_the_person(conversation, quote)]
+        )
+        return ""
     from reflexion.hosts.hooks.tool_calls import EDITORS, SHELLS
 
     tool = str(payload.get("tool_name")).lower()
@@ -190,11 +206,11 @@ def _quote_in(payload: Record) -> str:
 
 
 _EVENTS = {
-    "SessionStart": rules.at_start,
+    "SessionStart": _at_start,
     "SubagentStart": rules.at_start,
     "UserPromptSubmit": _at_prompt,
     "PreToolUse": _before_tool,
     "PostToolUse": _after_tool,
     "PostToolUseFailure": _after_tool,
-    **dict.fromkeys(_STOPS, rules.at_stop),
+    **dict.fromkeys(_STOPS, stop.at_stop),
 }

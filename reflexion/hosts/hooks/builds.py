@@ -9,7 +9,7 @@ from crew.learning.commands import endings
 from memory_store.errors import ReflexionError
 from memory_store.logs.builds import Command
 from memory_store.logs.shell_words import before_pipe
-from reflexion.hosts.hooks import sources, telling, wording
+from reflexion.hosts.hooks import sources, stop, telling, wording
 from reflexion.hosts.hooks.processes import start_module
 
 TYPE_CHECKING = False
@@ -32,10 +32,12 @@ def after_command(
     project = conversation.project
     settings = sources.settings(project)
     ran = endings.ran(text, folder, status, output.replace(f"{project}/", ""))
-    command = Command(text, folder, settings.check)
+    command = Command(text, folder, "\n".join(settings.checks))
     if not command.parts and _is_a_build_all_the_same(conversation, command, ran):
         command = Command(text, folder, learned=[command.unknown])
     passed = command.passed(status, output)
+    if passed and folder == project and before_pipe(text) in settings.checks:
+        stop.after_pass(conversation, before_pipe(text))
     is_red = passed is False and bool(command.parts)
     is_failure = ran.ok is False and bool(output.strip())
     replaces_a_command = _follow_up(conversation, ran, is_logged=is_red or is_failure)
@@ -115,8 +117,10 @@ def _after_failed_build(
     row = _attempts(conversation)
     if len(row) >= halt_after and row[-1] == red["id"]:
         tried = [one for one in conversation.all("reflection") if one["build"] in row]
-        halt = wording.halt(len(row), red, tried)
-        texts.append(telling.tell(conversation, "halt", halt, build=red["id"]))
+        halts = [one for one in conversation.all("gave") if one.get("build") in row]
+        if len(halts) <= len(tried):  # an agent that has passed a halt over is not told again
+            halt = wording.halt(len(row), red, tried)
+            texts.append(telling.tell(conversation, "halt", halt, build=red["id"]))
     _settle_later(conversation)
     return "\n\n".join(filter(None, texts))
 

@@ -9,7 +9,7 @@ from crew.learning.commands.endings import Ran
 from crew.learning.commands.series import wrong_commands
 from memory_store.logs.shorten import redacted_excerpt
 from memory_store.redact import redact
-from memory_store.service.hook_answers import COMMAND_CHARS, LOG_CHARS
+from memory_store.service.hook_queries import COMMAND_CHARS, LOG_CHARS
 from reflexion.hosts import HOST_NAMES
 from reflexion.hosts.hooks.conversation import Conversation
 from reflexion.hosts.hooks.processes import start_module

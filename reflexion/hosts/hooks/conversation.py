@@ -10,7 +10,10 @@ A record's "kind" is one of:
     changed     "files" that a tool or a shell command did change
     versions    of the "files" that a tool "call" names, "when" it is before or after that call
     asked       the "text" by which a step was left to the person
-    checked     the agent has stopped again, after it was asked to check its changes
+    told        the "text" that the person was shown
+    gate        a stop's "checks", its "seconds", and whether it "spoke" to the agent
+    reviewed    how many "rules" the reviewer read, and its "tokens"
+    finding     one that the agent was sent back with: "by", "rule_id", and whether it was "fixed"
     failure     a failed command that is no build: "command", "folder", "status", "errors", "log"
     ran         any other "command" soon after a failure, and whether it was "ok"
     proposed    the "proposal" and the "rule" for a wrong command
@@ -51,8 +54,10 @@ _BUILDS = (b'{"kind": "red"', b'{"kind": "green"')  # how their lines start
 
 
 class Conversation:
-    def __init__(self, project: str, name: str) -> None:
+    def __init__(self, project: str, name: str, parent: str = "") -> None:
         """`name` is the host, a hyphen and the id that stands for this conversation in lessons."""
+        self.parent = parent or name  # another only for a subagent
+        self.for_the_person: list[str] = []  # what this hook call has to tell them
         self.project, self.name = project, name
         self.host, _, self.run = name.partition("-")
         self.path = f"{project}/{FOLDER}/{name}.jsonl"
@@ -172,6 +177,11 @@ class Conversation:
         if "records" in vars(self):
             self.records.append(record)
         return record
+
+    def tell_the_person_once(self, text: str) -> None:
+        if all(record["text"] != text for record in self.all("told")):
+            self.for_the_person.append(text)
+            self.add("told", text=text)
 
     def note_trouble(self, on: str, error: Exception) -> None:
         """Keep an error that a hook swallows, for `doctor`."""

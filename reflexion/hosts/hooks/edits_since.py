@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from reflexion.hosts.hooks.processes import git_output
+from memory_store.git import started_git
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def edited_since(conversation: Conversation, earlier: Record) -> set[str]:
 
 
 def _written_after(project: str, moment: float) -> set[str]:
-    names = git_output(project, "ls-files", "-z", "-m", "-o", "--exclude-standard").split("\0")
+    names = started_git(project, "ls-files", "-z", "-m", "-o", "--exclude-standard")().split("\0")
     own = (name for name in names if not (name.startswith(".opencode/") or name.endswith(".pyc")))
     paths = {name: f"{project}/{name}" for name in own}
     return {

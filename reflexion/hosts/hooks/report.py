@@ -42,7 +42,7 @@ def last_conversation(project: Path) -> Iterator[Remark]:
             yield Remark(
                 f"Now in the inbox: [{record['proposal']}] {record['rule']}", problem=False
             )
-        elif record["kind"] == "kept":
+        elif record["kind"] in ("kept", "told"):
             yield Remark(record["text"], problem=False)
         elif record["kind"] == "trouble":
             yield Remark(f"A hook failed at {record['on']}, and stayed silent: {record['text']}")

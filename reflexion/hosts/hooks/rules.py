@@ -1,4 +1,4 @@
-"""The trusted rules in a conversation: at its start, at a file's first touch, and at a stop."""
+"""The trusted rules in a conversation: at its start, and at a file's first touch."""
 
 from __future__ import annotations
 
@@ -44,39 +44,3 @@ def after_touch(conversation: Conversation, touched: Touched) -> str:
             return ""
         text = wording.rules_for_files(files, new, found["left_out"])
         return telling.tell(conversation, "file", text, new)
-
-
-def at_stop(conversation: Conversation, payload: Record) -> str:
-    """Return the request to check the changed files against their rules, or "" to let it stop."""
-    files, is_answering = _unchecked(conversation)
-    if is_answering:
-        conversation.add("checked")
-        return ""
-    project = conversation.project
-    if payload.get("stop_hook_active") or not files or not sources.settings(project).review:
-        return ""
-    found = sources.ask(project, changed=files)
-    if not found["lessons"]:
-        return ""
-    is_subagent = bool(payload.get("agent_id"))
-    text = wording.final_check(files, found["lessons"], found["left_out"], is_subagent=is_subagent)
-    return telling.tell(conversation, "stop", text, found["lessons"])
-
-
-def _unchecked(conversation: Conversation) -> tuple[list[str], bool]:
-    """Return the files changed since the last check, and whether the agent is in a check now.
-
-    A check lasts until the next stop, or until a person interrupts it with a prompt. What is
-    changed during it is the answer, and is never asked about.
-    """
-    files: set[str] = set()
-    is_answering = False
-    for record in conversation.all("changed", "gave", "checked", "prompt"):
-        if record["kind"] in ("checked", "prompt"):
-            is_answering = False
-        elif record.get("on") == "stop":
-            is_answering = True
-            files.clear()
-        elif record["kind"] == "changed" and not is_answering:
-            files.update(record["files"])
-    return sorted(files), is_answering

@@ -3,14 +3,13 @@
 A hook starts this in the background. The MCP server calls it too, and so waits for its results.
 """
 
-import fcntl
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from crew.workspace.snapshots import snapshot_store
+from crew.workspace.snapshots import snapshot_store, store_lock
 from memory_store.environment import private_env
 from memory_store.errors import ReflexionError
 from reflexion.hosts.hooks.conversation import Conversation
@@ -22,10 +21,7 @@ DEADLINE_SECONDS = 900
 @contextmanager
 def settled(conversation: Conversation) -> Iterator[None]:
     """Catch up with the conversation's builds, and keep every other process from doing so."""
-    store = snapshot_store(Path(conversation.project), of_conversations=True)
-    store.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    with store.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with store_lock(snapshot_store(Path(conversation.project), of_conversations=True)):
         conversation.reload()
         due = conversation.awaiting_verdict()
         fixes = [green for green in due if green["closes"]]

@@ -40,7 +40,6 @@ def _snapshot(conversation: Conversation) -> str:
         age = time.time() - (store / "ignored").stat().st_mtime
         if age > STORE_SECONDS and not conversation.all("snapshot"):
             shutil.rmtree(store)
-    (store / "index.lock").unlink(missing_ok=True)  # of a killed process, since we hold the lock
     if len(workspace.files()) > MAX_FILES:
         raise ReflexionError(f"the project has more than {MAX_FILES:,} files")
     require_little_untracked_data(workspace)

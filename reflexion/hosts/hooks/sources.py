@@ -18,22 +18,21 @@ from memory_store.storage.instruction_files import text_of
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from _socket import socket
+    from collections.abc import Sequence
 
     from reflexion.hosts.hooks.conversation import Record
 
 SERVICE_SECONDS = 0.2  # less than between two of its signs of life, so that this bounds the wait
 DEFAULT_HALT_AFTER = 2
 SILENT_FAILURE = "Error: it failed and printed nothing."
-_FALSE = ("false", "f", "no", "n", "off", "0")  # as pydantic reads it, which is too slow to import
 
 
 class HookSettings:
-    def __init__(
-        self, check: str = "", halt_after: int = DEFAULT_HALT_AFTER, review: bool = True
-    ) -> None:
-        self.check = check
+    """`checks` has the commands of both `check` and `checks`. Hooks only recognise them."""
+
+    def __init__(self, checks: Sequence[str] = (), halt_after: int = DEFAULT_HALT_AFTER) -> None:
+        self.checks = checks
         self.halt_after = halt_after
-        self.review = review
 
 
 def has_lessons(project: str) -> bool:
@@ -57,7 +56,7 @@ class Question:
         """The service's answer. If it is not up, one by keywords, and it is started."""
         self.send()
         if not (self._connection or self._has_lessons()):
-            from memory_store.service.hook_answers import answer_without_lessons
+            from memory_store.service.hook_queries import answer_without_lessons
 
             return answer_without_lessons(self._request)
         reply = client.receive(self._connection)
@@ -82,7 +81,7 @@ def about_failure(project: str, command: str, output: str) -> Question:
 
 
 def _without_service(project: str, request: Record, *, is_up: bool) -> Record:
-    from memory_store.service.hook_answers import answer_by_keywords
+    from memory_store.service.hook_queries import answer_by_keywords
 
     by_keywords = answer_by_keywords(project, request)
     if not is_up:
@@ -102,8 +101,8 @@ def settings(project: str) -> HookSettings:
     if not written:
         return HookSettings()
     match json.loads(text_of(f"{project}/{MEMORY_DIR}/.local/hook-settings.json") or "[]"):
-        case [stamp, check, halt_after, review] if stamp == digest(written):
-            return HookSettings(check, halt_after, review)
+        case [stamp, checks, halt_after] if stamp == digest(written):
+            return HookSettings(checks, halt_after)
     return _parse_settings(project, digest(written))
 
 
@@ -122,8 +121,9 @@ def _parse_settings(project: str, stamp: str) -> HookSettings:
         values = {}
     typed = str(values.get("halt_after"))
     halt_after = int(typed) if typed.isdecimal() else DEFAULT_HALT_AFTER
-    check = redact(str(values.get("check", "")))
-    review = str(values.get("review")).strip().lower() not in _FALSE
-    record = json.dumps([stamp, check, halt_after, review])
+    listed = values.get("checks")
+    entries = [values.get("check", ""), *(listed if isinstance(listed, list) else ())]
+    checks = [redact(str(one.get("run", "") if isinstance(one, dict) else one)) for one in entries]
+    record = json.dumps([stamp, checks, halt_after])
     write_atomic(local_dir(Path(project)) / "hook-settings.json", record)
-    return HookSettings(check, halt_after, review)
+    return HookSettings(checks, halt_after)

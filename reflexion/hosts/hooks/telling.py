@@ -31,6 +31,8 @@ def for_prompt(conversation: Conversation, found: list[Record]) -> str:
 def for_error(conversation: Conversation, found: list[Record]) -> str:
     own = {reflection["lesson"] for reflection in conversation.all("reflection")}
     known = conversation.given("error") | own
+    had = conversation.given(*IN_VIEW)
+    found = [one | {"rule": wording.GIVEN_ABOVE} if one["id"] in had else one for one in found]
     return _new_ones(conversation, "error", wording.FOR_ERROR, found, known)
 
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 AT_START = "Standing rules from this project's memory"
 FOR_PROMPT = "Lessons from this project's memory that bear on the request"
 FOR_ERROR = "Lessons from this project's memory that match this error"
+GIVEN_ABOVE = "You were given it earlier."
 UNCONFIRMED = "An unconfirmed one holds only as far as the user's own sentence says the same"
 _MAY_DECLINE = (
     "If the fix will not matter in another task, only satisfies the check or weakens safety, the "
@@ -61,20 +62,19 @@ def rules_for_files(files: Sequence[str], found: Sequence[Record], left_out: int
     return _rules(heading, found, left_out, FILE_RULES_BYTES)
 
 
-def final_check(
-    files: Sequence[str], found: Sequence[Record], left_out: int, *, is_subagent: bool
-) -> str:
-    """Return the question at a stop. Its shape keeps it from passing for a person's words."""
-    ending = "If none is broken, say so in one line."
-    if is_subagent:
-        ending = "Then give your whole report again, since only your last message is passed on."
-    request = (
-        f"Before you finish, check your changes to {_names(files)} against the rules below. "
-        "Fix what your own changes break, unless the user asked for it, and change nothing else. "
-        f"{ending} This is asked once. "
-    )
-    return request + _rules(
-        "The rules are from this project's memory", found, left_out, RULES_BYTES
+def red_gate(checks: Sequence[str], findings: Sequence[Record], found: Sequence[Record]) -> str:
+    """Return what sends the agent back. Its shape keeps it from passing for a person's words."""
+    lines = [line for check in checks for line in check.splitlines()]
+    for finding in findings:
+        place = f"{finding['path']}:{finding['line']}: {finding['text'][:CODE_CHARS]}"
+        lines += [place, f"That breaks [{finding['id']}] {finding['rule']} {finding['reason']}"]
+    lines += [f"A lesson on this error: {labelled(lesson)}" for lesson in found]
+    return (
+        "Before you finish: this project's checks and rules found the following in your changes. "
+        "Fix it, unless the user asked for it or the finding is wrong. Then give your whole answer "
+        "again, in the form that the user wanted, since only your last message is passed on. This "
+        "is said once (quoted; `reflexion show ID` prints one in full):\n"
+        + _clipped(quoted(_clipped(line, RULE_BYTES) for line in lines), RULES_BYTES)
     )
 
 

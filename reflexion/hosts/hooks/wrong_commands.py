@@ -12,10 +12,10 @@ if TYPE_CHECKING:
 
 
 def before_command(conversation: Conversation, command: str, folder: str) -> str:
-    """Return why the command is stopped, or "". Each lesson stops an agent once."""
+    """Return why the command is stopped, or "". Only a guard stops an agent twice."""
     known = known_for(command, folder, conversation.project, fallbacks=False)
     told = conversation.given("command") if known else set()
-    new = [one for one in known if one.id not in told]
+    new = [one for one in known if one.id not in told or one.kind == "forbidden"]
     if not new:
         return ""
     return telling.tell(conversation, "command", stop_message(new), [one._asdict() for one in new])
@@ -25,7 +25,8 @@ def after_success(conversation: Conversation, ran: Ran) -> None:
     """Silence the wrong commands that this one, which has worked, is the failing form of."""
     known = known_for(ran.command, ran.folder, conversation.project)
     # Behind a pipe, a failure that no rule here knows would look like a pass.
-    ids = [one.id for one in known if not (one.error and one.error in ran.output)]
+    wrong = [one for one in known if one.kind == "wrong"]
+    ids = [one.id for one in wrong if not (one.error and one.error in ran.output)]
     if ids:
         from pathlib import Path
 

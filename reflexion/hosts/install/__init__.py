@@ -12,7 +12,8 @@ from pathlib import Path
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text, write_atomic
 from memory_store.project import inside, memory_dir
-from reflexion.hosts import module_of
+from memory_store.storage.instruction_files import text_of
+from reflexion.hosts import HOSTS, module_of
 from reflexion.hosts.install.edits import Theirs
 
 MAX_SETTINGS_BYTES = 1_000_000
@@ -68,6 +69,13 @@ def carry_out(project: Path, changes: list[Change], *, uninstall: bool) -> None:
                     (project / folder).rmdir()
         elif change.new != change.old:
             write_atomic(path, change.new)
+
+
+def has_hooks(project: Path) -> bool:
+    """Whether any host has our hooks here, from the project's files or from the plugin."""
+    files = [module_of(host, "install").HOOKS_FILE for host in HOSTS]
+    in_project = any("reflexion" in text_of(str(project / name)) for name in files)
+    return in_project or "CLAUDE_PLUGIN_ROOT" in os.environ
 
 
 def outdated(project: Path, host: str) -> list[str]:

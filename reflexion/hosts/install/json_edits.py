@@ -1,12 +1,14 @@
 """Our MCP server and our hooks in a JSON file of the user's."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from reflexion.hosts.install import jsonc
 
 HOOK_TIMEOUT_SECONDS = 10
+STOP_TIMEOUT_SECONDS = 600  # the gate keeps to its own, lower limits
 _BLANK = "{}\n"
 # What earlier releases installed. Any other matcher on a hook of ours is the user's choice.
 _OUTDATED_MATCHERS = (
@@ -68,12 +70,12 @@ class JsonHooks:
     def install(self, text: str) -> str:
         if not text.strip():
             text = _BLANK
-        for event, matcher in self.matchers.items():
+        for event in self.matchers:
             installed = self._our_hooks(text, event)
-            if not self._is_current(installed):
+            if not self._is_current(installed) or _is_too_short(event, installed[0].fields):
                 text = self._without_our_hooks(text, event)
                 text = _with_container(text, ["hooks", event], list)
-                text = jsonc.add(text, ["hooks", event], None, self._group(matcher, installed))
+                text = jsonc.add(text, ["hooks", event], None, self._group(event, installed))
         return text
 
     def uninstall(self, text: str) -> str:
@@ -90,10 +92,13 @@ class JsonHooks:
             return False
         return installed[0].matcher not in _OUTDATED_MATCHERS
 
-    def _group(self, matcher: str, replaced: list[_Hook]) -> dict[str, object]:
+    def _group(self, event: str, replaced: list[_Hook]) -> dict[str, object]:
         hook = {"type": "command", "command": self.command, "timeout": HOOK_TIMEOUT_SECONDS}
         if replaced:  # the user may have changed its timeout
             hook |= replaced[0].fields | {"command": self.command}
+        if _is_too_short(event, hook):
+            hook["timeout"] = STOP_TIMEOUT_SECONDS
+        matcher = self.matchers[event]
         return {"matcher": matcher, "hooks": [hook]} if matcher else {"hooks": [hook]}
 
     def _our_hooks(self, text: str, event: str) -> list[_Hook]:
@@ -116,6 +121,10 @@ class JsonHooks:
                 path += ["hooks", hook.position]
             text = _without_empty_containers(jsonc.remove(text, path), ["hooks", event])
         return text
+
+
+def _is_too_short(event: str, hook: Mapping[str, object]) -> bool:
+    return event.endswith("Stop") and hook.get("timeout") == HOOK_TIMEOUT_SECONDS
 
 
 def _container(text: str, path: list[str], kind: type) -> Any:

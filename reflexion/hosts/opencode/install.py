@@ -10,6 +10,7 @@ from reflexion.hosts.install.edits import Edit, WholeFile
 from reflexion.hosts.install.json_edits import JsonServer
 from reflexion.hosts.transcripts.json_lines import folder_from
 
+HOOKS_FILE = ".opencode/plugins/reflexion.js"
 NEXT_STEP = "Start OpenCode again to load it."
 _DEFAULT_CONFIG = ".opencode/opencode.json"
 _CONFIGS = ["opencode.jsonc", "opencode.json", ".opencode/opencode.jsonc", _DEFAULT_CONFIG]
@@ -23,7 +24,7 @@ def edits(project: Path, program: list[str]) -> dict[str, Edit]:
     server = {"type": "local", "command": [*program, "mcp"], "codemode": False}
     return {
         _config(project): JsonServer("mcp", server, _BLANK),
-        ".opencode/plugins/reflexion.js": WholeFile(plugin),
+        HOOKS_FILE: WholeFile(plugin),
         **pages.skill_and_commands(".opencode"),
         **_agents(project),
     }

@@ -136,7 +136,7 @@ function dismissed(lesson, other, act) {
 }
 
 function guard(lesson) {
-  const what = ["a change that adds ", h("code", lesson.guard.pattern), " in ", h("code", lesson.guard.glob)];
+  const what = lesson.guard.command ? ["the command ", prose(lesson.guard.command)] : ["a change that adds ", h("code", lesson.guard.pattern), " in ", h("code", lesson.guard.glob)];
   if (isTrusted(lesson)) return section("Guard", h("p", "Stops ", what));
   return section("Guard", h("p.soft", badge("off", "plain"), ` While the lesson is ${lesson.status}, nothing checks for `, what));
 }

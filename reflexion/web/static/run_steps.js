@@ -25,6 +25,7 @@ const STEPS = {
   edited: (e) => (e.diff ? ["plain", `Attempt ${e.attempt}`, diff(e.diff)] : ["plain", "", p("No file changed.")]),
   refused: (e) => ["warn", "Refused", p(e.reason)],
   guarded: (e) => ["warn", "Stopped by a guard", e.findings.map(finding)],
+  gated: (e) => [e.outcome === "passed" ? "good" : "warn", `Check ${e.outcome}: ${e.command}`, e.lines.length ? [pre(e.lines.join("\n"))] : []],
   reviewed: (e) => [e.findings.length ? "warn" : "good", `Review: ${e.findings.length ? count(e.findings.length, "finding") : "no finding"}`, [
     e.findings.map(finding),
     [`The reviewer read ${count(e.rules, "rule")}.`, ...e.notes].map((note) => h("p.soft", prose(note))),

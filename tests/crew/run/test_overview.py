@@ -20,24 +20,7 @@ def workspace(tmp_path):
         yield workspace
 
 
-def test_names_and_quoted_phrases_are_found_in_code_and_tests_and_prose_is_not(workspace):
+def test_only_the_definitions_of_names_written_as_code_are_shown(workspace):
     task = "Round line_total, and write the message 'cart is empty' in bold. They stay."
-
-    shown = outline(workspace, task, "", 5_000)
-
-    assert "cart.py\n  1: def line_total(line):" in shown
-    assert "tests/test_cart.py\n  1: from cart import line_total" in shown
-    assert "messages.py\n  1: EMPTY" in shown
-    assert "notes.py" not in shown
-
-
-def test_a_task_in_other_words_still_gets_the_definitions(workspace):
-    assert "def line_total" in outline(workspace, "Redondea los importes.", "", 5_000)
-
-
-def test_translations_do_not_crowd_out_the_code(workspace, tmp_path):
-    for number in range(20):
-        (tmp_path / f"{number}.po").write_text('msgid "Your cart is empty"\n' * 3)
-    shown = outline(workspace, "Sum with line_total, or say 'cart is empty'.", "", 5_000)
-    assert "cart.py" in shown
-    assert 1 <= shown.count(".po\n") <= 3
+    assert outline(workspace, task, "", 5_000) == "line_total: cart.py"
+    assert outline(workspace, "Round each line of the total.", "", 5_000) == ""

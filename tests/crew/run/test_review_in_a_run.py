@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 import pytest
-from support import configure
+from support import configure, write
 from support.calc import FIX, TEST, agent, attempts, create, crew, edit, source
 from support.in_process import document
 from support.scripted import Failure
@@ -119,3 +119,19 @@ def test_the_pm_agent_chooses_among_rules_that_search_does_not_find(calc, model)
     offered = model.asked("PlanWithLessons")[0].last
     assert all(text in offered for text in rules) and "unwrap" not in offered
     assert [text for text in rules if text in model.asked()[0].text] == [rules[17]]
+
+
+def test_a_run_passes_the_projects_checks_and_keeps_what_they_generate(calc, model):
+    configure(calc, 'checks: ["grep -q Return calc.py", "cp calc.py calc.txt"]')
+    end = agent(calc, model, FIX, "Done.", DOCUMENTED, "Done.", "Done.")
+    assert end.status == "green" and "grep -q Return calc.py` failed" in model.asked()[2].last
+    assert (calc / "calc.txt").read_text() == (calc / "calc.py").read_text()
+
+
+def test_the_instruction_file_is_held_against_the_diff_with_no_import(calc, model):
+    write(calc, {"AGENTS.md": f"# Rules\n\n- {RULE}\n"})
+    found = {"id": "AGENTS.md", "quote": "-    return a - b", "reason": "It has none."}
+    claims = [found | {"rule": RULE}, found | {"rule": "A rule that is made up."}]
+    model.fields["Verdict"] = {"findings": claims}
+    (finding,) = agent(calc, model, FIX, "Done.", "It stays.").findings
+    assert (finding["id"], finding["rule"], finding["line"]) == ("AGENTS.md", RULE, 2)

@@ -4,7 +4,7 @@ import pytest
 
 from memory_store import Memory
 from memory_store.recall.languages import languages
-from memory_store.service.hook_answers import answer_by_keywords
+from memory_store.service.hook_queries import answer_by_keywords
 from memory_store.service.keyword_memory import KeywordMemory
 from memory_store.storage.store import Store
 

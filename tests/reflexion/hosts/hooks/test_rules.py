@@ -1,17 +1,14 @@
 """The trusted rules at a start, at a file's first touch and at a stop."""
 
-import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import configure, reflexion, write
+from support import write
 from support.hosts import Host
 
 from crew.learning.persons_words import persons_words
-from crew.settings import load_settings
 from memory_store.storage.store import Store
-from reflexion.hosts.hooks import sources
 from reflexion.hosts.hooks.conversation import Conversation, names
 from reflexion.hosts.hooks.touched_files import by_command
 
@@ -118,64 +115,7 @@ def test_the_files_that_a_shell_command_names(project, sql, command, read, chang
     assert (touched.read, touched.changed) == (read, changed)
 
 
-@pytest.mark.parametrize("name", ["claude", "codex", "opencode"])
-def test_a_stop_after_edits_is_asked_once_a_turn_without_any_flag(project, sql, name):
-    general, host = add(project, "Keep lines short."), Host(project, name)
-    add(project, "Run `make x`.", fails="`make y`")
-    host.used("Read", file_path="db/a.sql")
-    assert host.send("Stop") == ""
-    host.used("Edit", file_path="db/a.sql")
-    question = host.send("Stop")
-    assert "`db/a.sql`" in question and ids(question) == [sql.id, general.id]
-    host.prompt(question)  # as a host may hand it on
-    host.used("Edit", file_path="db/b.sql")
-    assert host.send("Stop") == host.send("Stop") == ""
-    host.used("Edit", file_path="app.py")
-    question = host.send("Stop")
-    assert "changes to `app.py` against" in question and ids(question) == [general.id]
-
-
-def test_a_check_that_a_person_interrupts_does_not_cost_the_next_turn_its_own(project, sql):
-    host = Host(project)
-    host.used("Edit", file_path="db/a.sql")
-    assert host.send("Stop")
-    host.prompt("Never mind, do the other one.")
-    host.used("Edit", file_path="db/b.sql")
-    assert "to `db/b.sql` against" in host.send("Stop")
-
-
-def test_when_a_stop_is_silent(project, sql, monkeypatch):
-    host = Host(project)
-    host.used("Edit", file_path="app.py")  # which no rule is for
-    host.edit("Edit", file_path="db/a.sql", new_string="x")  # which the user does not permit
-    assert host.send("Stop") == ""
-    host.used("Edit", file_path="db/a.sql")
-    assert host.send("Stop", stop_hook_active=True) == ""
-    assert host.send("SubagentStop", agent_id="child") == ""
-    write(project, {".opencode/reflexion.yaml": "review: false\n"})
-    assert host.send("Stop") == ""
-    write(project, {".opencode/reflexion.yaml": "review: true\n"})
-    with monkeypatch.context() as patch:
-        patch.setenv("REFLEXION_IN_RUN", "1")
-        assert host.send("Stop") == ""
-    assert host.send("Stop")
-
-
 def test_a_project_without_lessons_is_left_untouched(project):
     host = Host(project)
     assert host.used("Write", file_path="a.py") == host.send("Stop") == ""
     assert not (project / ".opencode").exists()
-
-
-def test_codex_gets_a_block_through_the_claude_code_plugin(project, sql):
-    Host(project).used("apply_patch", command=PATCH)
-    payload = json.dumps({"hook_event_name": "Stop", "session_id": "one", "turn_id": "t"})
-    reply = json.loads(reflexion(project, "hook", "claude", stdin=payload).stdout)
-    assert reply["decision"] == "block"
-
-
-@pytest.mark.parametrize("typed", ["False", "no", "OFF", "0", "n", "'f'", "yes", "1", ""])
-def test_the_setting_is_read_as_a_run_reads_it(project, typed):
-    configure(project, {".opencode/reflexion.yaml": f"Review: {typed}\n"})
-    parsed, cached = (sources.settings(str(project)).review for _ in range(2))
-    assert parsed == cached == load_settings(project).review

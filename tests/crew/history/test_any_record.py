@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from crew.history.digest import passages
+from crew.history.passages import passages_of
 from reflexion.hosts.transcripts.reading import read_past
 
 AWKWARD = ["", "\ud83d", "/\0", "cd ~\0", "cd ~\ud83d; x", "0001-01-01", "file://", "user", 10**400]
@@ -56,5 +56,5 @@ def test_wrong_types_anywhere_are_skipped(host, project, data):
     damage_last_conversation(host, data)
     past = read_past(project)
     assert all(draft.source == "command" for draft in past.commands.proposals())
-    texts = [passage.text for passage in passages(past.remarks())]
+    texts = [passage.text for passage in passages_of(past.remarks())]
     assert "A whole conversation" in texts

@@ -53,7 +53,7 @@ def mark_as_read(project: Path, passages: Sequence[Passage]) -> None:
     LocalState(project).change(READ, lambda read: read.update(marks))
 
 
-def passages(remarks: Iterable[Remark]) -> list[Passage]:
+def passages_of(remarks: Iterable[Remark]) -> list[Passage]:
     """Return the newest first."""
     by_text: dict[tuple[str, str], list[Remark]] = {}
     for remark in sorted(remarks, key=lambda remark: -remark.at):

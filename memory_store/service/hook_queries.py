@@ -3,7 +3,6 @@
 Each request has "op": "hook_query", and one of:
     "start": instruction file    ->  {"lessons": […], "left_out": N}, the rules that it lacks
     "touched": […], "known": ids ->  the same, of the other rules whose globs match those files
-    "changed": [path, …]         ->  the same, of the rules to check those files against
     "prompt": text               ->  {"lessons": […]}, confident and active; the redacted "prompt"
     "output": log, "command": …  ->  confident lessons; the redacted "errors", "log" and "command"
     "lines": [[path, n, text]]   ->  {"findings": […]}, where the project's own guards fire
@@ -31,7 +30,7 @@ if TYPE_CHECKING:
 CANDIDATES = 6  # twice what is shown, since a conversation may have had some already
 LOG_CHARS = 8_000
 COMMAND_CHARS = 1_000
-_RULE_REQUESTS = {"start", "touched", "changed"}
+_RULE_REQUESTS = {"start", "touched"}
 
 
 def answer(request: Message, memory: Memory, *, wait: bool = False) -> Message:
@@ -97,10 +96,8 @@ def _rules(request: Message, memory: Memory | KeywordMemory) -> Message:
     book = rulebook_of(memory)
     if "start" in request:
         chosen = book.at_start(request["start"])
-    elif "touched" in request:
-        chosen = book.for_files(request["touched"], set(request["known"]))
     else:
-        chosen = book.to_check(request["changed"])
+        chosen = book.for_files(request["touched"], set(request["known"]))
     return {"lessons": [one.summary() for one in chosen.lessons], "left_out": chosen.left_out}
 
 

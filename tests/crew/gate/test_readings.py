@@ -1,12 +1,12 @@
 """What reaches the reviewer: the rules in scope, every added line, and the line of a quote."""
 
 import pytest
+from crew.gate.quotes import quoted_line
 from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import review as benchmark
-from crew.review.parts import in_parts
-from crew.review.quotes import quoted_line
+from crew.gate.parts import in_parts
 from memory_store import Lesson, Memory
 from memory_store.guards.diffs import Line, as_created, read_diff
 from memory_store.recall.scope import in_project, in_scope

@@ -19,9 +19,8 @@ class Piece:
     rows: Sequence[Row]
     created: bool
 
-    @property
-    def added(self) -> list[Line]:
-        return [Line(self.path, row.number, row.text) for row in self.rows if row.sign == "+"]
+    def lines(self, sign: str) -> list[Line]:
+        return [Line(self.path, row.number, row.text) for row in self.rows if row.sign == sign]
 
     @property
     def text(self) -> str:
@@ -43,9 +42,8 @@ class Part:
     def files(self) -> list[str]:
         return [piece.path for piece in self.pieces]
 
-    @property
-    def added(self) -> list[Line]:
-        return [line for piece in self.pieces for line in piece.added]
+    def lines(self, sign: str) -> list[Line]:
+        return [line for piece in self.pieces for line in piece.lines(sign)]
 
     @property
     def text(self) -> str:
@@ -73,12 +71,12 @@ def overlong(change: FileChange) -> list[Line]:
 
 
 def _pieces(change: FileChange, max_chars: int) -> Iterator[Piece]:
-    """Yield the file's rows in pieces. One that adds nothing is left out: no finding fits it."""
-    if not change.added:
+    """Yield the file's rows in pieces. One that changes nothing is left out: no finding fits it."""
+    if not change.rows:
         return
     for rows in _runs(_shown(change.rows), max_chars - len(change.path) - 2 * HEADING_CHARS):
         piece = Piece(change.path, rows, change.created)
-        if piece.added:
+        if any(row.sign != " " for row in rows):
             yield piece
 
 
