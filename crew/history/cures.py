@@ -71,7 +71,7 @@ class Cures:
             self._roles,
             TASK,
             Repeats,
-            [passage.line for passage in part],
+            messages=recurrence.numbered(passage.line for passage in part),
             known=recurrence.numbered(one.rule[:MAX_KNOWN_CHARS] for one in known),
             checks=recurrence.numbered(redact(build.command) for build in self._builds),
             instructions=redact("\n\n".join(self._files.values()))[:room],

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+from memory_store.errors import ReflexionError
 from memory_store.storage.local_state import BUILDS, LocalState
 
 TYPE_CHECKING = False
@@ -27,7 +28,10 @@ def points_at(output: str, file: str) -> bool:
 
 def learned_builds(project: str | os.PathLike[str]) -> Collection[str]:
     """Return the `unknown` names of the commands that have behaved as builds in this clone."""
-    return LocalState(project).read(BUILDS)
+    try:
+        return LocalState(project).read(BUILDS)
+    except ReflexionError:  # `doctor` names the fault, and the work goes on
+        return ()
 
 
 def learn_builds(project: str | os.PathLike[str], names: Collection[str]) -> None:

@@ -72,13 +72,13 @@ def must_halt(builds: Sequence[Build], halt_after: int) -> bool:
 
 
 def same_failures(builds: Sequence[Build]) -> list[Build]:
-    """Return the open failures of the latest build's command that have an error in common with it.
+    """Return the open failures of the latest build's command that share an error or a test with it.
 
     A conversation halts only on these, since its builds serve many purposes side by side.
     """
     latest = builds[-1]
     alike = (red for red in open_failures(builds) if same_tool(red.parts, latest.parts))
-    return [red for red in alike if red is latest or _same_errors(red, latest)]
+    return [red for red in alike if red is latest or _have_in_common(red, latest)]
 
 
 def retries(builds: Sequence[Build], red: Build) -> list[Build]:
@@ -133,6 +133,13 @@ def _after(builds: Sequence[Build], build: Build) -> Sequence[Build]:
 
 def _one_problem(one: Build, other: Build) -> bool:
     return same_tool(one.parts, other.parts) or _same_errors(one, other)
+
+
+def _have_in_common(one: Build, other: Build) -> bool:
+    from memory_store.logs.likeness import failed_tests
+
+    same_test = failed_tests(one.errors) & failed_tests(other.errors)
+    return bool(same_test) or _same_errors(one, other)
 
 
 def _same_errors(one: Build, other: Build) -> bool:

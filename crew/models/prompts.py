@@ -11,6 +11,7 @@ from crew.settings import PROMPT_FILES, Shape, prompts_request, validated
 from memory_store.config import read_mapping, setting_name
 from memory_store.errors import ReflexionError
 from memory_store.migrations import RETIRED_VARIABLES
+from memory_store.migrations.prompts import GONE
 from memory_store.redact import redact
 
 MIN_FENCE_LENGTH = 3
@@ -77,6 +78,8 @@ def _load(project: Path, file: str, shape: type[Shape]) -> dict[str, Shape]:
     entries = dict(shipped)
     for key, text in request.values.items():
         name, _, field = key.partition(".")
+        if name in GONE:
+            continue
         if name not in entries:
             raise ReflexionError(f"{path}: unknown entry {name!r}. Known: {', '.join(entries)}.")
         if field == "description" and field in shipped[name]:

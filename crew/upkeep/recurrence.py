@@ -1,6 +1,6 @@
 """Asks a model what recurs among many messages. It names groups, and code checks their quotes."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
 
@@ -49,11 +49,8 @@ def parts(
     return islice(batches(items, text_of, room), MAX_CALLS)
 
 
-def ask(
-    roles: Roles, task: str, shape: type[Reply], messages: Sequence[str], **values: object
-) -> Reply:
-    given: Mapping[str, object] = {**values, "messages": numbered(messages)}
-    reply = roles.fields(task, shape, given, max_tokens=MAX_REPLY_TOKENS)
+def ask(roles: Roles, task: str, shape: type[Reply], **values: object) -> Reply:
+    reply = roles.fields(task, shape, values, max_tokens=MAX_REPLY_TOKENS)
     if not reply:
         raise Unavailable(f"{roles.model(task).name} gave no usable reply. Try a stronger model.")
     return reply

@@ -158,7 +158,8 @@ def _causes(reflections: Sequence[Lesson], roles: Roles) -> Iterator[tuple[str, 
     unrefuted = [reflection for reflection in reflections if not reflection.dead_end]
     for part in recurrence.parts(unrefuted, _describe, roles, TASK):
         messages = list(map(_describe, part))
-        for found in recurrence.ask(roles, TASK, Causes, messages, dead_ends=dead_ends).groups:
+        values = {"reflections": recurrence.numbered(messages), "dead_ends": dead_ends}
+        for found in recurrence.ask(roles, TASK, Causes, **values).groups:
             group = [part[at] for at in sorted(found.checked_quotes(messages))]
             if _run_count(group) >= MIN_RUNS_FOR_LESSON and not says_none(found.rule):
                 yield found.rule, group

@@ -41,7 +41,7 @@ def same_failure(
     may_share = not are_lists or any(same_line(a, b) for a, b in product(ours, theirs))
     if may_share and _share_a_cause(_Stated(one, ours), _Stated(other, theirs)):
         return True
-    failed_in_both = _failed_tests(ours) & _failed_tests(theirs)
+    failed_in_both = failed_tests(ours) & failed_tests(theirs)
     return bool(failed_in_both) and fingerprint(ours) == fingerprint(theirs)
 
 
@@ -107,6 +107,6 @@ def _telling(lines: Sequence[str]) -> list[str]:
     return [line for line in lines if not (SUMMARIES.match(line) or is_wrapper(line))]
 
 
-def _failed_tests(lines: Sequence[str]) -> set[str]:
+def failed_tests(lines: Sequence[str]) -> set[str]:
     named = [line for line in map(own_words, lines) if names_a_test(line) and not is_wrapper(line)]
     return {_AROUND_A_TEST_NAME.compiled.sub("", line) for line in named}

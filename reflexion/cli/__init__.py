@@ -26,7 +26,7 @@ GROUPS = {
         "remember": "write down a lesson",
         "recall": "find the lessons that bear on a question, a task or a log",
         "inbox": "accept, edit or decline the proposed lessons",
-        "review": "check changes against every lesson in scope",
+        "review": "put changes to the guards, the checks and a reviewer",
         "ui": "serve a local page of lessons, runs and charts",
     },
     "after a run": {
@@ -40,7 +40,7 @@ GROUPS = {
         "approve": "vouch for lessons, or accept proposals",
         "retire": "take lessons out of use, or decline proposals",
         "import": "read lessons from a Markdown file of your own",
-        "learn": "propose lessons from past conversations and pull request reviews",
+        "learn": "find what people have had to repeat, and propose cures",
     },
     "upkeep": {
         "doctor": "compare what the files hold with what an agent would receive",

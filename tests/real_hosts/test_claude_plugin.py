@@ -36,16 +36,20 @@ def test_it_is_valid(calc, home, folder):
 
 def test_it_brings_the_hooks_tools_skill_and_commands(claude, calc):
     build = claude.shell(CHECK)
-    seen = claude.converse(SAID, build, build, call(REMEMBER, rule=SAID, quote=SAID))
+    seen = claude.converse(
+        SAID, build, claude.shell("date >a.txt"), build, call(REMEMBER, rule=SAID, quote=SAID)
+    )
     assert REMEMBER in claude.requests[0].tools
     assert all(f"reflexion:{name}" in seen[0] for name in ("reflexion", "recall", "retro"))
-    assert "Halt: " not in seen[1] and "Halt: 2 builds" in seen[2]
+    assert "Halt: " not in seen[1] and "Halt: 2 builds" in seen[3]
     assert [(one.rule, one.said) for one in Inbox(calc).waiting()] == [(SAID, SAID)]
 
 
 def test_beside_the_projects_own_hooks_a_build_counts_once(claude, calc):
     reflexion_json(calc, "install", "claude")
-    seen = claude.converse("Check it.", claude.shell(CHECK), claude.shell(CHECK))
-    assert "Halt: " not in seen[1] and "Halt: 2 builds" in seen[2]
-    assert seen[2].count("Halt: ") == 1
+    seen = claude.converse(
+        "Check it.", claude.shell(CHECK), claude.shell("date >a.txt"), claude.shell(CHECK)
+    )
+    assert "Halt: " not in seen[1] and "Halt: 2 builds" in seen[3]
+    assert seen[3].count("Halt: ") == 1
     assert len([name for name in claude.requests[0].tools if name.endswith("remember")]) == 1

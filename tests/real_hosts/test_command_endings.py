@@ -26,8 +26,15 @@ def test_codex_gives_the_exit_status_in_its_transcript(set_up, calc):
     codex = set_up(Codex)
     write(calc, {"check.sh": "echo OK; exit $(cat status)", "status": "1"})
     build = codex.shell("sh check.sh")
-    seen = codex.converse("Check it.", build, build, codex.shell("echo 0 >status"), build)
-    assert "Halt: 2 builds" in seen[2]
+    seen = codex.converse(
+        "Check it.",
+        build,
+        codex.shell("echo 2 >status"),
+        build,
+        codex.shell("echo 0 >status"),
+        build,
+    )
+    assert "Halt: 2 builds" in seen[3]
     assert [build.ok for build in builds(calc)] == [False, False, True]
 
 
@@ -35,8 +42,10 @@ def test_claude_codes_halt_never_quotes_passing_tests(set_up, calc):
     claude = set_up(Claude)
     write(calc, {"run_tests.py": LONG_RUN})
     cut, piped = claude.shell("python run_tests.py"), claude.shell("python run_tests.py | cat")
-    seen = claude.converse("Check it.", cut, cut, piped)
-    _, after_cut, after_piped = seen[-1].split("Halt: ")
+    after_cut, after_piped = (
+        claude.converse("Check it.", build, claude.shell("date >>notes.txt"), build)[-1]
+        for build in (cut, piped)
+    )
     assert f"lines:\n> {CAUSE_CUT_OFF}\nTrace" in after_cut
     assert f"lines:\n> {CAUSE}\n" in after_piped
 
@@ -55,6 +64,7 @@ def test_a_build_that_times_out_in_claude_code_fails_until_it_passes(set_up, cal
     claude = set_up(Claude)
     write(calc, {"check.sh": "until [ -e go ]; do sleep 0.1; done; echo '4 passed'"})
     hangs = claude.shell("sh check.sh", timeout=500)
-    seen = claude.converse("Check it.", hangs, hangs, claude.shell("touch go; sleep 2"))
-    assert "> Error: timed out after 0.5 seconds." in seen[2].partition("Halt: 2 builds")[2]
+    edit = claude.shell("date >notes.txt")
+    seen = claude.converse("Check it.", hangs, edit, hangs, claude.shell("touch go; sleep 2"))
+    assert "> Error: timed out after 0.5 seconds." in seen[3].partition("Halt: 2 builds")[2]
     assert [build.ok for build in builds(calc)] == [False, False, True]

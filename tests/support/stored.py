@@ -45,7 +45,7 @@ def script_upkeep(model):
     critique = {"missing": "", "superfluous": "", "queries": ["add calc"]}
     model.fields |= {
         "Rejection": {"trace": "It used a sign.", "heuristic": "Use the operator module."},
-        "Common": {"heuristic": "Return money as a string with two decimals."},
+        "Causes": {"groups": []},
         "Draft": {**critique, "answer": "A guess.", "missing": "the code"},
         "Revision": {**critique, "answer": "It returns the sum [1].", "citations": [1]},
     }

@@ -42,7 +42,7 @@ SCENARIOS = {
         fixed_from="a ** b",
     ),
     "a slip on the way is not the mistake": Scenario(
-        ["a * b", "a / b", "a % b", "a + b"],
+        ["a * b", "a / b", "a + bb", "a + b"],
         [RULE, RULE],
         lessons=GUESS | PROVEN,
         fixed_from="a / b",

@@ -22,7 +22,7 @@ def test_the_reviewer_is_not_told_to_plan(project, model):
     assert "code reviewer" in system and "plan" not in system
 
 
-@pytest.mark.parametrize("task", ["review", "find_rules"])
+@pytest.mark.parametrize("task", ["review", "find_repeats"])
 def test_reviewing_and_learning_have_their_own_role_on_the_pm_model(project, monkeypatch, task):
     monkeypatch.setenv("REFLEXION_MODEL", "general")
     monkeypatch.setenv("REFLEXION_PM_MODEL", "planner")
@@ -38,4 +38,4 @@ def test_learn_takes_the_size_of_the_context(project, model):
     )
     args.project = project
     with open_roles(args, quiet=True) as roles:
-        assert roles.profile("find_rules").context_tokens == 5000
+        assert roles.profile("find_repeats").context_tokens == 5000

@@ -153,7 +153,8 @@ def test_init_agrees_to_what_it_has_shown_and_to_no_more(project, monkeypatch):
     assert not load_settings(project).allow_test_changes
     write(project, {SETTINGS_FILE: "allow_test_changes: true\n"})
     assert "allow_test_changes: True" in command(project, "init", "--yes")
-    assert load_settings(project) == Settings(check="make test", allow_test_changes=True)
+    agreed = Settings(check="make test", checks=["make test"], allow_test_changes=True)
+    assert load_settings(project) == agreed
 
 
 def test_opencodes_agents_get_only_agreed_overrides(project, capsys):
