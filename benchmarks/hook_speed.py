@@ -46,7 +46,6 @@ EVENTS: dict[str, tuple[str, dict[str, Any], str]] = {  # with what the answer m
     "edit": ("PreToolUse", {"tool_name": "Write", "tool_input": WRITE}, RULE),
     "read": ("PostToolUse", {"tool_name": "Read", "tool_input": WRITE}, RULE),
     "edited": ("PostToolUse", {"tool_name": "Write", "tool_input": WRITE}, RULE),
-    "stop": ("Stop", {}, RULE),
     "command": ("PreToolUse", SHELL, ""),
     "stopped command": ("PreToolUse", WRONG, "pnpm task0"),
     "failed build": ("PostToolUseFailure", BUILD | {"error": f"Exit code 1\n{LOG}"}, RULE),
@@ -102,7 +101,7 @@ def measure(project: Path, rounds: int, *, cold: bool) -> dict[str, Timing]:
     began = time.time()
     for n in range(rounds + 1):
         for name, (event, fields, expected) in EVENTS.items():
-            session = f"{began} {n} {'edited' if name == 'stop' else name}"
+            session = f"{began} {n} {name}"
             # A new text each time, so that no cache answers.
             payload = json.dumps({"hook_event_name": event, "session_id": session, **fields})
             payload = payload.replace("{n}", f"page {n}").replace("opened", f"opened ({n})")

@@ -16,13 +16,15 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.recall_corpus import corpus, rows
-from crew.gate.readings import readings
+from crew.gate.readings import all_standards, readings
 from crew.gate.reviewer import TASK, review
+from crew.gate.verdict import Work
 from crew.models.base import Profile
 from crew.models.choose import Models
 from crew.models.prompts import Prompts
 from crew.models.roles import Roles
 from crew.settings import Settings
+from crew.workspace.snapshots import scratch_workspace
 from memory_store import Memory
 from memory_store.errors import Unavailable
 from memory_store.guards.diffs import read_diff
@@ -61,8 +63,11 @@ def reach(memory: Memory, chosen: list[dict]) -> dict[str, int]:
     prompts = Prompts(memory.project)
     counts = Counter(faulty=0, reached=0, longest_prompt=0, budget=HOSTED.max_prompt_chars)
     for case in chosen:
-        to_read, _ = readings(memory, read_diff(case["diff"]), HOSTED.max_prompt_chars)
-        texts = [prompts.render(TASK, **reading.values) for reading in to_read]
+        changes = read_diff(case["diff"])
+        standards = all_standards(memory, changes)
+        to_read, _ = readings(memory, standards, changes, HOSTED.max_prompt_chars)
+        first = {"request": "", "others": "", "results": "", "may_search": True}
+        texts = [prompts.render(TASK, **reading.values, **first) for reading in to_read]
         counts["longest_prompt"] = max([counts["longest_prompt"], *map(len, texts)])
         for id in case["expect"]:
             counts["faulty"] += 1
@@ -75,7 +80,10 @@ def judge(memory: Memory, chosen: list[dict], models: Models) -> dict[str, int]:
     for case in chosen:
         roles = Roles(memory.project, models, Settings(), lambda _: None)
         try:
-            named = {one.id for one in review(roles, memory, read_diff(case["diff"])).findings}
+            work = Work(read_diff(case["diff"]), dict)
+            with scratch_workspace(memory.project) as workspace:
+                found = review(roles, memory, workspace, all_standards(memory, work.changes), work)
+            named = {one.id for one in found.findings}
         except Unavailable:
             counts["no_usable_reply"] += 1
             named = set()

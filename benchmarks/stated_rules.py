@@ -45,7 +45,7 @@ async def installed_text(project: Path) -> str:
         greeting = await session.initialize()
         tools = (await session.list_tools()).tools
     parts = [
-        f"# Instructions of the MCP server `reflexion`\n{greeting.instructions}\n\n# Its tools"
+        f"# Instructions of the MCP server `reflexion`\n{greeting.instructions or ''}\n\n# Its tools"
     ]
     for tool in tools:
         arguments = json.dumps(tool.inputSchema["properties"])

@@ -108,7 +108,7 @@ def _search(workspace: Workspace, search: Search, room: int) -> str:
 
 def _keep_if_true(claim: Violation, reading: Reading, result: Review) -> None:
     rule = _rule_named(claim, reading.standards)
-    line = _quoted_line(reading.part, claim.quote, claim.path)
+    line = quoted_line(reading.part, claim.quote, claim.path)
     if not rule:
         result.notes.append("Dropped a finding that names none of the rules.")
     elif not line:
@@ -133,7 +133,7 @@ def _rule_named(claim: Violation, standards: Standards) -> Lesson | None:
     return next((rule for rule in standards.rules if rule.id == id), None)
 
 
-def _quoted_line(part: Part, quote: str, path: str) -> Line | None:
+def quoted_line(part: Part, quote: str, path: str) -> Line | None:
     """Return the changed line that holds the quote, or the first of its lines that was changed."""
     changed = [*part.lines("+"), *part.lines("-")]
     for row in quote.splitlines():

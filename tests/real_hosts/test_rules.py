@@ -12,6 +12,7 @@ pytestmark = MARKS
 STANDING = "Print every price with its currency."
 FOR_CALC = "Give each function a docstring."
 FOR_DOCS = "Spell out every number below ten."
+WRONG, RIGHT = "    return a - b", "    return a + b"
 SENT_BACK = "Before you finish"
 ANSWER = "My whole answer is here."
 MAX_ADDED_TOKENS = 700
@@ -31,7 +32,7 @@ def test_the_rules_arrive(host, calc):
     helper = subagent("Change the page.", host.edit("docs/a.md", "one", "two"), "It is changed.")
     start, edited, delegated, read = host.converse(
         "Mend it.",
-        host.edit("calc.py", "    return a - b", "    return a + b"),
+        host.edit("calc.py", WRONG, RIGHT),
         helper,
         host.shell("sed -n 1,5p docs/a.md"),
     )
@@ -53,10 +54,8 @@ def test_a_red_check_sends_the_agent_back_once(host, calc):
     with_a_check(calc)
     if isinstance(host, OpenCode1):  # whose `opencode run` ends as soon as the agent stops
         host.command = ("sh", "-c", WITH_A_SERVER)
-    faulty, mend = (
-        host.edit("calc.py", "a - b", "a + b  # TODO"),
-        host.edit("calc.py", "  # TODO", ""),
-    )
+    faulty = host.edit("calc.py", WRONG, f"{RIGHT}  # TODO")
+    mend = host.edit("calc.py", f"{RIGHT}  # TODO", RIGHT)
     *_, sent_back, end = host.converse("Mend it.", faulty, "A first answer.", mend, ANSWER)
     assert "calc.py:2:" in sent_back and end.count(SENT_BACK) == 1
     assert isinstance(host, OpenCode1) or ANSWER in host.output
@@ -64,7 +63,7 @@ def test_a_red_check_sends_the_agent_back_once(host, calc):
 
 def test_a_green_gate_adds_no_request(host, calc):
     with_a_check(calc)
-    read = host.converse("Mend it.", host.edit("calc.py", "a - b", "a + b"), ANSWER)
+    read = host.converse("Mend it.", host.edit("calc.py", WRONG, RIGHT), ANSWER)
     assert (len(read), SENT_BACK in read[-1], ANSWER in host.output) == (2, False, True)
 
 
@@ -77,5 +76,4 @@ def test_we_add_few_tokens_to_every_request(calc, home):
     bare = size(Claude(calc, home))
     reflexion_json(calc, "install", "claude")
     added = (size(Claude(calc, home)) - bare) // 4
-    print(added)
     assert 100 < added <= MAX_ADDED_TOKENS

@@ -1,12 +1,12 @@
 """What reaches the reviewer: the rules in scope, every added line, and the line of a quote."""
 
 import pytest
-from crew.gate.quotes import quoted_line
 from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import review as benchmark
 from crew.gate.parts import in_parts
+from crew.gate.reviewer import quoted_line
 from memory_store import Lesson, Memory
 from memory_store.guards.diffs import Line, as_created, read_diff
 from memory_store.recall.scope import in_project, in_scope
@@ -57,7 +57,7 @@ def test_parts_hold_each_added_line_once_and_fit(files):
         for name, texts in enumerate(files)
     ]
     parts = in_parts(changes, 300)
-    assert [line for part in parts for line in part.added] == [
+    assert [line for part in parts for line in part.lines("+")] == [
         line for change in changes for line in change.added
     ]
     assert all(len(part.text) <= 300 for part in parts)
@@ -67,27 +67,36 @@ def test_each_hunk_says_where_it_starts():
     diff = "--- a/a.py\n+++ b/a.py\n@@ -3,2 +3,2 @@\n x\n-y\n+z\n@@ -40 +40,2 @@\n p\n+q\n"
     (part,) = in_parts(read_diff(diff), 300)
     assert part.text == "+++ a.py\n@@ line 3 @@\n x\n-y\n+z\n@@ line 40 @@\n p\n+q\n"
-    assert [line.number for line in part.added] == [4, 41]
+    assert [line.number for line in part.lines("+")] == [4, 41]
 
 
-ADDED = [
-    Line("a.py", 3, "    return None"),
-    Line("a.py", 20, "    return None"),
-    Line("b.py", 20, "    return None"),
-    Line("b.py", 21, "total = price * 1.2"),
-]
+CHANGES = """\
+--- a/a.py
++++ b/a.py
+@@ -3 +3 @@
+-    return legacy()
++    return None
+--- a/b.py
++++ b/b.py
+@@ -19 +19,3 @@
+ def unchanged():
++    return None
++total = price * 1.2
+"""
 
 
 @pytest.mark.parametrize(
-    ("quote", "path", "number", "index"),
+    ("quote", "path", "place"),
     [
-        ("return None", "a.py", 18, 1),
-        ("+    return None", "b.py", 0, 2),
-        ("`price  * 1.2`", "c.py", 0, 3),
-        ("def old():\ntotal = price * 1.2", "b.py", 0, 3),
-        ("price", "b.py", 21, None),
-        ("+", "b.py", 21, None),
+        ("return None", "a.py", ("a.py", 3)),
+        ("+    return None", "b.py", ("b.py", 20)),
+        ("`price  * 1.2`", "c.py", ("b.py", 21)),
+        ("def unchanged():\ntotal = price * 1.2", "b.py", ("b.py", 21)),
+        ("-    return legacy()", "a.py", ("a.py", 3)),
+        ("price", "b.py", None),
+        ("+", "b.py", None),
     ],
 )
-def test_a_quote_finds_its_line(quote, path, number, index):
-    assert quoted_line(ADDED, quote, path, number) == (None if index is None else ADDED[index])
+def test_a_quote_finds_its_line(quote, path, place):
+    line = quoted_line(in_parts(read_diff(CHANGES), 1_000)[0], quote, path)
+    assert (line and line[:2]) == place

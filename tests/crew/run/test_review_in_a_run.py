@@ -122,10 +122,10 @@ def test_the_pm_agent_chooses_among_rules_that_search_does_not_find(calc, model)
 
 
 def test_a_run_passes_the_projects_checks_and_keeps_what_they_generate(calc, model):
-    checks = 'checks: ["grep -q Return calc.py", "cp calc.py calc.txt"]'
+    checks = 'checks: ["grep -q -e Return -e a.-.b calc.py", "cp calc.py calc.txt"]'
     configure(calc, {".opencode/reflexion.yaml": checks})
     end = agent(calc, model, FIX, "Done.", DOCUMENTED, "Done.", "Done.")
-    assert end.status == "green" and "grep -q Return calc.py` failed" in model.asked()[2].last
+    assert end.status == "green" and "a.-.b calc.py` failed" in model.asked()[2].last
     assert (calc / "calc.txt").read_text() == (calc / "calc.py").read_text()
 
 

@@ -99,7 +99,7 @@ def test_uncommitted_work_the_index_or_a_branch(project, model, cents):
 def test_guards_come_first_and_need_no_model(project, model, cents, capsys):
     Store(project).update(cents, fields={"guard": r"forbid `price = \d+\.\d`"})
     assert [found["line"] for found in document(project, "review", status=1)] == [4]
-    assert "only guards were checked" in capsys.readouterr().err
+    assert "no reviewer read" in capsys.readouterr().err
     says(model, cents)
     assert len(document(project, "review", *model.flags, status=1)) == 1
 

@@ -20,7 +20,7 @@ class Turns:
     """
 
     def __init__(self, turns):
-        self.left = [*turns, "Done."]
+        self.left = [*turns] if turns and isinstance(turns[-1], str) else [*turns, "Done."]
         self.read = []
         self.steps = []  # what remains of the current turn
 
