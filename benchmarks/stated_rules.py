@@ -44,9 +44,7 @@ async def installed_text(project: Path) -> str:
     async with stdio_client(server) as streams, ClientSession(*streams) as session:
         greeting = await session.initialize()
         tools = (await session.list_tools()).tools
-    parts = [
-        f"# Instructions of the MCP server `reflexion`\n{greeting.instructions or ''}\n\n# Its tools"
-    ]
+    parts = [f"# Instructions of the MCP server\n{greeting.instructions or ''}\n\n# Its tools"]
     for tool in tools:
         arguments = json.dumps(tool.inputSchema["properties"])
         parts.append(f"## {tool.name}\n{tool.description}\nArguments: {arguments}")
