@@ -111,7 +111,7 @@ def measure(project: Path, rounds: int, *, cold: bool) -> dict[str, Timing]:
                 latest = names(str(project))[0]
                 until(lambda: Conversation(str(project), latest).all("snapshot"))  # noqa: B023
             if cold and expected and "command" not in name:  # those ask no service
-                until(lambda: client.stop(str(project)))
+                until(lambda: client.stop())
     return {name: (median(rows[1:], 0), median(rows[1:], 1)) for name, rows in times.items()}
 
 
@@ -137,10 +137,10 @@ def main() -> int:
         try:
             client.ask_or_start(str(project), {"op": "recall", "text": RULE}, lambda _: None)
             warm = measure(project, args.rounds, cold=False)
-            client.stop(str(project))
+            client.stop()
             cold = measure(project, max(1, args.rounds // 3), cold=True)
         finally:
-            client.stop(str(project))
+            client.stop()
     ratios = {name: round(warm[name][0] / warm["python"][0], 1) for name in EVENTS}
     report = {"warm_ratio": ratios, "warm_ms_and_cpu": warm, "cold_ms_and_cpu": cold}
     print(json.dumps({**vars(args), "load": round(os.getloadavg()[0], 1), **report}))

@@ -105,7 +105,7 @@ def whole_processes(args, size):
         seconds["service off"].append(recall(text, REFLEXION_SERVICE="off"))
         seconds["service starting"].append(recall(text))
         seconds["service up"] += [recall(other) for other in PROSE[-5:]]
-        client.stop(str(project))
+        client.stop()
     return seconds
 
 
@@ -176,7 +176,7 @@ def service_memory(args, size):
     for query in QUERIES:
         assert client.ask(project, {"op": "recall", "text": query["text"], "wait": True}, 30)
     status = Path(f"/proc/{client.ask(project, {'op': 'status'}, 30)['pid']}/status").read_text()
-    client.stop(project)
+    client.stop()
     return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 

@@ -40,13 +40,15 @@ def git(
 
     `store` is a git folder of our own, in which no setting of the user's may change a byte.
     `index` takes the place of its index.
-    `inherit` keeps the `GIT_*` variables, by which a commit hook is told its index.
+    `inherit` keeps the `GIT_*` variables, by which a commit hook is told its index. GIT_DIR goes
+    all the same: with it, a worktree's git would take `folder` for the checkout's top.
     """
     import subprocess
 
     from memory_store.environment import user_env
 
     env = user_env()
+    env.pop("GIT_DIR", None)
     if not inherit:
         env = {name: value for name, value in env.items() if not name.startswith("GIT_")}
     command = ["git", *_ALWAYS]

@@ -23,7 +23,7 @@ from memory_store.sharing.personal_and_team import PersonalAndTeamLessons
 from memory_store.sharing.team_copy import TeamCopy
 from memory_store.sharing.team_sync import TeamSync, Wait
 from memory_store.sharing.vector_search import VectorSearch
-from memory_store.storage import entries, merging
+from memory_store.storage import entries, merging, worktrees
 from memory_store.storage.in_use import InUse
 from memory_store.storage.merging import Origin
 from memory_store.storage.personal import is_personal, personal_folder
@@ -207,6 +207,7 @@ class Memory:
                 self.store.record(replaces.id, "retired", note=f"superseded by {lesson.id}")
             if contradicts and contradicts.id != lesson.id:
                 lesson = merging.mark_conflict(self.store, lesson.id, contradicts.id)
+        worktrees.share(self.store)
         if self._sharing.on:
             with self._lock:
                 self._share()

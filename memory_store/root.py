@@ -65,6 +65,10 @@ def data_folder() -> str:
     return _user_folder("XDG_DATA_HOME", "~/.local/share")
 
 
+def cache_folder() -> str:
+    return _user_folder("XDG_CACHE_HOME", "~/.cache", on_a_mac="~/Library/Caches")
+
+
 def config_file() -> str:
     usual = f"{_user_folder('XDG_CONFIG_HOME', '~/.config')}/config.yaml"
     return os.environ.get("REFLEXION_CONFIG") or usual
@@ -79,9 +83,29 @@ def has_lesson_files(folder: str) -> bool:
     return any(os.path.exists(f"{folder}/{MEMORY_DIR}/{name}") for name in LESSON_FILES)
 
 
+def lesson_paths(project: str) -> list[str]:
+    """Return the files that may hold the project's lessons, in a worktree also the first one's."""
+    folders = filter(None, [project, in_main_checkout(project)])
+    return [f"{folder}/{MEMORY_DIR}/{name}" for folder in folders for name in LESSON_FILES]
+
+
+def in_main_checkout(project: str) -> str:
+    """For a project in a linked worktree, return the same in the clone's first. Otherwise ""."""
+    folder, below = clone_folder(project)
+    top = folder.removesuffix("/.git/reflexion")
+    main = os.path.normpath(f"{top}/{below}")
+    return "" if top == folder or main == os.path.realpath(project) else main
+
+
+def is_private(project: str) -> bool:
+    """Whether this clone was set up with --private, so that nothing may be left to commit."""
+    folder, _ = clone_folder(project)
+    return bool(folder) and os.path.exists(f"{folder}/private")
+
+
 def has_own_lessons(project: str) -> bool:
     """Whether the project may have lessons: in its files, or local ones."""
-    return has_lesson_files(project) or os.path.exists(state_place(project)[0])
+    return any(map(os.path.exists, [*lesson_paths(project), state_place(project)[0]]))
 
 
 def may_have_a_team() -> bool:
@@ -96,13 +120,15 @@ def may_have_a_team() -> bool:
     return any(b"chroma" in line and b"url" in line for line in settings)
 
 
-def _user_folder(variable: str, default: str) -> str:
+def _user_folder(
+    variable: str, default: str, on_a_mac: str = "~/Library/Application Support"
+) -> str:
     """Return our folder below one of the user's. A relative one would lead into the project."""
     chosen = os.environ.get(variable, "").strip()
     if os.path.isabs(chosen):
         return f"{chosen}/reflexion"
     if sys.platform == "darwin":
-        default = "~/Library/Application Support"
+        default = on_a_mac
     return f"{os.path.expanduser(default)}/reflexion"
 
 

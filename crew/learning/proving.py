@@ -16,7 +16,7 @@ from memory_store.lesson import Lesson, code_list
 from memory_store.logs.failure import same_failure
 from memory_store.memory import Judge, Memory
 from memory_store.redact import redact_for_sharing
-from memory_store.storage import proofs
+from memory_store.storage import proofs, worktrees
 
 CONTEXT_FILES = 5
 CONTEXT_COMMAND_CHARS = 200
@@ -162,9 +162,9 @@ def prove(
             red.errors, fix.shareable, tests_intact=True, run=run, check=red.command
         )
         proofs.save(memory.project, lesson.id, proof)
-    if "guard" in lesson.fields:
-        return lesson
-    guard = tried_guard(workspace, fix.diff, worded.forbid, worded.rule)
-    if not guard or redact_for_sharing(guard.text) != guard.text:
-        return lesson
-    return memory.store.update(lesson.id, fields={"guard": guard.text})
+    if "guard" not in lesson.fields:
+        guard = tried_guard(workspace, fix.diff, worded.forbid, worded.rule)
+        if guard and redact_for_sharing(guard.text) == guard.text:
+            lesson = memory.store.update(lesson.id, fields={"guard": guard.text})
+    worktrees.share(memory.store)
+    return lesson

@@ -12,7 +12,18 @@ from memory_store.logs.builds import only_looks
 from memory_store.logs.shell_words import edits_in_place, steps, written_by_redirection
 from memory_store.root import MEMORY_DIR, config_file, data_folder
 
-_ALWAYS = ("remember", "approve", "retire", "prune", "reject", "trust", "init", "install", "ui")
+_ALWAYS = (
+    "remember",
+    "approve",
+    "retire",
+    "prune",
+    "reject",
+    "trust",
+    "init",
+    "install",
+    "ui",
+    "uninstall",
+)
 _WITH = {  # which may be shortened
     "retro": ("--apply",),
     "verify": ("--retire",),

@@ -60,7 +60,8 @@ class LessonsInPlay:
         findings = [f for f in self._findings() if self._stops[f.id] < STOPS_PER_GUARD]
         if not findings:
             return []
-        fired = [run.memory.store.get(id) for id in dict.fromkeys(f.id for f in findings)]
+        ids = {finding.id for finding in findings}
+        fired = [lesson for lesson in run.memory.in_use() if lesson.id in ids]
         self._stops.update(lesson.id for lesson in fired)
         run.brief.give(fired, run.project)
         run.brief.log = ""

@@ -11,7 +11,7 @@ from memory_store.errors import ReflexionError
 from memory_store.lesson import STATUS_WORDS, EventName, Lesson, plain_rule
 from memory_store.memory import Memory, personal_memory
 from memory_store.redact import without_random_tokens
-from memory_store.storage import entries
+from memory_store.storage import entries, worktrees
 from memory_store.storage.inbox import MAX_SIGHTINGS, Inbox, Proposal
 from memory_store.storage.local_state import LocalState
 from memory_store.storage.personal import personal_store, store_holding
@@ -40,7 +40,9 @@ class Kept(NamedTuple):
 
 def waiting(store: Store) -> list[Proposal]:
     """Return the open proposals, the most often seen first, and the oldest among equals."""
-    return sorted(Inbox(store.project).waiting(), key=lambda proposal: -proposal.count)
+    still_open = Inbox(store.project).waiting()
+    still_open = [one for one in still_open if one.source != "worktree" or not store.find(one.id)]
+    return sorted(still_open, key=lambda proposal: -proposal.count)
 
 
 def names_proposal(store: Store, id: str) -> bool:
@@ -52,7 +54,7 @@ def names_proposal(store: Store, id: str) -> bool:
         proposal = inbox.find(id)
     except ReflexionError:  # a broken inbox must not keep a person from their lessons
         return False
-    return proposal is not None and proposal.state == "open"
+    return proposal is not None and proposal.state == "open" and proposal.source != "worktree"
 
 
 def settle_each(
@@ -189,6 +191,8 @@ def _settling(store: Store, id: str) -> Iterator[tuple[Inbox, Proposal]]:
 
 
 def _write_lesson(memory: Memory, proposal: Proposal) -> Lesson:
+    if proposal.source == "worktree":
+        return worktrees.adopt(memory.store, proposal)
     fields = {"source": _source_line(proposal), **proposal.fields, "heuristic": proposal.rule}
     if proposal.source != "import":  # whose text is in the repository already
         fields = {label: without_random_tokens(text) for label, text in fields.items()}

@@ -9,11 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from platformdirs import user_cache_path
-
 from crew.workspace.listing import Listing, file_test, is_within
-from memory_store.git import git, join_names, split_names
-from memory_store.root import MEMORY_DIR
+from memory_store.git import git, git_text, join_names, split_names
+from memory_store.root import MEMORY_DIR, cache_folder
 
 _AS_IS = "* -text -filter -ident -working-tree-encoding\n"
 
@@ -43,6 +41,9 @@ class Workspace:
         store.mkdir(parents=True, exist_ok=True, mode=0o700)
         self.git("init", "-q", "--template=")
         self.git("config", "core.compression", "1")
+        self.git("config", "index.version", "4")
+        (store / "project").write_bytes(bytes(self.project))
+        self._borrow_objects()
         (store / "info").mkdir(exist_ok=True)
         (store / "info/attributes").write_text(_AS_IS, encoding="utf-8")
         # Fixed now, or an edit to .gitignore would make a restore delete the user's .env.
@@ -50,6 +51,14 @@ class Workspace:
         if store.resolve().is_relative_to(self.project):
             ignored.add(f"{store.resolve().relative_to(self.project).as_posix()}/")
         (store / "ignored").write_bytes(join_names(ignored))
+
+    def _borrow_objects(self) -> None:
+        """Store nothing that the project's own repository has."""
+        asked = ("--show-object-format", "--git-path", "objects")
+        kind, _, objects = git_text(self.project, "rev-parse", *asked).partition("\n")
+        if kind == "sha1":
+            alternates = self.store / "objects/info/alternates"
+            alternates.write_bytes(bytes((self.project / objects).resolve()) + b"\n")
 
     def git(self, *args: str, stdin: bytes = b"") -> bytes:
         return git(self.project, *args, stdin=stdin, store=self.store)
@@ -86,7 +95,7 @@ class Workspace:
 
     def untracked(self) -> list[str]:
         names = self.listing.names(self.listing.find(), "--others")
-        return [name for name in self.files() if name in names]
+        return [name for name in self.files() if name in names] if names else []
 
     def snapshot(self, also: Collection[str] = ()) -> str:
         """Take one. The files in `also` are taken although an ignore rule matches them."""
@@ -203,7 +212,7 @@ def snapshot_store(project: Path, *, of_conversations: bool = False) -> Path:
     A run's store outlives only a killed run. The conversations' store lasts a week.
     """
     kind = "conversations" if of_conversations else "snapshots"
-    return user_cache_path("reflexion") / kind / project_key(project)
+    return Path(cache_folder(), kind, project_key(project))
 
 
 @contextmanager

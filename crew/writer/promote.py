@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from crew.settings import load_settings
@@ -19,6 +20,8 @@ from crew.writer.wording import as_it_stands
 from memory_store.errors import ReflexionError
 from memory_store.files import write_atomic
 from memory_store.lesson import Lesson
+from memory_store.root import is_private
+from memory_store.storage import presence, worktrees
 from memory_store.storage.store import Store
 
 if TYPE_CHECKING:
@@ -39,10 +42,15 @@ def promote(
     of a lesson to word anew, though its rule is the same.
     """
     project = store.project
+    if is_private(str(project)):
+        return Promotion()
     current = targets(project, load_settings(project))
     former = left_behind(project, current)
     names = [target.name for target in current] + former
-    writer = _Writer(store, {name: page_of(project, name) for name in names}, editor)
+    pages = {name: page_of(project, name) for name in names}
+    if not all(store.find(id) for page in pages.values() for id in page.listing.entries):
+        presence.require_everyones(project)
+    writer = _Writer(store, pages, editor)
     if outdated:
         writer.word_anew(store.get(outdated))
     revisions = {target.name: writer.revise(target) for target in current}
@@ -66,6 +74,7 @@ def refresh_docs(store: Store, about: str = "", *, reword: bool = False) -> list
     That includes what was left out: all of it, or only the lesson whose id is `about`. With
     `reword`, that lesson's entries are written again, as after a change of its reason.
     """
+    worktrees.share(store)
     try:
         result = promote(store, outdated=about if reword else "")
     except ReflexionError as error:
@@ -73,6 +82,16 @@ def refresh_docs(store: Store, about: str = "", *, reword: bool = False) -> list
     if about:
         return result.notes_on([about]) + result.messages
     return result.messages + result.notes()
+
+
+def pages_with_a_block(project: Path) -> list[str]:
+    current = targets(project, load_settings(project))
+    names = [target.name for target in current if page_of(project, target.name).parts.opening]
+    return names + left_behind(project, current)
+
+
+def remove_block(store: Store, name: str) -> None:
+    _write(store, name, None)
 
 
 class _Revision(NamedTuple):

@@ -136,6 +136,8 @@ def _git(project: Path, *args: str) -> bytes:
     try:
         return git(project, *args, inherit=True)
     except GitError as error:
+        if "safe.directory" in error.reason:  # git says what to do
+            raise
         reason, _, _ = error.reason.partition("\n")
         raise ReflexionError(
             f"git cannot list the changes ({reason}). Check the revision and that its history "

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,8 @@ MAX_CAUSE_CHARS = 200
 BATCH = 8
 MULTILINGUAL_VOCABULARY = 100_000  # a model of one language has a third of that
 ENGLISH_WORDS = ("although", "yesterday", "thoughtful")  # whole only in an English vocabulary
+
+_loading = Lock()
 
 
 class LessonVectors(NamedTuple):
@@ -53,9 +56,14 @@ class Embedder:
         return vector
 
 
-@cache
 def load_embedder(name: str = "") -> Embedder:
     """Return the model, which is downloaded if need be. One copy serves a whole process."""
+    with _loading:
+        return _load(name)
+
+
+@cache
+def _load(name: str) -> Embedder:
     try:
         with private_env():
             if name in ("", DEFAULT_MODEL):

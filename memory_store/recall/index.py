@@ -1,11 +1,8 @@
 """Keeps Chroma in step with the lessons, and searches it. Everything here can be rebuilt.
 
-Each lesson has a vector for its wording and one for its evidence. They are also kept in SQLite by
-content hash, so that a branch switch or a rebuild embeds nothing twice.
+Each lesson has a vector for its wording and one for its evidence.
 """
 
-import hashlib
-import re
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -23,9 +20,8 @@ from memory_store.lesson import Lesson
 from memory_store.project import local_dir
 from memory_store.recall.embedding import Embedder, LessonVectors, Vectors
 from memory_store.recall.mirror import Mirror
-from memory_store.recall.query import error_text, lesson_text
+from memory_store.recall.vectors import VectorCache, digest_of, folder_name
 
-FORMAT = 1  # raise it when the embedded texts change
 BATCH = 250
 EVIDENCE_SUFFIX = ":evidence"  # Chroma has a record under a lesson's id, and one under id + this
 QUIET_WAIT_SECONDS = 3  # a longer wait for another process is announced
@@ -33,7 +29,6 @@ MAX_CAUSE_CHARS = 200
 SELF_SEARCH_SIZES = (10, 1_000)  # the wide search is for a lesson that has many near twins
 SCHEMA = """
 PRAGMA cache_size = -500;
-CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, wording BLOB, evidence BLOB);
 CREATE TABLE IF NOT EXISTS mirrored (id TEXT PRIMARY KEY, digest BLOB) WITHOUT ROWID;
 """
 Progress = Callable[[str], None]
@@ -58,8 +53,9 @@ class Index:
     def __init__(self, project: Path, embedder: Embedder) -> None:
         self.project = project
         self.embedder = embedder
-        self.folder = local_dir(project) / "index" / _folder_name(embedder.name)
+        self.folder = local_dir(project) / "index" / folder_name(embedder.name)
         self._mirror = Mirror(self.folder / "chroma")
+        self._vectors = VectorCache(embedder)
         self._db: sqlite3.Connection | None = None
         self._thread_lock = RLock()
         self._process_lock = FileLock(local_dir(project) / "index.lock", thread_local=False)
@@ -116,6 +112,8 @@ class Index:
             if self._db:
                 self._db.close()
             self._db = None
+            self._vectors.close()
+            self._wanted, self._held = {}, {}
 
     def _with_synced_index(
         self, lessons: Sequence[Lesson], progress: Progress, work: Callable[[], T]
@@ -132,6 +130,8 @@ class Index:
                 except BaseException as error:  # a panic in Chroma's Rust is not an Exception
                     cause = f"{type(error).__name__}: {error}"[:MAX_CAUSE_CHARS]
                     self.discard()
+                    if type(error) is sqlite3.DatabaseError:  # it is damaged, not busy
+                        self._vectors.discard()
         raise Unavailable(f"The index in {self.folder} cannot be built ({cause}). Check the disk.")
 
     @contextmanager
@@ -170,7 +170,7 @@ class Index:
         known = self._wanted.get(lesson.id)
         if known and known.lesson is lesson:
             return known
-        return _Entry(lesson, _digest(lesson))
+        return _Entry(lesson, digest_of(lesson))
 
     def _open(self) -> None:
         self.close()
@@ -194,7 +194,6 @@ class Index:
 
     def _put(self, batch: list[_Entry]) -> None:
         assert self._db
-        self._embed(batch)
         records: dict[str, Vectors] = {}
         outdated = []  # the records of evidence that a lesson no longer has
         lessons = [entry.lesson for entry in batch]
@@ -212,51 +211,5 @@ class Index:
             self._db.executemany("REPLACE INTO mirrored VALUES (?, ?)", digests.items())
         self._held |= digests
 
-    def _embed(self, batch: list[_Entry]) -> None:
-        """Embed the lessons whose vectors SQLite does not have yet, and store them there."""
-        assert self._db
-        known = "SELECT 1 FROM vectors WHERE digest = ?"
-        texts = {
-            digest: (lesson_text(lesson), error_text(lesson.failure.splitlines()))
-            for lesson, digest in batch
-            if not self._db.execute(known, [digest]).fetchone()
-        }
-        distinct = sorted({text for pair in texts.values() for text in pair if text})
-        if not distinct:
-            return
-        blobs = dict(zip(distinct, map(bytes, self.embedder.encode(distinct)), strict=True))
-        rows = [
-            (digest, blobs[wording], blobs.get(evidence))
-            for digest, (wording, evidence) in texts.items()
-        ]
-        with self._db:
-            self._db.executemany("INSERT INTO vectors VALUES (?, ?, ?)", rows)
-
     def _stored(self, lessons: Sequence[Lesson]) -> list[LessonVectors]:
-        assert self._db
-        digests = [self._wanted[lesson.id].digest for lesson in lessons]
-        placeholders = ",".join("?" for _ in digests)
-        rows = self._db.execute(f"SELECT * FROM vectors WHERE digest IN ({placeholders})", digests)
-        vectors = {digest: _from_blobs(wording, evidence) for digest, wording, evidence in rows}
-        return [vectors[digest] for digest in digests]
-
-
-def _from_blobs(wording: bytes, evidence: bytes | None) -> LessonVectors:
-    return LessonVectors(
-        wording=np.frombuffer(wording, np.float32),
-        evidence=np.frombuffer(evidence, np.float32) if evidence else None,
-    )
-
-
-def _folder_name(model: str) -> str:
-    """Return a name that a person can read, with a hash that keeps two models apart."""
-    readable = re.sub(r"\W+", "-", model)[-40:]
-    return f"{readable}-{_hash(model).hex()[:6]}"
-
-
-def _digest(lesson: Lesson) -> bytes:
-    return _hash(f"{lesson_text(lesson)}\n{lesson.fields.get('evidence', '')}")
-
-
-def _hash(text: str) -> bytes:
-    return hashlib.blake2b(f"{FORMAT} {text}".encode(), digest_size=12).digest()
+        return self._vectors.of(lessons, [self._wanted[lesson.id].digest for lesson in lessons])

@@ -1,1 +1,1 @@
-"""The resident process that keeps a project's index warm, and its client."""
+"""The resident process that keeps the user's indexes warm, and its client."""

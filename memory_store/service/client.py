@@ -1,10 +1,10 @@
-"""Talks to a project's resident service. Imports next to nothing, since every hook starts here.
+"""Talks to the user's resident service. Imports next to nothing, since every hook starts here.
 
 Requests, and their replies:
     {"op": "recall", "text": …, "k": 3, "files": […]}  ->  {"hits": [Hit.summary(), …]}
     {"op": "status"}  ->  {"pid": …}
-A request that the service refuses is answered with {"error": …, "exit_status": …}. While the
-service is loading or indexing it counts as not up, unless the request has "wait": true.
+A request that the service refuses is answered with {"error": …, "exit_status": …}. So is
+one for a project that it is still loading or indexing, unless the request has "wait": true.
 """
 
 from __future__ import annotations
@@ -14,8 +14,8 @@ import json
 import os
 import sys
 import time
-import zlib
 
+from memory_store.logs.digest import digest
 from memory_store.root import has_lesson_files, has_own_lessons, personal_root
 
 TYPE_CHECKING = False
@@ -48,7 +48,7 @@ def send(project: str, request: dict[str, Any], timeout: float) -> _socket.socke
     """Send a request, and return the connection to `receive` from. None if no service is up."""
     if os.environ.get("REFLEXION_SERVICE", "").lower() in OFF:
         return None
-    return _connect(project, request, timeout)
+    return _connect(socket_path(), {**request, "project": os.path.realpath(project)}, timeout)
 
 
 def receive(
@@ -79,8 +79,8 @@ def start(project: str) -> bool:
     if config.service.lower() in OFF or not has_work:
         return False
     config.number("service_idle_seconds", 1)  # a bad value is refused here, where it can be seen
-    path = socket_path(project, create=True)
-    if not path:
+    path = socket_path(create=True)
+    if not path or _is_barred(path):
         return False
     import fcntl
 
@@ -118,24 +118,28 @@ def ask_or_start(
     return reply
 
 
-def stop(project: str) -> int | None:
-    """End the service and wait until it is gone. Return its process id, or None if none ran."""
+def stop() -> int | None:
+    """End the user's services and wait until they are gone. Return a process id, if one ran."""
+    import fcntl
     from contextlib import suppress
+    from glob import glob
 
-    if path := socket_path(project):
-        import fcntl
+    pid, path = None, socket_path()
+    if not path:
+        return None
+    with suppress(FileNotFoundError), open(f"{path}.starting", "rb") as starting:
+        fcntl.flock(starting, fcntl.LOCK_EX)  # waits for a service that is still starting
+    for other in glob(f"{path.rpartition('-')[0]}-*.sock"):
+        if reply := receive(_connect(other, {"op": "stop"}, STOP_SECONDS)):
+            pid = int(reply["pid"])
+    return pid
 
-        with suppress(FileNotFoundError), open(f"{path}.starting", "rb") as starting:
-            fcntl.flock(starting, fcntl.LOCK_EX)  # waits for a service that is still starting
-    reply = receive(_connect(project, {"op": "stop"}, STOP_SECONDS))
-    return int(reply["pid"]) if reply else None
 
-
-def socket_path(project: str, *, create: bool = False) -> str:
+def socket_path(*, create: bool = False) -> str:
     """Return where the service listens, or "" where no private socket can be had.
 
-    It is not in the project, since a socket's path may be only about 100 bytes long, and it does
-    not follow TMPDIR, which an editor and a terminal often set differently.
+    Another install, or other settings, get a service of their own. The path does not follow TMPDIR,
+    which an editor and a terminal often set differently.
     """
     if not hasattr(os, "getuid"):
         return ""
@@ -148,16 +152,26 @@ def socket_path(project: str, *, create: bool = False) -> str:
         return ""
     if found.st_uid != os.getuid() or found.st_mode != _PRIVATE_FOLDER_MODE:
         return ""
-    name = os.fsencode(os.path.realpath(project))
-    return f"{folder}/{zlib.crc32(name):08x}{zlib.adler32(name):08x}.sock"
-
-
-def identity(project: str) -> int:
-    """Return a checksum of the project, code and settings. A service with another is outdated."""
-    package = os.path.dirname(os.path.dirname(__file__))
     settings = sorted((name, os.environ[name]) for name in os.environ if name.startswith(_SETTINGS))
-    facts = (os.path.realpath(project), package, _code_stamp(package), settings, personal_root())
-    return zlib.crc32(ascii(facts).encode())
+    return f"{folder}/{digest(personal_root())}-{digest(ascii((_package(), settings)))}.sock"
+
+
+def code_stamp() -> int:
+    """Return a number that changes with our code. A service with another is outdated."""
+    return _code_stamp(_package())
+
+
+def _package() -> str:
+    return os.path.dirname(os.path.dirname(__file__))
+
+
+def _is_barred(path: str) -> bool:
+    """Whether a sandbox, such as Codex's, keeps this process from any socket."""
+    try:
+        _socket.socket(_socket.AF_UNIX).connect(path)
+    except OSError as error:
+        return isinstance(error, PermissionError) or not os.access(os.path.dirname(path), os.W_OK)
+    return False
 
 
 def _spawn(module: str, project: str, stdin: int) -> None:
@@ -171,6 +185,7 @@ def _spawn(module: str, project: str, stdin: int) -> None:
         stdin=stdin,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
+        cwd="/",  # so that it holds no worktree
         env=user_env(),
         start_new_session=True,
     )
@@ -191,15 +206,15 @@ def _code_stamp(folder: str) -> int:
     return stamp
 
 
-def _connect(project: str, request: dict[str, Any], timeout: float) -> _socket.socket | None:
-    path = socket_path(project)
-    if not path:
+def _connect(path: str, request: dict[str, Any], timeout: float) -> _socket.socket | None:
+    try:
+        connection = _socket.socket(_socket.AF_UNIX)
+    except OSError:
         return None
-    connection = _socket.socket(_socket.AF_UNIX)
     try:
         connection.settimeout(timeout)
         connection.connect(path)
-        line = json.dumps({**request, "identity": identity(project)})
+        line = json.dumps({**request, "code": code_stamp()})
         connection.sendall(f"{line}\n".encode())
     except OSError:
         connection.close()

@@ -1,11 +1,18 @@
-"""The lessons that agents get in this clone: those of the files, as its local state amends them."""
+"""The lessons that agents get in this clone: those of the files, as its local state amends them.
+
+A linked worktree also gets what its clone's first checkout has, and it lacks.
+"""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from memory_store.errors import ReflexionError
-from memory_store.lesson import Lesson, plain_rule
+from memory_store.lesson import LOCAL, Lesson, plain_rule
+from memory_store.root import in_main_checkout
 from memory_store.storage.local_state import LocalState
+from memory_store.storage.store import Store
 
 
 class InUse:
@@ -20,6 +27,9 @@ class InUse:
         self._stamp = ""
         self._local: Sequence[Lesson] = ()
         self._on_file: list[Lesson] | None = None
+        main = in_main_checkout(str(project))
+        self._main = Store(Path(main)) if main else None
+        self._in_main: list[Lesson] = []
 
     def follow(self, on_file: list[Lesson]) -> list[Lesson]:
         stamp = self._state.stamp()
@@ -28,9 +38,12 @@ class InUse:
             local, hidden = self._read()
             if (local, hidden) != (self._local, self.hidden):
                 self._local, self.hidden, self._on_file = local, hidden, None
+        with suppress(ReflexionError, OSError):  # `doctor` names the fault there
+            if self._main and self._main.lessons() is not self._in_main:
+                self._in_main, self._on_file = self._main.lessons(), None
         if on_file is not self._on_file:
             self._on_file = self.lessons = self.shared = on_file
-            if self._local or self.hidden:
+            if self._local or self.hidden or self._in_main:
                 self._amend(on_file)
         return self.lessons
 
@@ -38,10 +51,12 @@ class InUse:
         self.shared = [lesson for lesson in on_file if lesson.id not in self.hidden]
         ids = {lesson.id for lesson in on_file}
         rules = {plain_rule(lesson.rule) for lesson in self.shared if lesson.trusted}
-        new = [
-            one for one in self._local if one.id not in ids and plain_rule(one.rule) not in rules
-        ]
-        self.lessons = self.shared + new
+        ids |= self.hidden
+        from_main = [one for one in self._in_main if one.trusted and one.id not in ids]
+        ids.update(lesson.id for lesson in self._in_main)
+        local = [one for one in self._local if one.id not in ids]
+        local += [replace(lesson, origin=LOCAL) for lesson in from_main]
+        self.lessons = self.shared + [one for one in local if plain_rule(one.rule) not in rules]
 
     def _read(self) -> tuple[Sequence[Lesson], frozenset[str]]:
         from memory_store.storage import silenced

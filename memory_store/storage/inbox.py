@@ -1,7 +1,7 @@
 """Proposals: lessons that wait, outside git, for a person's word."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -22,6 +22,7 @@ Source = Literal[
     "command",  # a wrong command, which warns on this machine while it waits
     "heard",  # by an agent, from a person. While it waits, agents get it as unconfirmed
     "note",  # an agent's own. While it waits, it is recalled as any guess is
+    "worktree",  # a trusted lesson that a worktree has not committed. Its siblings get it
     "conversation",  # this and the rest are given to no agent
     "review",
     "import",
@@ -55,6 +56,8 @@ class Proposal:
     at: str = ""  # when an agent last heard or noted it
     said: str = ""  # the person's whole sentence, from which it was heard or found
     personal: bool = False  # it is about the user, so that accepting keeps it out of the project
+    history: Sequence[Sequence[str]] = ()  # a worktree's lesson has its events here
+    proof: str = ""  # and the text of its proof
     replaces: tuple[str, ...] = ()  # the ids of what agents no longer get while it waits
 
     def summary(self) -> dict[str, object]:
@@ -75,11 +78,11 @@ class Proposal:
 
     @property
     def may_be_personal(self) -> bool:
-        return self.is_a_lesson and self.source != "command"
+        return self.is_a_lesson and self.source not in ("command", "worktree")
 
     @property
     def is_local_lesson(self) -> bool:
-        return self.source in ("heard", "note")
+        return self.source in ("heard", "note", "worktree")
 
     def as_lesson(self) -> Lesson:
         """Return it as agents get it while it waits."""
@@ -87,6 +90,8 @@ class Proposal:
         events = [Event(self.at, "seen", sighting.where) for sighting in self.evidence]
         if self.state != "open":
             events.append(Event(self.at, "retired", ""))
+        elif self.source == "worktree":
+            events = [Event(*event) for event in self.history]
         elif self.source == "heard":
             fields[SAID] = self.said
         else:
@@ -174,6 +179,16 @@ class Inbox:
 
         self._edit(forget)
 
+    def put(self, proposals: Iterable[Proposal]) -> None:
+        """Store them as they are, unless a person has settled them."""
+
+        def store(by_key: dict[str, Proposal]) -> None:
+            for one in proposals:
+                if by_key.get(one.key, one).state == "open":
+                    by_key[one.key] = one
+
+        self._edit(store)
+
     def forget(self, keys: Collection[str]) -> None:
         if keys:
             self._edit(lambda by_key: [by_key.pop(key, None) for key in keys])
@@ -209,7 +224,8 @@ class Inbox:
 def _read(stored: dict[str, Any]) -> Proposal:
     evidence = tuple(Sighting(**sighting) for sighting in stored["evidence"])
     proposal = Proposal(**stored)
-    return replace(proposal, evidence=evidence, replaces=tuple(proposal.replaces))
+    history = tuple(map(tuple, proposal.history))
+    return replace(proposal, evidence=evidence, history=history, replaces=tuple(proposal.replaces))
 
 
 def _new_id() -> str:

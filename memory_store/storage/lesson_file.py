@@ -12,6 +12,7 @@ from memory_store.project import inside, memory_dir
 from memory_store.root import MEMORY_DIR
 from memory_store.storage import amendments, markdown, splice
 from memory_store.storage.markdown import HISTORY_HEADING, Located, Section
+from memory_store.storage.presence import require_present
 
 if TYPE_CHECKING:
     from memory_store.migrations.own_shape.lessons import OwnShape
@@ -164,6 +165,7 @@ class LessonFile:
             return
         content = b"".join([section.encoded for section in sections])
         self._check_size(len(content))
+        require_present(self.project, self.name)
         memory_dir(self.project)
         path = self.path
         for draft in path.parent.glob(f".{path.name}.*.tmp"):  # left by a writer that was killed

@@ -68,6 +68,17 @@ class LocalState:
         self._take_over()
         return self._change(kind, edit)
 
+    def clear(self) -> bool:
+        """Delete the project's records. Returns whether another package of the clone has some."""
+        path, name = state_place(self._project)
+
+        def delete(db: Connection) -> bool:
+            db.execute(_CREATE)
+            db.execute("DELETE FROM records WHERE project = ?", [name])
+            return bool(db.execute("SELECT 1 FROM records").fetchone())
+
+        return os.path.isfile(path) and _using(path, delete)
+
     def _change(self, kind: str, edit: Callable[[Records], Result]) -> Result:
         path, name = state_place(self._project)
 

@@ -23,7 +23,7 @@ class Proof:
     complete: bool = True  # False when the diff was cut or redacted, and so no longer applies
 
 
-def _path(project: Path, lesson_id: str) -> Path:
+def path_of(project: Path, lesson_id: str) -> Path:
     return inside(project, f"{MEMORY_DIR}/proofs/{lesson_id}.json")
 
 
@@ -36,12 +36,12 @@ def save(project: Path, lesson_id: str, proof: Proof) -> None:
         "check": redact_for_sharing(proof.check),
         "complete": diff == proof.diff,
     }
-    write_atomic(_path(project, lesson_id), json.dumps(record, indent=1) + "\n")
+    write_atomic(path_of(project, lesson_id), json.dumps(record, indent=1) + "\n")
 
 
 def load(project: Path, lesson_id: str) -> Proof | None:
     """Return the lesson's proof, or None if it has none."""
-    path = _path(project, lesson_id)
+    path = path_of(project, lesson_id)
     if not path.exists():
         return None
     try:

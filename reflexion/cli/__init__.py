@@ -14,6 +14,7 @@ from typing import NoReturn
 from memory_store.environment import private_env
 from memory_store.errors import ReflexionError
 from memory_store.project import find_project
+from memory_store.root import has_lesson_files
 from reflexion.cli.output import discard, emit_json, note
 
 BAD_USAGE = 2
@@ -56,15 +57,17 @@ GROUPS = {
     },
     "set-up": {
         "install": "set up Claude Code, Codex or OpenCode to use this memory",
+        "uninstall": "take out the hooks, the service, the caches and the local state",
         "trust": "show the project's settings that need your consent, and agree to them",
         "watch": "keep the index and the docs up to date as lessons change",
-        "stop": "end the project's resident service",
+        "stop": "end the resident service",
         "completion": "print a shell completion script",
         "hook": "answer one hook call of an agent host",
         "mcp": "serve the memory over MCP on standard input and output",
     },
 }
 COMMANDS = {name: purpose for group in GROUPS.values() for name, purpose in group.items()}
+READ_LESSONS = ("recall", "list", "show", "guard", "review", "run", "promote", "verify", "retro")
 # Which of a project's settings a command uses, so that a person is asked about those first.
 # A command that is missing here gets no more than was agreed to, but does not ask.
 SETTINGS_USED = {
@@ -200,6 +203,10 @@ def _refuse_to_vouch_inside_a_run(argv: list[str]) -> None:
 def _run(args: argparse.Namespace) -> int:
     args.folder = args.project  # relative paths start here, which may be below the project
     args.project = find_project(args.folder)
+    if args.command in READ_LESSONS and not has_lesson_files(str(args.project)):
+        from memory_store.storage.presence import require_present
+
+        require_present(args.project)
     with private_env():
         if args.command in SETTINGS_USED:
             from reflexion.cli.consenting import seek_consent

@@ -9,6 +9,7 @@ from pathlib import Path
 from memory_store.errors import ReflexionError
 from memory_store.guards.checking import Finding
 from memory_store.lesson import ID
+from memory_store.root import clone_folder
 from reflexion.cli.output import emit, emit_json, note
 
 CHECK = "check"  # in place of a lesson's id
@@ -42,7 +43,7 @@ def report(args: Namespace, findings: Sequence[Finding], reasons: Mapping[Findin
         if finding in reasons:
             record["reason"] = reasons[finding]
     if args.sarif:
-        emit_json(_sarif(findings, reasons))
+        emit_json(_sarif(findings, reasons, clone_folder(str(args.project))[1]))
     else:
         emit(args, records, "\n".join(map(found_at, records)))
     if ids := [finding.id for finding in findings if re.fullmatch(ID, finding.id)]:
@@ -60,7 +61,10 @@ def _within(project: Path, typed: Path) -> str:
     return path.relative_to(project).as_posix()
 
 
-def _sarif(findings: Sequence[Finding], reasons: Mapping[Finding, str]) -> dict[str, object]:
+def _sarif(
+    findings: Sequence[Finding], reasons: Mapping[Finding, str], package: str
+) -> dict[str, object]:
+    """Its paths start at the checkout's top."""
     from urllib.parse import quote
 
     rule_by_id = {finding.id: finding.rule for finding in findings}
@@ -81,7 +85,9 @@ def _sarif(findings: Sequence[Finding], reasons: Mapping[Finding, str]) -> dict[
             "locations": [
                 {
                     "physicalLocation": {
-                        "artifactLocation": {"uri": quote(os.fsencode(finding.path))},
+                        "artifactLocation": {
+                            "uri": quote(os.fsencode(Path(package, finding.path)))
+                        },
                         "region": {"startLine": finding.line},
                     }
                 }

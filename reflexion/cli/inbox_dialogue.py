@@ -14,6 +14,7 @@ ORIGINS = {
     "command": "A wrong command",
     "heard": "Heard by an agent, and in use on this machine",
     "note": "An agent's own note",
+    "worktree": "A trusted lesson of another worktree, in use on this machine",
     "conversation": "From a conversation",
     "review": "From a review",
     "import": "From an imported file",

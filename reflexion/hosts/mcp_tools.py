@@ -19,6 +19,7 @@ from memory_store.errors import ReflexionError
 from memory_store.lesson import Kind, Lesson
 from memory_store.logs.failure import strip_ansi
 from memory_store.redact import redact, redact_for_sharing
+from memory_store.root import in_main_checkout
 from memory_store.service.rulebook import Selection
 from memory_store.storage.inbox import Proposal
 from reflexion.hosts import HOST_NAMES
@@ -27,7 +28,7 @@ from reflexion.hosts.hooks.conversation import Conversation, names
 from reflexion.hosts.hooks.settle import settled
 from reflexion.hosts.hooks.telling import IN_VIEW
 
-RECENT_SECONDS = 2 * 3600  # MCP does not say which conversation calls, so all recent ones count
+RECENT_SECONDS = 2 * 3600  # where the host does not say who calls, all recent conversations count
 NOTHING_STORED = {"status": "none", "note": "No lesson is kept."}
 TEACHES_NOTHING = "the agent found that the fix teaches nothing"
 NOT_THEIR_WORDS = (
@@ -44,6 +45,8 @@ TELL_THE_USER = "Tell the user in this one line, in their language:"
 
 
 class AgentTools(LessonTools):
+    caller: Conversation | None = None  # of the present call, if the host has said
+
     def remember(
         self,
         rule: Sentence,
@@ -61,7 +64,9 @@ class AgentTools(LessonTools):
         if rule.strip() and says_none(rule):
             return NOTHING_STORED
         caller = stated.caller_of(quote, self._recent()) if quote.strip() else None
-        if caller and (said := stated.persons_sentence(caller, quote)):
+        logs = self._recent() if self.caller else filter(None, [caller])
+        sentences = (stated.persons_sentence(log, quote) for log in logs)
+        if caller and (said := next(filter(None, sentences), "")):
             from crew.learning.guards import offered_guard
             from crew.learning.stated_rules import heard
 
@@ -272,6 +277,10 @@ class AgentTools(LessonTools):
         return conversation, green_id
 
     def _recent(self) -> list[Conversation]:
+        if self.caller:  # which may have had its prompt before it entered a worktree
+            self.caller.reload()
+            main = in_main_checkout(self.caller.project)
+            return [self.caller, *([Conversation(main, self.caller.name)] if main else [])]
         found = (Conversation(str(self._project), name) for name in names(str(self._project)))
         since = time.time() - RECENT_SECONDS
         return list(takewhile(lambda one: os.path.getmtime(one.path) > since, found))

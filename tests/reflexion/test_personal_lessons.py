@@ -239,7 +239,7 @@ def test_the_service_serves_them_and_follows_their_file(project, monkeypatch, tm
         monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "other"))
         assert client.ask(str(project), {"op": "status", "wait": True}, 60) is None
     finally:
-        client.stop(str(project))
+        client.stop()
     assert not (project / ".opencode").exists()
 
 

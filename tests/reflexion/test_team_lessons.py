@@ -101,7 +101,7 @@ def test_a_hook_has_them_fetched_and_then_needs_no_server(
         assert DATES not in Host(project, session="two").send("SessionStart")
         assert Host(project, session="two").prompt("Rename the login button") == ""
     finally:
-        client.stop(str(project))
+        client.stop()
 
 
 def test_a_run_is_given_one_for_its_error(billing, calc, model):

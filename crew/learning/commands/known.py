@@ -11,7 +11,7 @@ from collections import namedtuple
 
 from crew.learning.commands.calls import TIME_LIMIT, calls_in
 from crew.learning.commands.forms import Form, read_form
-from memory_store.root import LESSON_FILES, LOCAL_DIR, MEMORY_DIR
+from memory_store.root import LOCAL_DIR, lesson_paths
 from memory_store.storage.local_state import LocalState
 
 TYPE_CHECKING = False
@@ -86,8 +86,7 @@ def _starting_with(words: list[str], rows: list[str]) -> list[str]:
 
 def _stamp(project: str) -> str:
     """Return a text that changes with the lesson files and the local state, or "" without any."""
-    paths = [f"{project}/{MEMORY_DIR}/{name}" for name in LESSON_FILES]
-    stats = [os.stat(path) for path in paths if os.path.isfile(path)]
+    stats = [os.stat(path) for path in lesson_paths(project) if os.path.isfile(path)]
     facts = [(one.st_ino, one.st_size, one.st_ctime_ns) for one in stats]
     local = LocalState(project).stamp()
     return f"{CACHE_FORMAT} {facts} {local}" if facts or local else ""

@@ -10,6 +10,7 @@ from tempfile import mkdtemp
 
 from platformdirs import user_cache_path
 
+from crew.workspace.caches import tool_caches
 from crew.workspace.sandbox.grants import Grants
 from crew.workspace.sandbox.layer import Layer
 from crew.workspace.sandbox.mirror import Mirror
@@ -18,7 +19,7 @@ from crew.workspace.sandbox.policy import Launcher, Policy, is_in
 from crew.workspace.sandbox.private import private_paths, without_secrets
 from crew.workspace.secret_files import PROTECTED, holds_only_credentials
 from crew.workspace.shell import Result, command_env, run_command
-from crew.workspace.snapshots import Workspace, project_key
+from crew.workspace.snapshots import Workspace
 from memory_store.files import write_atomic
 from memory_store.git import git_text
 from memory_store.root import LOCAL_DIR
@@ -179,8 +180,9 @@ class Sandbox:
     @cached_property
     def _caches(self) -> Path:
         """The project's tool caches, which outlive a run. They link to the user's downloads."""
-        folder = user_cache_path("reflexion-sandbox") / project_key(self.project)
+        folder = tool_caches(self.project)
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        folder.touch()  # for `caches.sweep`
         for entry in user_cache_path().iterdir():
             if not entry.name.startswith("reflexion"):
                 with suppress(FileExistsError):

@@ -8,13 +8,12 @@ from pathlib import Path
 
 from memory_store.errors import ReflexionError
 from memory_store.lesson import UNPROVEN_KEPT, open_conflicts, recallable
-from memory_store.root import has_lesson_files, may_have_a_team, personal_root
-from memory_store.storage import proofs, silenced
+from memory_store.root import has_lesson_files, is_private, may_have_a_team, personal_root
+from memory_store.storage import presence, proofs, silenced
 from memory_store.storage.audit import Remark, audit
 from memory_store.storage.personal import personal_store, unreadable
 from memory_store.storage.store import Store
 from reflexion.cli.output import emit, note
-from reflexion.hosts import HOSTS
 from reflexion.hosts.hooks.report import last_conversation
 
 REMARKS_SHOWN = 30
@@ -73,6 +72,10 @@ def _fact(message: str) -> Remark:
 def _files(project: Path) -> Iterator[Remark]:
     from crew.learning.guards import stops_ordinary_code
 
+    presence.require_present(project)
+    if presence.are_ignored(project):
+        ignored = "git ignores the lesson files, so your team does not get them."
+        yield Remark(ignored, problem=not is_private(str(project)))
     store = Store(project)
     statuses = Counter(lesson.status_word for lesson in store.lessons())
     counts = "".join(f", {count} {status}" for status, count in sorted(statuses.items()))
@@ -154,12 +157,17 @@ def _docs(project: Path) -> Iterator[Remark]:
 
 
 def _hooks(project: Path) -> Iterator[Remark]:
-    from reflexion.hosts.install import outdated
+    from reflexion.hosts.install.probing import tried_hooks
 
-    for host in HOSTS:
-        for name in outdated(project, host):
-            yield _fact(f"{name} is out of date. Run: reflexion install {host}")
+    yield from tried_hooks(project)
     yield from last_conversation(project)
+
+
+def _sandbox(project: Path) -> Iterator[Remark]:
+    from crew.workspace.sandbox import grants_for, open_sandbox
+
+    with open_sandbox(project, grants_for()) as sandbox:
+        yield _fact(f"{sandbox.name} confines a command." if sandbox.name else "You turned it off.")
 
 
 def _personal(project: Path) -> Iterator[Remark]:
@@ -206,4 +214,5 @@ SECTIONS: dict[str, Callable[[Path], Iterable[Remark]]] = {
     "recall": _recall,
     "docs": _docs,
     "hooks": _hooks,
+    "sandbox": _sandbox,
 }

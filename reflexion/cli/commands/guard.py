@@ -6,6 +6,7 @@ from pathlib import Path
 
 from memory_store.errors import ReflexionError
 from memory_store.guards import changes, checking, diffs
+from memory_store.root import has_lesson_files
 from memory_store.storage.store import Store
 from reflexion.cli.findings import report, selected_paths, selection_options
 from reflexion.cli.output import note
@@ -22,9 +23,22 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    store = Store(args.project)
-    findings = checking.check(store.lessons(), _lines(args), report=note)
-    return report(args, findings, {})
+    lines = list(_lines(args))
+    findings = _findings(args.project, "", lines)
+    paths = {line.path for line in lines}
+    folders = {str(folder) for path in paths for folder in Path(path).parents[:-1]}
+    for package in sorted(x for x in folders if has_lesson_files(f"{args.project}/{x}")):
+        findings += _findings(args.project, f"{package}/", lines)
+    return report(args, sorted(findings, key=lambda one: (one.path, one.line)), {})
+
+
+def _findings(project: Path, prefix: str, lines: list[diffs.Line]) -> list[checking.Finding]:
+    """Return what the guards of the project find, or those of its package in `prefix`."""
+    if prefix:
+        inside = (line for line in lines if line.path.startswith(prefix))
+        lines = [line._replace(path=line.path.removeprefix(prefix)) for line in inside]
+    found = checking.check(Store(project / prefix).lessons(), lines, report=note)
+    return [finding._replace(path=prefix + finding.path) for finding in found]
 
 
 def _lines(args: Namespace) -> Iterable[diffs.Line]:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memory_store.errors import ReflexionError
-from reflexion.cli.commands.install import split_program
+from memory_store.root import is_private
+from reflexion.cli.commands.install import set_up_options, split_program
 from reflexion.cli.output import emit
 from reflexion.hosts import HOSTS, module_of
 
@@ -19,20 +20,18 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--yes", action="store_true", help="agree to every change; nothing is sent to a model"
     )
-    parser.add_argument(
-        "--program",
-        metavar="CMD",
-        default="reflexion",
-        help="how an agent starts reflexion, such as 'uv run reflexion' (default: from PATH)",
-    )
+    set_up_options(parser)
 
 
 def main(args: Namespace) -> int:
     from reflexion.cli.onboarding import learning, steps
     from reflexion.cli.onboarding.dialogue import Dialogue
+    from reflexion.hosts.install.private import make_private
 
     program = split_program(args.program)
     _require_project(args.project)
+    if args.private:
+        make_private(args.project)
     dialogue = Dialogue(yes=args.yes, json=args.json)
     dialogue.say(f"Setting up {args.project}\n")
     trust = steps.ask_consent(args.project, args.folder, dialogue)
@@ -46,6 +45,8 @@ def main(args: Namespace) -> int:
     changed = learn.proposed > 0 or any(step.action == "done" for step in taken)
     errors = [step.error for step in taken if step.error]
     advice = _next_steps(trust, check, hosts, learn)
+    if any(step.action == "done" for step in [check, *hosts]) and not is_private(str(args.project)):
+        advice.append("Commit the new files, so that your team has them too.")
     if errors:
         advice.insert(0, "Mend what failed, and run `reflexion init` again.")
     document = {
@@ -93,7 +94,5 @@ def _next_steps(
     if learn.waiting:
         advice.append(f"Go through the proposals ({learn.waiting} waiting): `reflexion inbox`.")
     advice.append("To learn from pull requests too: `reflexion learn --reviews --model M`.")
-    if any(step.action == "done" for step in [check, *hosts]):
-        advice.append("Commit the new files, so that your team has them too.")
     advice.append('Give the crew a task: `reflexion run "your task"`.')
     return advice

@@ -20,18 +20,25 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("host", choices=HOSTS)
     parser.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
     parser.add_argument("--uninstall", action="store_true", help="take it out; the lessons stay")
+    set_up_options(parser)
+
+
+def set_up_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--private", action="store_true", help="leave nothing to commit")
     parser.add_argument(
         "--program",
         metavar="CMD",
-        default="reflexion",
-        help="how the host starts reflexion, such as 'uv run reflexion' (default: from PATH)",
+        help="how the host starts reflexion, such as 'uv run reflexion' (default: as before)",
     )
 
 
 def main(args: Namespace) -> int:
     from reflexion.hosts.install import carry_out, plan
+    from reflexion.hosts.install.private import make_private
 
     program = split_program(args.program)
+    if args.private and not (args.dry_run or args.uninstall):
+        make_private(args.project)
     changes = plan(args.project, args.host, program, uninstall=args.uninstall)
     made = [change for change in changes if change.old != change.new]
     if not args.dry_run:
@@ -43,7 +50,7 @@ def main(args: Namespace) -> int:
         lines.append("Nothing to change.")
     elif not (args.dry_run or args.uninstall):
         lines.append(module_of(args.host, "install").NEXT_STEP)
-    if not (args.uninstall or shutil.which(program[0])):
+    if program and not (args.uninstall or shutil.which(program[0])):
         note(f"{program[0]} is not on PATH, so the host cannot start it. Add it, or use --program.")
     files = [{"path": change.name, "action": change.action} for change in changes]
     document = {"host": args.host, "changed": bool(made), "dry_run": args.dry_run, "files": files}
@@ -62,7 +69,9 @@ def _preview(change: "Change") -> list[str]:
     return lines
 
 
-def split_program(typed: str) -> list[str]:
+def split_program(typed: str | None) -> list[str] | None:
+    if typed is None:
+        return None
     try:
         program = shlex.split(typed)
     except ValueError as error:

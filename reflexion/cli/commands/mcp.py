@@ -1,8 +1,12 @@
 """`reflexion mcp`: the memory as tools, over standard input and output."""
 
+import os
 import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import closing, redirect_stdout
+from collections.abc import Callable
+from contextlib import ExitStack, closing, redirect_stdout
+from functools import cache, wraps
+from pathlib import Path
 from typing import Any
 
 from reflexion.cli.output import note
@@ -19,18 +23,31 @@ def main(args: Namespace) -> int:
     from mcp.server.fastmcp import FastMCP
     from mcp.types import ToolAnnotations
 
-    from reflexion.hosts.install import has_hooks, pages
+    from reflexion.hosts.hooks import places
+    from reflexion.hosts.install import pages
     from reflexion.hosts.mcp_tools import AgentTools
 
     texts = pages.texts()["mcp"]
-    instructions = None if has_hooks(args.project) else texts["without_hooks"]
-    server = FastMCP("reflexion", instructions=instructions, log_level="WARNING")
-    with closing(AgentTools(args.project, note)) as tools:
+    server = FastMCP("reflexion", instructions=_instructions(args, texts), log_level="WARNING")
+    with ExitStack() as stack:
+        tools_of = cache(lambda path: stack.enter_context(closing(AgentTools(Path(path), note))))
+
+        def for_the_caller(name: str) -> Callable[..., Any]:
+            @wraps(getattr(tools_of(str(args.project)), name))
+            def call(**arguments: object) -> object:
+                meta = server.get_context().request_context.meta
+                caller = places.caller(meta.model_dump() if meta else {})
+                tools = tools_of(caller.project if caller else str(args.project))
+                tools.caller = caller
+                return getattr(tools, name)(**arguments)
+
+            return call
+
         for name in TOOLS:
             hints = ToolAnnotations(
                 readOnlyHint=name in READ_ONLY_TOOLS, destructiveHint=False, openWorldHint=False
             )
-            server.add_tool(getattr(tools, name), description=texts[name], annotations=hints)
+            server.add_tool(for_the_caller(name), description=texts[name], annotations=hints)
         for tool in server._tool_manager.list_tools():
             tool.parameters = _brief(tool.parameters)
         # The server closes `sys.stdout` when it ends, so it gets a stream of its own.
@@ -40,6 +57,16 @@ def main(args: Namespace) -> int:
         ):
             server.run()
     return 0
+
+
+def _instructions(args: Namespace, texts: dict[str, str]) -> str | None:
+    from reflexion.hosts.install import has_hooks
+
+    started = os.environ.get("CLAUDE_PROJECT_DIR")
+    is_below = started and args.project in Path(started).resolve().parents
+    if is_below and "CLAUDE_PLUGIN_ROOT" not in os.environ:
+        return f"{texts['in_a_subfolder']} {texts['without_hooks']}"
+    return None if has_hooks(args.project) else texts["without_hooks"]
 
 
 def _brief(schema: dict[str, Any]) -> dict[str, Any]:

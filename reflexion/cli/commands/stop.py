@@ -1,4 +1,4 @@
-"""`reflexion stop`: ends the project's resident service."""
+"""`reflexion stop`: ends the resident service."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -11,7 +11,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
-    pid = client.stop(str(args.project))
+    pid = client.stop()
     text = f"Stopped the service (process {pid})." if pid else "No service is running."
     emit(args, {"stopped": bool(pid), "pid": pid}, text)
     return 0

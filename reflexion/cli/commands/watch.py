@@ -15,7 +15,7 @@ def arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     from crew.writer.promote import refresh_docs
     from memory_store.memory import Memory
-    from memory_store.service.watching import wakeups
+    from memory_store.storage.watching import wakeups
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     note(f"Watching the lessons of {args.project}. Ctrl-C stops it.")

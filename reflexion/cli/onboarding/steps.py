@@ -14,6 +14,7 @@ from reflexion.cli.consenting import QUESTION, requests_at, shown
 from reflexion.cli.onboarding.dialogue import Dialogue
 from reflexion.cli.output import note
 from reflexion.hosts import HOST_NAMES
+from reflexion.hosts.claude.install import OWN_FILE
 from reflexion.hosts.install import carry_out, plan, sign_of_use
 
 Action = Literal["done", "unchanged", "declined", "missing", "failed"]
@@ -88,7 +89,7 @@ def set_up_check(project: Path, dialogue: Dialogue) -> CheckStep:
     return step
 
 
-def set_up_hosts(project: Path, program: list[str], dialogue: Dialogue) -> list[HostStep]:
+def set_up_hosts(project: Path, program: list[str] | None, dialogue: Dialogue) -> list[HostStep]:
     """Offer the hooks for each agent that is in use. One that fails does not stop the others."""
     steps = []
     for host, name in HOST_NAMES.items():
@@ -102,25 +103,26 @@ def set_up_hosts(project: Path, program: list[str], dialogue: Dialogue) -> list[
             steps.append(step)
     if not steps:
         dialogue.say(f"\nFound no sign of an agent: {', '.join(HOST_NAMES.values())}.")
-    if any(step.action == "done" for step in steps) and not shutil.which(program[0]):
+    if program and any(step.action == "done" for step in steps) and not shutil.which(program[0]):
         note(f"{program[0]} is not on PATH, so no agent can start it. Add it, or use --program.")
     return steps
 
 
-def _install(project: Path, host: str, program: list[str], dialogue: Dialogue) -> Action:
+def _install(project: Path, host: str, program: list[str] | None, dialogue: Dialogue) -> Action:
     """Show the host's changes, and make them if the person agrees. Returns the step's action."""
-    changes = plan(project, host, program, uninstall=False)
+    changes = plan(project, host, program, uninstall=False, allow=True)
     for change in changes:
         if change.kept:
             dialogue.say(f"  keep {change.name}: {change.kept}")
         elif change.old != change.new:
-            dialogue.say(f"  {_VERBS[change.action]} {change.name}")
+            allows = ", to let it use our tools unasked" if change.name == OWN_FILE else ""
+            dialogue.say(f"  {_VERBS[change.action]} {change.name}{allows}")
     if all(change.old == change.new for change in changes):
         dialogue.say("It is already set up.")
         return "unchanged"
     if not dialogue.agrees(f"Set {HOST_NAMES[host]} up with these changes?"):
         return "declined"
     # A file may have been edited while the question waited.
-    carry_out(project, plan(project, host, program, uninstall=False), uninstall=False)
+    carry_out(project, plan(project, host, program, uninstall=False, allow=True), uninstall=False)
     dialogue.say(f"{HOST_NAMES[host]} is set up.")
     return "done"

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from reflexion.hosts.hooks.host_files import is_file, records_from, saved_log
+from reflexion.hosts.hooks.conversation import Conversation, names
+from reflexion.hosts.hooks.host_files import first_record, is_file, records_from, saved_log
 from reflexion.hosts.hooks.tool_calls import TIMED_OUT
 
 TYPE_CHECKING = False
@@ -34,7 +35,9 @@ def ending(payload: dict[str, Any]) -> tuple[int, str] | None:
     """Return the exit status and the output, or None if it was sent to the background."""
     if payload["hook_event_name"] == "PostToolUseFailure":
         return _failure(str(payload.get("error") or ""))
-    response = payload.get("tool_response") or {}
+    if "tool_response" not in payload:  # another host has read Claude Code's settings
+        return None
+    response = payload["tool_response"] or {}
     if response.get("timedOutAfterMs"):
         seconds = response["timedOutAfterMs"] / MS_PER_SECOND
         return TIMED_OUT, f"{_output(response)}\nError: timed out after {seconds:g} seconds."
@@ -67,6 +70,22 @@ def late_pass(payload: dict[str, Any]) -> dict[str, Any] | None:
         return None
     call = {"tool_name": "Bash", "tool_input": {"command": given["command"]}}
     return payload | call | {"hook_event_name": "PostToolUse", "tool_response": {"stdout": output}}
+
+
+def take_over_from_original(fork: Conversation, payload: dict[str, Any]) -> None:
+    """Start a fork's log with that of its original, which no field of the call names.
+
+    It is the one whose prompt the transcript repeats or, until that is written, the latest.
+    """
+    transcript = payload.get("transcript_path", "")
+    for name in [] if fork.has_begun else names(fork.project):
+        original = Conversation(fork.project, name)
+        for prompt in original.all("prompt")[-1:] if original.host == fork.host else ():
+            id = prompt.get("prompt_id")
+            if not (id and is_file(transcript)) or first_record(transcript, promptId=id):
+                for record in original.records:
+                    fork.add(**record)
+                return
 
 
 def _tool_calls(record: dict[str, Any]) -> list[dict[str, Any]]:

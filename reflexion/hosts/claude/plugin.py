@@ -12,14 +12,15 @@ from pathlib import Path
 from reflexion.hosts.claude.install import edits
 from reflexion.hosts.install.edits import WholeFile
 from reflexion.hosts.install.json_edits import JsonHooks
+from reflexion.hosts.install.starting import DEFAULT, script
 
 FOLDER = "claude-plugin"
 MARKETPLACE = ".claude-plugin/marketplace.json"
 # Claude Code runs a plugin's hook and a project's both, even if they are the same command. So the
 # plugin's stands down where the project has one, and still reads the call so that no pipe breaks.
 _HOOK_COMMAND = (
-    "if grep -qs 'reflexion[^ ]* hook claude' \"$CLAUDE_PROJECT_DIR/.claude/settings.json\"; "
-    "then cat >/dev/null; else reflexion hook claude; fi"
+    "if grep -qs 'reflexion[^ ]* hook claude' \"$CLAUDE_PROJECT_DIR\"/.claude/settings*.json; "
+    f"then :; else {script(DEFAULT, 'hook', 'claude')}; fi; cat >/dev/null"
 )
 
 

@@ -9,7 +9,7 @@ from reflexion.hosts.transcripts.json_lines import folder_from
 
 HOOKS_FILE = ".codex/hooks.json"
 NEXT_STEP = "Start Codex again, trust the project, and trust the hooks in /hooks."
-_TOOLS = ["Bash", "apply_patch", pages.REMEMBER]
+_TOOLS = ["Bash", "apply_patch", pages.OUR_TOOLS]
 # Codex starts a server without the user's variables, so it would not find what the hooks store.
 _SERVER_VARIABLES = [
     *("REFLEXION_IN_RUN", "REFLEXION_CONFIG", "REFLEXION_EMBEDDER", "REFLEXION_SERVICE"),

@@ -8,13 +8,14 @@ import time
 from memory_store.logs.digest import digest
 from memory_store.root import project_root
 from reflexion.hosts import module_of
-from reflexion.hosts.hooks import rules, sources, stop, telling, wording
+from reflexion.hosts.hooks import places, rules, sources, stop, telling, wording
 from reflexion.hosts.hooks.conversation import Conversation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from reflexion.hosts.hooks.conversation import Record
 
+PROBE = "Probe"  # the event by which `doctor` tries a hook
 FINDINGS_SHOWN = 3
 MAX_PROMPT_CHARS = 100_000
 _STOPS = ("Stop", "SubagentStop")
@@ -25,27 +26,34 @@ def answer(host: str, payload: Record, folder: str = "") -> Record | None:
     """Return what the hook prints, or None for silence."""
     event = payload.get("hook_event_name")
     cwd = os.path.realpath(payload.get("cwd") or folder or ".")
+    if event == PROBE:
+        return {PROBE: True}
     if event not in _EVENTS or not os.path.isdir(folder or cwd):
         return None
+    payload = payload | {"cwd": cwd}
     # A subagent shares the session of its parent, but not what that was told or has failed at.
     session = payload.get("session_id") or time.strftime("%F")
-    names = [
-        f"{host}-{digest(f'{session}{agent}')}" for agent in (payload.get("agent_id") or "", "")
-    ]
-    conversation = Conversation(project_root(folder or cwd), *names)
-    payload = payload | {"cwd": cwd}
-    if event == "PreToolUse" and (decision := _left_to_the_person(conversation, payload)):
+    agents = (payload.get("agent_id") or "", "")
+    names = [f"{host}-{digest(f'{session}{agent}')}" for agent in agents]
+    projects = [project_root(folder)] if folder else places.projects_of(payload, cwd)
+    conversations = [Conversation(project, *names) for project in projects]
+    if event == "PreToolUse" and (decision := _left_to_the_person(conversations[0], payload)):
         return {"hookSpecificOutput": {"hookEventName": event, **decision}}
+    text = "\n\n".join(filter(None, [_text_for(one, payload) for one in conversations]))
+    output = _output(host, payload, text) if text else {}
+    if told := [line for one in conversations for line in one.for_the_person]:
+        output["systemMessage"] = "\n".join(told)
+    return output or None
+
+
+def _text_for(conversation: Conversation, payload: Record) -> str:
+    event = payload["hook_event_name"]
     try:
-        text = _EVENTS[event](conversation, payload)
+        return _EVENTS[event](conversation, payload)
     except Exception as error:
         if conversation.has_begun or sources.has_lessons(conversation.project):
             conversation.note_trouble(event, error)
         raise
-    output = _output(host, payload, text) if text else {}
-    if conversation.for_the_person:
-        output["systemMessage"] = "\n".join(conversation.for_the_person)
-    return output or None
 
 
 def _left_to_the_person(conversation: Conversation, payload: Record) -> Record | None:
@@ -56,10 +64,7 @@ def _left_to_the_person(conversation: Conversation, payload: Record) -> Record |
         return None
     decision = persons_call.decision(step, can_ask=_can_ask(conversation.host, payload))
     if conversation.has_begun:
-        from contextlib import suppress
-
-        with suppress(OSError):  # the answer does not depend on the log
-            conversation.add("asked", text=decision["permissionDecisionReason"])
+        conversation.add("asked", text=decision["permissionDecisionReason"])
     return decision
 
 
@@ -84,6 +89,10 @@ def _output(host: str, payload: Record, text: str) -> Record:
 def _at_start(conversation: Conversation, payload: Record) -> str:
     from reflexion.hosts.hooks.unread import reminder
 
+    if payload.get("source") == "fork":
+        from reflexion.hosts.claude.events import take_over_from_original
+
+        take_over_from_original(conversation, payload)
     conversation.for_the_person += reminder(conversation.project)
     return rules.at_start(conversation, payload)
 
@@ -131,6 +140,8 @@ def _before_tool(conversation: Conversation, payload: Record) -> str:
         return before_command(conversation, payload["tool_input"]["command"], folder_of(payload))
     if tool in EDITORS:
         return _before_edit(conversation, payload)
+    if "reflexion" in tool:
+        places.note_call(conversation, payload)
     if quote := _quote_in(payload):
         from reflexion.hosts.hooks import stated
 

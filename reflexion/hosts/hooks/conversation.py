@@ -34,6 +34,7 @@ import time
 from functools import cached_property
 
 from crew import event_log
+from memory_store.errors import ReflexionError
 from memory_store.root import MEMORY_DIR
 
 TYPE_CHECKING = False
@@ -78,8 +79,11 @@ class Conversation:
         """Wait for any other hook that holds the lock. It lasts until the result is closed."""
         import fcntl
 
-        self._make_room()
-        file = open(event_log.opened(self.path), "ab")  # noqa: SIM115
+        try:
+            self._make_room()
+            file = open(event_log.opened(self.path), "ab")  # noqa: SIM115
+        except (OSError, ReflexionError):
+            return open(os.devnull, "ab")
         fcntl.flock(file, fcntl.LOCK_EX)
         self.reload()
         return file
@@ -172,8 +176,12 @@ class Conversation:
 
     def add(self, kind: str, **values: object) -> Record:
         record = {"kind": kind, "id": os.urandom(3).hex(), "at": time.time(), **values}
-        self._make_room()
-        event_log.append(self.path, record)
+        try:
+            self._make_room()
+            event_log.append(self.path, record)
+        except (OSError, ReflexionError):  # a full disk, or a read-only checkout, costs no answer
+            self.records.append(record)
+            return record
         if "records" in vars(self):
             self.records.append(record)
         return record
@@ -201,12 +209,22 @@ class Conversation:
             local_dir(Path(self.project))
             inside(Path(self.project), FOLDER).mkdir(exist_ok=True)
         for name in names(self.project)[KEPT:]:
-            os.unlink(f"{folder}/{name}.jsonl")
+            from contextlib import suppress
+
+            with suppress(FileNotFoundError):  # subagents start side by side
+                os.unlink(f"{folder}/{name}.jsonl")
 
 
 def names(project: str) -> list[str]:
     """The project's conversations, the one that was active last first."""
     folder = f"{project}/{FOLDER}"
     files = [f for f in os.scandir(folder) if f.is_file()] if os.path.isdir(folder) else []
-    files.sort(key=lambda file: -file.stat().st_mtime_ns)
+    files.sort(key=_changed_at, reverse=True)
     return [file.name.removesuffix(".jsonl") for file in files if file.name.endswith(".jsonl")]
+
+
+def _changed_at(file: os.DirEntry[str]) -> int:
+    try:
+        return file.stat().st_mtime_ns
+    except FileNotFoundError:
+        return 0

@@ -8,12 +8,11 @@ import re
 
 from memory_store.logs.digest import digest
 from memory_store.root import (
-    LESSON_FILES,
-    MEMORY_DIR,
     clone_folder,
     config_file,
     data_folder,
     has_own_lessons,
+    lesson_paths,
 )
 from memory_store.storage.instruction_files import text_of
 from memory_store.storage.local_state import LocalState
@@ -37,12 +36,15 @@ def duties(project: str) -> Record:
     path, stamp = f"{clone_folder(project)[0]}/duties-{digest(project)}.json", _stamp(project)
     kept: Record = json.loads(text_of(path) or "{}")
     if kept.get("stamp") != stamp:
+        from contextlib import suppress
         from pathlib import Path
 
+        from memory_store.errors import ReflexionError
         from memory_store.files import write_atomic
 
         kept = _worked_out(project) | {"stamp": stamp}
-        write_atomic(Path(path), json.dumps(kept))
+        with suppress(ReflexionError):  # a checkout that is read-only is only slower
+            write_atomic(Path(path), json.dumps(kept))
     return kept
 
 
@@ -51,7 +53,7 @@ def concern(found: Record, files: list[str]) -> bool:
 
 
 def _stamp(project: str) -> str:
-    paths = [f"{project}/{MEMORY_DIR}/{name}" for name in LESSON_FILES]
+    paths = lesson_paths(project)
     paths += [f"{project}/{SETTINGS_FILE}", config_file(), f"{data_folder()}/consent"]
     stats = [os.stat(path) for path in paths if os.path.exists(path)]
     chosen = sorted(item for item in os.environ.items() if item[0].startswith("REFLEXION_"))
@@ -68,13 +70,14 @@ def _worked_out(folder: str) -> Record:
     from memory_store import globs
     from memory_store.config import load_config
     from memory_store.guards.checking import guarded_lessons
+    from memory_store.storage.in_use import InUse
     from memory_store.storage.store import Store
 
     project, config = Path(folder), load_config()
     request = settings_request(project)
     request.mark_mentioned()
     settings = load_settings(project)
-    guards = guarded_lessons(Store(project).lessons(), lambda _: None)
+    guards = guarded_lessons(InUse(project).follow(Store(project).lessons()), lambda _: None)
     may_review = settings.review and (config.model or config.pm_model)
     reviews = bool(may_review and repeated_rules(project)[0])
     waits = "checks" in request.values and not request.is_agreed()

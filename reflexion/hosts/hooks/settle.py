@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from crew.workspace.caches import sweep
 from crew.workspace.snapshots import snapshot_store, store_lock
 from memory_store.environment import private_env
 from memory_store.errors import ReflexionError
@@ -40,7 +41,7 @@ def main(project: str, name: str) -> None:
     conversation = Conversation(project, name)
     try:
         with private_env(), settled(conversation):
-            pass
+            sweep()
     except (ReflexionError, OSError) as error:
         if Path(conversation.path).exists():
             conversation.add("trouble", on="the proof", text=str(error))

@@ -66,7 +66,7 @@ class Question:
 
     def _has_lessons(self) -> bool:
         if "lines" in self._request:  # guards are the project's own
-            return has_lesson_files(self._project)
+            return has_own_lessons(self._project)
         return has_lessons(self._project)
 
 
@@ -107,6 +107,7 @@ def settings(project: str) -> HookSettings:
 
 
 def _parse_settings(project: str, stamp: str) -> HookSettings:
+    from contextlib import suppress
     from pathlib import Path
 
     from memory_store.config import read_mapping
@@ -125,5 +126,6 @@ def _parse_settings(project: str, stamp: str) -> HookSettings:
     entries = [values.get("check", ""), *(listed if isinstance(listed, list) else ())]
     checks = [redact(str(one.get("run", "") if isinstance(one, dict) else one)) for one in entries]
     record = json.dumps([stamp, checks, halt_after])
-    write_atomic(local_dir(Path(project)) / "hook-settings.json", record)
+    with suppress(ReflexionError, OSError):  # a checkout that is read-only is only slower
+        write_atomic(local_dir(Path(project)) / "hook-settings.json", record)
     return HookSettings(checks, halt_after)

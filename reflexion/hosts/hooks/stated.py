@@ -1,6 +1,6 @@
 """Ties an agent's `remember` to the person's own words, in the conversation that it comes from.
 
-MCP does not say which conversation calls. The hook before the call does, and notes its quote.
+Not every host says which conversation calls. The hook before the call does, and notes its quote.
 """
 
 from __future__ import annotations

@@ -19,7 +19,16 @@ def at_prompt(conversation: Conversation) -> Callable[[], None]:
         return lambda: None
     turn = Turn(conversation.project, conversation.name)
     state = turn.state()
-    return lambda: turn.begin(state())
+
+    def begin() -> None:
+        try:
+            turn.begin(state())
+        except OSError as error:
+            conversation.tell_the_person_once(
+                f"The gate cannot follow this work: {error.strerror}."
+            )
+
+    return begin
 
 
 def before_tool(conversation: Conversation) -> None:

@@ -90,7 +90,9 @@ def _edited(name: str, given: dict[str, Any], path: str) -> Iterator[Line]:
     if os.path.isfile(path) and os.path.getsize(path) <= MAX_FILE_BYTES:
         with open(path, encoding="utf-8-sig", errors="replace") as file:
             before = file.read()
-    after = given.get("content", before)
+    if "new_source" in given:  # a notebook's cell
+        before = ""
+    after = given.get("content", given.get("new_source", before))
     for edit in given.get("edits") or [given]:
         old = edit.get("old_string") or edit.get("oldString") or ""
         new = edit.get("new_string") or edit.get("newString") or ""

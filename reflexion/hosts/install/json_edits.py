@@ -16,6 +16,8 @@ _OUTDATED_MATCHERS = (
     "Edit|MultiEdit|Write",
     "apply_patch",
     "^(Bash|mcp__.*reflexion.*remember)$",
+    "^(Bash|Edit|MultiEdit|Write|mcp__.*reflexion.*remember)$",
+    "^(Bash|apply_patch|mcp__.*reflexion.*remember)$",
 )
 
 
@@ -50,6 +52,28 @@ class JsonServer:
         text = jsonc.remove(text, [self.section, "reflexion"])
         text = _without_empty_containers(text, [self.section])
         return "" if text.split() == self.blank.split() else text
+
+
+@dataclass(frozen=True)
+class JsonItems:
+    """Strings in lists, each by its list's path."""
+
+    items: tuple[tuple[list[str], str], ...]
+
+    def install(self, text: str) -> str:
+        text = text if text.strip() else _BLANK
+        for path, item in self.items:
+            if item not in _container(text, path, list):
+                text = jsonc.add(_with_container(text, path, list), path, None, item)
+        return text
+
+    def uninstall(self, text: str) -> str:
+        new = text
+        for path, item in self.items if text.strip() else ():
+            if item in (listed := _container(new, path, list)):
+                new = jsonc.remove(new, [*path, listed.index(item)])
+                new = _without_empty_containers(new, path)
+        return "" if new != text and new.strip() == "{}" else new
 
 
 class _Hook(NamedTuple):
@@ -87,6 +111,11 @@ class JsonHooks:
         emptied = new != text and new.strip() == "{}"
         return "" if emptied else new
 
+    def commands(self, text: str) -> list[str]:
+        """Return our hooks' commands as the file has them, each once."""
+        hooks = [x for event in self.matchers for x in self._our_hooks(text or _BLANK, event)]
+        return list(dict.fromkeys(hook.fields["command"] for hook in hooks))
+
     def _is_current(self, installed: list[_Hook]) -> bool:
         if [hook.fields["command"] for hook in installed] != [self.command]:
             return False
@@ -103,7 +132,7 @@ class JsonHooks:
 
     def _our_hooks(self, text: str, event: str) -> list[_Hook]:
         """Return the event's hooks that call reflexion, however they start the program."""
-        our_command = re.compile(rf"reflexion\S* hook {self.host}$")
+        our_command = re.compile(rf"reflexion\S* hook {self.host}\b")
         found = []
         for number, group in enumerate(_container(text, ["hooks", event], list)):
             if not (isinstance(group, dict) and isinstance(group.get("hooks"), list)):

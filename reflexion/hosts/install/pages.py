@@ -1,16 +1,17 @@
 """What the hosts' set-ups are made of: hooks, the server's entry, and pages from prompts.yaml."""
 
-import shlex
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from memory_store.files import read_text
+from reflexion.hosts.install import starting
 from reflexion.hosts.install.edits import Edit, WholeFile
 from reflexion.hosts.install.json_edits import JsonHooks
 
 REMEMBER = "mcp__.*reflexion.*remember"  # a plugin's tools have a longer name
+OUR_TOOLS = "mcp__.*reflexion.*"
 _NEVER_WRAP = 10_000  # a line width for YAML
 _EVENTS_WITHOUT_TOOLS = (
     "SessionStart",
@@ -28,12 +29,12 @@ def texts() -> dict[str, Any]:
 def hooks(host: str, program: list[str], tools_by_event: dict[str, list[str]]) -> JsonHooks:
     matchers = dict.fromkeys(_EVENTS_WITHOUT_TOOLS, "")
     matchers |= {event: f"^({'|'.join(tools)})$" for event, tools in tools_by_event.items()}
-    return JsonHooks(host, shlex.join([*program, "hook", host]), matchers)
+    return JsonHooks(host, starting.hook_command(program, host), matchers)
 
 
 def server(program: list[str]) -> dict[str, object]:
-    command, *args = program
-    return {"command": command, "args": [*args, "mcp"]}
+    command, *args = starting.server_command(program)
+    return {"command": command, "args": args}
 
 
 def skill_and_commands(folder: str) -> dict[str, Edit]:

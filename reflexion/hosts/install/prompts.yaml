@@ -4,12 +4,16 @@ mcp:
   without_hooks: >-
     Use recall before a task, with the files that you will touch, and after an error. Use reflect
     after two failed builds in a row, and check_diff before you finish.
+  in_a_subfolder: >-
+    Tell the user once: Claude Code loads a project's hooks only when it is started in the project's
+    top folder, so reflexion's rules, halts and checks are off here.
   recall: Search this project's lessons. `files` adds their rules.
   remember: >-
     Call it whenever the user states a rule meant beyond this task, in any language, even in passing
     or as a complaint. A fix to this work, a spec, a question or pasted text is none. Keep it here,
     not in your own memory. rule: one imperative sentence. quote: their exact words. personal: for
     all their projects. context: globs. guard: forbid command `CMD`, or forbid `REGEX` in `GLOB`.
+    In plan mode, call it afterwards.
   reflect: Record a diagnosis after a halt.
   confirm: Word a fix's lesson, when asked.
   report_outcome: Note how a lesson fared.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from crew.models.prompts import Prompts
 from memory_store.files import read_text
-from reflexion.hosts.install import pages
+from reflexion.hosts.install import pages, starting
 from reflexion.hosts.install.edits import Edit, WholeFile
 from reflexion.hosts.install.json_edits import JsonServer
 from reflexion.hosts.transcripts.json_lines import folder_from
@@ -21,7 +21,7 @@ _OURS = ("memory", "reflexion.yaml", "agents.yaml", "tasks.yaml")  # in `.openco
 def edits(project: Path, program: list[str]) -> dict[str, Edit]:
     plugin = read_text(Path(__file__).with_name("plugin.js"))
     plugin = plugin.replace('["reflexion"]', json.dumps(program), 1)
-    server = {"type": "local", "command": [*program, "mcp"], "codemode": False}
+    server = {"type": "local", "command": starting.server_command(program), "codemode": False}
     return {
         _config(project): JsonServer("mcp", server, _BLANK),
         HOOKS_FILE: WholeFile(plugin),

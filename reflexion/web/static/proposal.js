@@ -6,7 +6,7 @@ import { rewordDialog } from "./dialogs.js";
 import { badge, count, facts, failed, h, link, pre, prose, refill, section, toast } from "./dom.js";
 import { command, saved } from "./lesson.js";
 
-const ORIGINS = { command: "wrong command", heard: "heard by an agent", note: "an agent's note", conversation: "from a conversation", review: "from a review", import: "from an imported file", check: "a check", correction: "a correction" };
+const ORIGINS = { command: "wrong command", heard: "heard by an agent", note: "an agent's note", worktree: "from a worktree", conversation: "from a conversation", review: "from a review", import: "from an imported file", check: "a check", correction: "a correction" };
 const TONES = { accepted: "good", declined: "plain", outdated: "warn" };
 const OWN_PLACE = ["fails", "works", "evidence"];
 const MAX_DOC_LINES = 4;

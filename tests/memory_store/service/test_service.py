@@ -38,14 +38,14 @@ def served(project, monkeypatch):
     Memory(folder).remember(RULE)
     monkeypatch.delenv("REFLEXION_SERVICE")
     yield folder
-    eventually(lambda: client.stop(str(folder)) is None and not services(folder))
+    eventually(lambda: client.stop() is None and not services(folder))
 
 
 def test_recall_starts_one_private_service_that_follows_the_files(served):
     assert ask(served, op="status") is None
     assert reflexion_json(served, "recall", "UTC clocks")[0]["rule"] == RULE
     [pid] = services(served)
-    socket = Path(client.socket_path(str(served)))
+    socket = Path(client.socket_path())
     assert [stat.S_IMODE(p.stat().st_mode) for p in (socket, socket.parent)] == [0o600, 0o700]
 
     Memory(served).remember("Water the office plants weekly.")
@@ -80,16 +80,16 @@ def test_a_service_with_other_code_is_replaced(served, monkeypatch):
 def test_an_upgrade_in_any_folder_outdates_the_service(project, tmp_path, monkeypatch):
     installed = shutil.copytree(ROOT / "memory_store", tmp_path / "memory_store")
     monkeypatch.setattr(client, "__file__", str(installed / "service/client.py"))
-    before = client.identity(str(project))
-    assert client.identity(str(project)) == before
+    before = client.code_stamp()
+    assert client.code_stamp() == before
     (installed / "recall/ranking.py").unlink()
-    assert client.identity(str(project)) != before
+    assert client.code_stamp() != before
 
 
 def test_stop_ends_a_service_that_is_still_starting(served):
     assert client.start(str(served))
-    assert client.stop(str(served))
-    assert not os.path.exists(client.socket_path(str(served)))
+    assert client.stop()
+    assert not os.path.exists(client.socket_path())
 
 
 def test_it_exits_when_idle(served):

@@ -164,7 +164,7 @@ def test_a_cold_hook_starts_the_service_which_then_answers(project, lesson, monk
             "Write", file_path="src/app/a", content="new PrismaClient"
         )
     finally:
-        client.stop(str(project))
+        client.stop()
 
 
 @pytest.mark.slow

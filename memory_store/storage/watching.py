@@ -28,10 +28,10 @@ class _Alarm(events.FileSystemEventHandler):
         self.wake.set()
 
 
-def wakeups(project: Path, wake: Event | None = None) -> Generator[None, None, None]:
+def wakeups(project: Path) -> Generator[None, None, None]:
     """Yield at once, after each write in the memory folder, and every two seconds besides."""
     folder = project / MEMORY_DIR
-    wake = wake or Event()
+    wake = Event()
     watched_version = None
     observer = Observer()
     observer.start()
