@@ -1,4 +1,4 @@
-// Written by `reflexion install` (92fae457). An edited copy is kept.
+// Written by `reflexion install` (512ea492). An edited copy is kept.
 // Hands OpenCode's events to `reflexion hook opencode`. 1.x uses `server`, and 2.x uses `setup`.
 import { execFile } from "node:child_process"
 
@@ -9,6 +9,9 @@ const READER = "read"
 const REMEMBER = /reflexion.*remember$/
 const HOOK_TIMEOUT_MS = 10000
 const STOP_TIMEOUT_MS = 600000
+const OURS = /reflexion/
+const { HOME, PATH } = process.env
+const SEARCH = `${PATH}:${HOME}/.local/share/reflexion/bin:${HOME}/.local/bin`
 const CONNECT_POLL_MS = 100
 const MAX_CONNECT_POLLS = 100
 
@@ -17,7 +20,7 @@ function hook(payload) {
   return new Promise((resolve, reject) => {
     const words = [...PROGRAM.slice(1), "hook", "opencode"]
     const timeout = payload.hook_event_name.endsWith("Stop") ? STOP_TIMEOUT_MS : HOOK_TIMEOUT_MS
-    const options = { cwd: payload.cwd, timeout }
+    const options = { cwd: payload.cwd, timeout, env: { ...process.env, PATH: SEARCH } }
     const child = execFile(PROGRAM[0], words, options, (error, out) =>
       error ? reject(error) : resolve(out),
     )
@@ -71,7 +74,7 @@ function hooks(cwd, host) {
       return contextOf(replies)
     },
     async before(session, tool_name, tool_input) {
-      if (![...SHELLS, ...EDITORS].includes(tool_name) && !REMEMBER.test(tool_name)) return
+      if (![...SHELLS, ...EDITORS].includes(tool_name) && !OURS.test(tool_name)) return
       const reply = await send(session, "PreToolUse", { tool_name, tool_input })
       if (reply.permissionDecision === "deny") throw new Error(reply.permissionDecisionReason)
     },

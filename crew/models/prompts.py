@@ -5,13 +5,13 @@ from pathlib import Path
 
 from jinja2 import StrictUndefined, TemplateError, meta
 from jinja2.sandbox import ImmutableSandboxedEnvironment
-from memory_store.migrations.prompts import GONE
 from pydantic import BaseModel, ConfigDict
 
 from crew.settings import PROMPT_FILES, Shape, prompts_request, validated
 from memory_store.config import read_mapping, setting_name
 from memory_store.errors import ReflexionError
 from memory_store.migrations import RETIRED_VARIABLES
+from memory_store.migrations.prompts import GONE
 from memory_store.redact import redact
 
 MIN_FENCE_LENGTH = 3
