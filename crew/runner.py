@@ -200,7 +200,7 @@ def _begin_work(project: Path) -> Work:
     save_killed_run(project, store)  # one that `continue` has passed over
     try:
         workspace = Workspace(project, store)
-        require_little_untracked_data(workspace)
+        require_little_untracked_data(workspace, workspace.files())
         return Work(workspace)
     except BaseException:
         shutil.rmtree(store, ignore_errors=True)

@@ -20,11 +20,12 @@ def require_project_folder(folder: Path) -> None:
         )
 
 
-def require_little_untracked_data(workspace: Workspace) -> None:
-    """Raise past the limit, since a snapshot would copy it all."""
+def require_little_untracked_data(workspace: Workspace, files: list[str]) -> None:
+    """Raise past the limit, since a snapshot would copy it all. `files` are the workspace's."""
+    untracked = workspace.listing.names(workspace.repositories, "--others")
     total = 0
     sizes: Counter[PurePosixPath] = Counter()
-    for name in workspace.untracked():
+    for name in filter(untracked.__contains__, files):
         with suppress(OSError):  # it has just gone
             size = (workspace.project / name).lstat().st_size
             total += size

@@ -1,6 +1,7 @@
 """Asks git which files a project has and which it ignores, through every repository in it."""
 
 import os
+import stat
 from collections.abc import Callable, Container
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -49,15 +50,15 @@ class Listing:
     def ignored(self) -> set[str]:
         """Return the ignored files, and with a closing slash the wholly ignored folders."""
         found = self.find()
-        names = self.names(found, "--others", "--ignored", "--directory")
+        names = self.names(found.repositories, "--others", "--ignored", "--directory")
         holders = set(map(os.path.dirname, found.files))
         folders = {f"{one}/" for name in holders for one in (name, *Path(name).parents)}
         return names - folders - set(found.files)
 
-    def names(self, found: Found, *which: str) -> set[str]:
+    def names(self, repositories: list[str], *which: str) -> set[str]:
         """Return what `git ls-files` lists with these options, in all repositories."""
         names = set()
-        for prefix in {"", *found.repositories}:
+        for prefix in {"", *repositories}:
             listed = self._from_repository(prefix, *which)
             if listed is None:
                 listed = self._from_store(prefix, *which)
@@ -89,16 +90,22 @@ def file_test(project: Path) -> Callable[[str], bool]:
         return is_real(os.path.dirname(folder)) and not os.path.islink(project / folder)
 
     def is_file(name: str) -> bool:
-        path = os.path.join(project, name)
-        return is_real(os.path.dirname(name)) and (os.path.isfile(path) or os.path.islink(path))
+        try:
+            mode = os.lstat(top + name).st_mode
+        except (OSError, ValueError):
+            return False
+        return (stat.S_ISREG(mode) or stat.S_ISLNK(mode)) and is_real(name.rpartition("/")[0])
 
+    top = f"{project}/"
     return is_file
 
 
 def is_within(name: str, entries: Container[str]) -> bool:
     """Whether the name is one of the entries, or lies in one that ends in a slash."""
-    folders = [name[: end + 1] for end, letter in enumerate(name) if letter == "/"]
-    return any(place in entries for place in (name, *folders))
+    end = len(name)
+    while end and name[:end] not in entries:
+        end = name.rfind("/", 0, end - 1) + 1
+    return bool(end)
 
 
 def _belongs_to_a_repository(folder: Path) -> bool:

@@ -93,10 +93,6 @@ class Workspace:
         self._known |= names
         return sorted(names)
 
-    def untracked(self) -> list[str]:
-        names = self.listing.names(self.listing.find(), "--others")
-        return [name for name in self.files() if name in names] if names else []
-
     def snapshot(self, also: Collection[str] = ()) -> str:
         """Take one. The files in `also` are taken although an ignore rule matches them."""
         listed = set(self.files())

@@ -40,7 +40,8 @@ def _snapshot(conversation: Conversation) -> str:
         age = time.time() - (store / "ignored").stat().st_mtime
         if age > STORE_SECONDS and not conversation.all("snapshot"):
             shutil.rmtree(store)
-    if len(workspace.files()) > MAX_FILES:
+    files = workspace.files()
+    if len(files) > MAX_FILES:
         raise ReflexionError(f"the project has more than {MAX_FILES:,} files")
-    require_little_untracked_data(workspace)
+    require_little_untracked_data(workspace, files)
     return workspace.snapshot()

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass

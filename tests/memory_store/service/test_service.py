@@ -6,13 +6,15 @@ import signal
 import stat
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
-from support import REFLEXION, ROOT, eventually, reflexion, reflexion_json, write
+from support import REFLEXION, ROOT, commit, eventually, git, reflexion, reflexion_json, write
 
 from memory_store import Memory
 from memory_store.environment import user_env
+from memory_store.recall.vectors import VectorCache
 from memory_store.service import client
 
 pytestmark = pytest.mark.slow
@@ -27,7 +29,7 @@ def services(project):
 
 
 def ask(project, **request):
-    return client.ask(str(project), request, 60)
+    return client.ask(str(project), request | {"wait": True}, 60)
 
 
 @pytest.fixture
@@ -67,11 +69,40 @@ def test_it_never_runs_twice_and_a_killed_one_is_replaced(served):
     assert ask(served, op="status")["pid"] != pid
 
 
+def test_one_service_keeps_all_projects_apart(served, tmp_path):
+    other = tmp_path / "other"
+    write(other, {".opencode/memory/patterns.md": "## Plants\n- **Rule:** Water the plants.\n"})
+    for folder, rule in [(served, RULE), (other, "Water the plants."), (served, RULE)]:
+        hits = reflexion_json(folder, "recall", "timezone-aware plants")
+        assert [hit["rule"] for hit in hits] == [rule]
+    assert services(served) == [ask(other, op="status")["pid"]] and not services(other)
+
+
+def test_killing_it_while_lessons_are_written_loses_none(served):
+    rules = [f"Pin the library number{n} to its major version." for n in range(4)]
+    for rule in rules:
+        reflexion(served, "recall", "UTC clocks")
+        pid = ask(served, op="status")["pid"]
+        Memory(served).remember(rule)
+        threading.Timer(0.01, os.kill, [pid, signal.SIGKILL]).start()
+        assert reflexion_json(served, "recall", rule)[0]["rule"] == rule
+    assert len(reflexion_json(served, "recall", "pin the library", "-k", "9")) >= len(rules)
+
+
+def test_a_new_checkout_embeds_nothing(project, tmp_path, monkeypatch):
+    Memory(project).remember(RULE)
+    assert Memory(project).recall("UTC clocks")
+    commit(project)
+    git(project, "clone", "-q", project, tmp_path / "copy")
+    monkeypatch.setattr(VectorCache, "_embedded", None)
+    assert Memory(tmp_path / "copy").recall("UTC clocks")[0].lesson.rule == RULE
+
+
 def test_a_service_with_other_code_is_replaced(served, monkeypatch):
     reflexion(served, "recall", "UTC clocks")
     [old] = services(served)
     with monkeypatch.context() as upgraded:
-        upgraded.setattr(client, "__file__", os.__file__)  # as if installed somewhere else
+        upgraded.setattr(client, "code_stamp", lambda: 0)
         assert ask(served, op="status") is None
     assert reflexion_json(served, "recall", "UTC clocks")[0]["rule"] == RULE
     assert ask(served, op="status")["pid"] != old
