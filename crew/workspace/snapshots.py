@@ -43,7 +43,8 @@ class Workspace:
         self.git("config", "core.compression", "1")
         self.git("config", "index.version", "4")
         (store / "project").write_bytes(bytes(self.project))
-        self._borrow_objects()
+        if store == snapshot_store(self.project, of_conversations=True):
+            self._borrow_objects()  # a run's store must outlast whatever happens to the repository
         (store / "info").mkdir(exist_ok=True)
         (store / "info/attributes").write_text(_AS_IS, encoding="utf-8")
         # Fixed now, or an edit to .gitignore would make a restore delete the user's .env.

@@ -72,7 +72,7 @@ def _load(name: str) -> Embedder:
     except ModuleNotFoundError as error:
         raise Unavailable(
             f"The embedder {name} needs {error.name}. "
-            'Run `pip install ".[sentence-transformers]"` in the Reflexion Crew checkout.'
+            "Install Reflexion Crew again, with its extra: `.[sentence-transformers]`."
         ) from None
     except Exception as error:  # the hub, ONNX Runtime and torch share no narrower base class
         first_line, _, _ = str(error).strip().partition("\n")

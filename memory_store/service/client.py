@@ -186,7 +186,7 @@ def _spawn(module: str, project: str, stdin: int) -> None:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd="/",  # so that it holds no worktree
-        env=user_env() | {"MALLOC_ARENA_MAX": "2"},  # or each project's thread keeps its peak
+        env=user_env() | {"MALLOC_ARENA_MAX": "1"},  # or each project's thread keeps its peak
         start_new_session=True,
     )
 

@@ -16,7 +16,7 @@ from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
@@ -153,7 +153,7 @@ def _route(path: str, answer: Callable[..., object], body: Any = None, **given: 
             return _refusal(problems(error, body), HTTPStatus.BAD_REQUEST)
         except ChangedMeanwhile as error:
             return _refusal(str(error), HTTPStatus.BAD_REQUEST, **error.details)
-        except (ReflexionError, OSError) as error:
+        except (ReflexionError, OSError, ClientDisconnect) as error:
             return _refusal(str(error), HTTPStatus.BAD_REQUEST)
         return _Json(result)
 

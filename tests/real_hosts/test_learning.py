@@ -58,6 +58,7 @@ def test_a_wrong_command_and_a_persons_rule_reach_the_next_conversation(host, ca
         host.shell(WRONG),
         host.shell(CHECK),
         helper,
+        host.shell("date >a.txt"),
         host.shell(CHECK),
     )
     assert given in start

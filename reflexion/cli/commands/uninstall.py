@@ -6,7 +6,6 @@ from pathlib import Path
 
 from crew.workspace.caches import caches_of
 from crew.workspace.copying import remove_folder
-from crew.writer.promote import pages_with_a_block, remove_block
 from memory_store.project import inside
 from memory_store.root import LOCAL_DIR, MEMORY_DIR, cache_folder, clone_folder, personal_root
 from memory_store.service import client
@@ -28,6 +27,8 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
+    from crew.writer.promote import pages_with_a_block, remove_block
+
     project, store = args.project, Store(args.project)
     changes = [change for host in HOSTS for change in plan(project, host, None, uninstall=True)]
     made = [change for change in changes if change.old != change.new]

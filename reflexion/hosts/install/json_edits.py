@@ -127,7 +127,9 @@ class JsonHooks:
             hook |= replaced[0].fields | {"command": self.command}
         if _is_too_short(event, hook):
             hook["timeout"] = STOP_TIMEOUT_SECONDS
-        matcher = self.matchers[event]
+        matcher = replaced[0].matcher if replaced else None
+        if not matcher or matcher in _OUTDATED_MATCHERS:
+            matcher = self.matchers[event]
         return {"matcher": matcher, "hooks": [hook]} if matcher else {"hooks": [hook]}
 
     def _our_hooks(self, text: str, event: str) -> list[_Hook]:

@@ -26,6 +26,7 @@ _OUR_TABLE = re.compile(f"{_TABLE_AT_THE_END}|{_TABLE_ELSEWHERE}", re.MULTILINE)
 _OUR_KEYS = re.compile(
     rf"^\[mcp_servers\.reflexion].*\n(?:(?:{_COMMENT_OR_BLANK_LINE})*{_KEY_LINE})*+", re.MULTILINE
 )
+_PROGRAM_LINES = re.compile(r"^[ \t]*(?:command|args) *=(?s: *\[[^]]*)?.*\n?", re.MULTILINE)
 _MARK = "# set by `reflexion install`"
 _FILE_START = re.compile(rf"{BOM}?(?:#:.*\n)*")  # a `#:schema` line must stay first
 
@@ -59,14 +60,13 @@ class TomlServer:
     def install(self, text: str) -> str:
         old = _servers(text).get("reflexion", {})
         newline = _newline_of(text)
+        missing = {name: value for name, value in self.options.items() if name not in old}
         if old.get("command") == self.entry["command"]:
-            missing = {name: value for name, value in self.options.items() if name not in old}
             return _with_keys(text, missing, newline) if missing else text
-        if old.keys() - self.entry.keys() - self.options.keys():
-            raise Theirs("its reflexion server has settings of your own")
-        options = {name: old.get(name, value) for name, value in self.options.items()}
-        table = tomlkit.dumps({"mcp_servers": {"reflexion": self.entry | options}})
-        text = self.uninstall(text)
+        if old:
+            text = _OUR_KEYS.sub(lambda table: _PROGRAM_LINES.sub("", table[0]), text)
+            return _with_keys(text, self.entry | missing, newline)
+        table = tomlkit.dumps({"mcp_servers": {"reflexion": self.entry | self.options}})
         if text:
             text += newline
         text += table.replace("\n", newline)

@@ -27,6 +27,7 @@ class Scenario:
     lessons: dict = field(default_factory=dict)  # expected, by kind and rule
     fixed_from: str = ""  # the body at which the proof is expected to start
     events: list[str] = field(default_factory=list)  # expected on the known lesson
+    slips: int = 0  # failures unlike the earlier ones, which halt only a run
 
 
 GUESS, PROVEN = {("anti-pattern", RULE): "unproven"}, {("pattern", RULE): "proven"}
@@ -46,6 +47,7 @@ SCENARIOS = {
         [RULE, RULE],
         lessons=GUESS | PROVEN,
         fixed_from="a / b",
+        slips=1,
     ),
     "with no pass nothing is proven": Scenario(["a * b", "a / b"], [RULE], lessons=GUESS),
     "a lesson that is followed helped": Scenario(
@@ -97,7 +99,8 @@ def test_both_drivers_learn_the_same(calc, model, driver, scenario):
         fields = {"heuristic": KNOWN, "evidence": scenario.known_failure}
         store.add("pattern", "", fields, ["proved"], run="earlier")
 
-    assert driver(calc, model, scenario) == len(scenario.diagnoses)
+    spared = scenario.slips if driver is through_the_hooks else 0
+    assert driver(calc, model, scenario) == len(scenario.diagnoses) - spared
 
     new = [lesson for lesson in store.lessons() if lesson.rule != KNOWN]
     statuses = {(x.kind, x.rule): "dead end" if x.dead_end else x.status for x in new}

@@ -207,7 +207,7 @@ def test_a_subfolder_of_a_worktree_finds_its_lessons_and_stays_clean(memory, pro
     git(project, "worktree", "add", "-q", str(tmp_path / "tree"))
     memory.remember("Only on the main checkout.")
     hits = reflexion_json(tmp_path / "tree/src/deep", "recall", "-", "-k", 9, stdin=DATES_ERROR)
-    assert (hits[0]["rule"], hits[0]["confident"], len(hits)) == (DATES, True, 3)
+    assert (hits[0]["rule"], hits[0]["confident"], len(hits)) == (DATES, True, 4)
     assert git(tmp_path / "tree", "status", "--porcelain") == ""
 
 

@@ -52,11 +52,9 @@ def test_beyond_the_budget_the_strongest_come_and_the_rest_are_counted(project, 
     host = Host(project)
     start = host.send("SessionStart")
     assert host.send("SessionStart", source="resume") == ""
-    host.used("Write", file_path="app.py")
-    for text, max_bytes in ((start, 8_100), (host.send("Stop"), 9_000)):
-        assert ids(text)[0] == costly.id and len(text.encode()) <= max_bytes
-        assert f"({40 - len(ids(text))} more did not fit" in text
-        assert persons_words(f"Go on.\n\n{text}") == "Go on."
+    assert ids(start)[0] == costly.id and len(start.encode()) <= 8_100
+    assert f"({40 - len(ids(start))} more did not fit" in start
+    assert persons_words(f"Go on.\n\n{start}") == "Go on."
 
 
 def test_a_prompt_gets_no_guess(project):

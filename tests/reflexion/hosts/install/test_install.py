@@ -103,7 +103,7 @@ def test_agents_follow_agents_yaml_and_an_edited_file_is_kept(project):
 def test_uninstalling_keeps_what_was_written_after_our_toml_entry(project):
     install(project, "codex")
     path, later = project / ".codex/config.toml", '# about the next\n[tui]\ntheme = "dark"\n'
-    assert tomllib.loads(path.read_text())["mcp_servers"]["reflexion"]["args"] == ["mcp"]
+    assert tomllib.loads(path.read_text())["mcp_servers"]["reflexion"]["args"][0] == "-c"
     path.write_text(f"{path.read_text()}\n{later}")
     install(project, "codex", uninstall=True)
     assert path.read_text().lstrip() == later

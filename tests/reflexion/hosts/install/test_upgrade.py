@@ -8,7 +8,7 @@ import pytest
 from support import write
 from support.stored import STORED
 
-from reflexion.hosts.install import carry_out, outdated, plan
+from reflexion.hosts.install import carry_out, outdated, pages, plan
 
 HOOK_FILES = {"claude": ".claude/settings.json", "codex": ".codex/hooks.json"}
 FIRST_MATCHERS = {
@@ -77,7 +77,7 @@ def test_a_matcher_of_the_users_own_stays(project):
 def test_claude_code_loads_the_tools_at_once_unless_the_user_chose_not(project, own, loaded):
     entry = {"command": "reflexion", "args": ["mcp"], "env": {"A": "b"}, **own}
     write(project, {".mcp.json": json.dumps({"mcpServers": {"reflexion": entry}})})
-    for program in ("reflexion", "bin/reflexion"):
+    for program in ("bin/reflexion", "other/reflexion"):
         install(project, "claude", program)
         server = json.loads((project / ".mcp.json").read_text())["mcpServers"]["reflexion"]
         assert server == entry | {"command": program, "alwaysLoad": loaded}
@@ -95,8 +95,8 @@ def test_codexs_server_gets_its_options_and_keeps_the_users(project, rest, newli
     server = tomllib.loads(new)["mcp_servers"]["reflexion"]
     assert server.pop("omit_tools_from") == ["deferred"]
     assert "REFLEXION_IN_RUN" in server.pop("env_vars")
-    assert server == tomllib.loads(old)["mcp_servers"]["reflexion"]
-    assert set(old.splitlines()) < set(new.splitlines()) and new.count("\n") == new.count(newline)
+    assert server == tomllib.loads(old)["mcp_servers"]["reflexion"] | pages.server(["reflexion"])
+    assert set(rest.split()) < set(new.split()) and new.count("\n") == new.count(newline)
 
 
 @pytest.mark.parametrize(
