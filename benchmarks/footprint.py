@@ -1,6 +1,6 @@
 """Measures the memory that many checkouts hold, and the cost of a first failed build.
 
-    python benchmarks/footprint.py [--checkouts N] [--lessons N] [--files N]
+    python benchmarks/footprint.py [--checkouts N] [--lessons N] [--files N] [--bytes N]
 
 Linux only. Each checkout has other lessons, so that they share no vector.
 """
@@ -42,12 +42,12 @@ def service_megabytes(folder: Path, checkouts: int, lessons: int) -> float:
     return int(held[1]) * 1024 / 1e6
 
 
-def first_failure(project: Path, files: int) -> tuple[float, float]:
+def first_failure(project: Path, files: int, size: int) -> tuple[float, float]:
     """Return the CPU seconds of the hook with all that it starts, and the megabytes stored."""
     for n in range(files):
         path = project / f"src/part{n // 50}/module{n}.py"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(f"# {path.name}\n" * 250)
+        path.write_text((f"# {path.name}\n" * size)[:size])
     time.sleep(1)  # or git must read every file again, to be sure of it
     commit = "git init && git add . && git -c gc.auto=0 -c user.name=a -c user.email=a@b.c commit"
     packed = f"{commit} -qm a && git gc"  # as in a clone
@@ -55,12 +55,12 @@ def first_failure(project: Path, files: int) -> tuple[float, float]:
     event, fields, _ = EVENTS["failed build"]
     payload = json.dumps({"hook_event_name": event, "session_id": "one", **fields})
     ctypes.CDLL(None).prctl(ADOPT_ORPHANS, 1)
-    seconds, size = _used_seconds(), _size(Path.home())
+    seconds, stored = _used_seconds(), _size(Path.home())
     subprocess.run([REFLEXION, "hook", "claude"], cwd=project, input=payload.encode(), check=True)
     with suppress(ChildProcessError):
         while True:
             os.wait()
-    return _used_seconds() - seconds, (_size(Path.home()) - size) / 1e6
+    return _used_seconds() - seconds, (_size(Path.home()) - stored) / 1e6
 
 
 def _used_seconds() -> float:
@@ -76,6 +76,7 @@ def main() -> None:
     parser.add_argument("--checkouts", type=int, default=10)
     parser.add_argument("--lessons", type=int, default=1_000)
     parser.add_argument("--files", type=int, default=90_000)
+    parser.add_argument("--bytes", type=int, default=4_000, help="of each file")
     args = parser.parse_args()
     os.environ.setdefault("HF_HOME", str(Path.home() / ".cache/huggingface"))
     with tempfile.TemporaryDirectory() as name:
@@ -85,7 +86,7 @@ def main() -> None:
             held = service_megabytes(folder, args.checkouts, args.lessons)
             print(f"{args.checkouts} checkouts: {held:.0f} MB")
         if args.files:
-            seconds, stored = first_failure(folder / "large", args.files)
+            seconds, stored = first_failure(folder / "large", args.files, args.bytes)
             print(f"{args.files} files: {seconds:.1f} CPU seconds, {stored:.1f} MB")
 
 

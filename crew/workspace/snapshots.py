@@ -96,7 +96,11 @@ class Workspace:
 
     def snapshot(self, also: Collection[str] = ()) -> str:
         """Take one. The files in `also` are taken although an ignore rule matches them."""
-        listed = set(self.files())
+        return self.snapshot_of(self.files(), also)
+
+    def snapshot_of(self, files: Collection[str], also: Collection[str] = ()) -> str:
+        """Take one, of the `files` that were just listed."""
+        listed = set(files)
         earlier = set(split_names(self.git("ls-files", "-z")))
         # A file that has only become ignored is still there, and stays in the snapshots.
         unlisted = (earlier | set(also)) - listed

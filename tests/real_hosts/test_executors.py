@@ -28,9 +28,10 @@ def agent_that(*turns):
     def answer(request):
         if "JSON object of this schema" not in request.text:
             return steps.pop(0) if steps and request.tools else "I used the plus sign."
+        fields = {"searches": [], "findings": []} if '"searches"' in request.text else PLAN
         if "StructuredOutput" in request.tools:
-            return Call("StructuredOutput", PLAN)
-        return json.dumps(PLAN)
+            return Call("StructuredOutput", fields)
+        return json.dumps(fields)
 
     return answer
 
@@ -51,10 +52,11 @@ def test_it_does_a_whole_run_as_the_executor_and_the_model(host, calc, home):
     finished = json.loads(done.stdout)
     assert finished["status"] == "green" and finished["tokens"] >= 110
     assert (calc / "calc.py").read_text() == source("a + b")
-    plan, *_, last = [request for request in host.requests if TASK in request.text]
+    plan, *_, last, review = [request for request in host.requests if TASK in request.text]
     assert not {"edit", "Edit", "bash", "shell", "Bash"} & plan.tools.keys()
     assert "Use the plus sign." in last.text
     assert "changelog in reverse" not in last.text  # the hooks stay quiet inside a run
+    assert "Name things plainly." in review.text
 
 
 def test_codex_has_git_in_the_copy_and_gets_no_more_trust_there(set_up, calc, home):

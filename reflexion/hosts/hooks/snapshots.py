@@ -44,4 +44,4 @@ def _snapshot(conversation: Conversation) -> str:
     if len(files) > MAX_FILES:
         raise ReflexionError(f"the project has more than {MAX_FILES:,} files")
     require_little_untracked_data(workspace, files)
-    return workspace.snapshot()
+    return workspace.snapshot_of(files)
