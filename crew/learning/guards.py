@@ -20,14 +20,15 @@ MIN_PATTERN_CHARS = 3
 _NAME = re.compile(r"^[\w.]+\(|^\w+(?:\.\w+)+$")
 
 
-def tried_guard(workspace: Workspace, diff: str, offered: str, rule: str = "") -> Guard | None:
+def tried_guard(workspace: Workspace, diff: str, offered: str, *texts: str) -> Guard | None:
     """Return a guard in the widest scope in which the fixed project does not set it off.
 
-    The model's pattern is tried, and then the calls and dotted names that its rule quotes.
+    The model's pattern is tried, and then the calls and dotted names that the texts quote.
     """
     offered = offered.strip()
     patterns = [offered, _as_pattern(offered)] if len(offered) >= MIN_PATTERN_CHARS else []
-    patterns += [_as_pattern(name) for code in code_spans(rule) for name in _NAME.findall(code)]
+    quoted = [code for text in texts for code in code_spans(text)]
+    patterns += [_as_pattern(name) for code in quoted for name in _NAME.findall(code)]
     removed = removed_lines(diff)
     suffixes = {PurePosixPath(line.path).suffix for line in removed} if patterns else set()
     names = [name for name in workspace.files() if PurePosixPath(name).suffix in suffixes]

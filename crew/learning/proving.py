@@ -163,7 +163,7 @@ def prove(
         )
         proofs.save(memory.project, lesson.id, proof)
     if "guard" not in lesson.fields:
-        guard = tried_guard(workspace, fix.diff, worded.forbid, worded.rule)
+        guard = tried_guard(workspace, fix.diff, worded.forbid, worded.rule, *red.errors)
         if guard and redact_for_sharing(guard.text) == guard.text:
             lesson = memory.store.update(lesson.id, fields={"guard": guard.text})
     worktrees.share(memory.store)

@@ -10,11 +10,11 @@ from crew.workspace.snapshots import scratch_workspace
 WRONG, FIXED = "stamp = int(time.time())", "stamp = clock.now()"
 
 
-def guard_for(project, offered, **others):
+def guard_for(project, offered, *texts, **others):
     write(project, {"src/app/a.py": f"{FIXED}\n", **others})
     diff = f"--- a/src/app/a.py\n+++ b/src/app/a.py\n@@ -1 +1 @@\n-{WRONG}\n+{FIXED}\n"
     with scratch_workspace(project) as workspace:
-        guard = tried_guard(workspace, diff, offered)
+        guard = tried_guard(workspace, diff, offered, *texts)
     return guard and guard.text
 
 
@@ -40,3 +40,9 @@ def test_doctor_names_a_learned_guard_that_stops_ordinary_code(project):
     done = reflexion(project, "doctor")
     assert done.returncode == 1 and done.stdout.count("stops ordinary code") == 1
     assert f"The guard of [{lesson.id}]" in done.stdout
+
+
+def test_quoted_code_becomes_a_guard_only_if_the_fix_took_it_out(project):
+    assert guard_for(project, "", "Use `clock.now()`.") is None
+    guard = guard_for(project, "", "Use the clock.", "E1: `clock.now()`, not `time.time()`")
+    assert guard.endswith(r"time\.time\(` in `**/*.py`")
