@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from reflexion.hosts.install import jsonc
+from reflexion.hosts.install import jsonc, starting
 
 HOOK_TIMEOUT_SECONDS = 10
 STOP_TIMEOUT_SECONDS = 600  # the gate keeps to its own, lower limits
@@ -37,7 +37,7 @@ class JsonServer:
             return jsonc.add(text, [self.section], "reflexion", self.entry | self.options)
         if not isinstance(old, dict):
             return text
-        if old.get("command") != self.entry["command"]:
+        if not starting.serves_as(old, self.entry):
             # Only the program changes. What the user added to the entry stays.
             text = jsonc.remove(text, [self.section, "reflexion"])
             text = jsonc.add(text, [self.section], "reflexion", old | self.entry)

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 DEFAULT = ["reflexion"]
@@ -25,6 +26,12 @@ def hook_command(program: list[str], host: str) -> str:
 
 def server_command(program: list[str]) -> list[str]:
     return ["sh", "-c", f"{script(program, 'mcp')}; :"] if program == DEFAULT else [*program, "mcp"]
+
+
+def serves_as(old: Mapping[str, object], entry: Mapping[str, object]) -> bool:
+    """Whether an installed server entry stays. It does with arguments of the user's own."""
+    has_own_args = [old.get("command")] == DEFAULT and old.get("args") != ["mcp"]
+    return old.get("command") == entry["command"] or (has_own_args and entry["command"] == "sh")
 
 
 def program_in(command: str) -> list[str]:

@@ -12,6 +12,7 @@ from typing import Any
 
 import tomlkit
 
+from reflexion.hosts.install import starting
 from reflexion.hosts.install.edits import BOM, Theirs
 
 _HEADER = r"\[mcp_servers\.reflexion[].].*\n?"  # also of a table within it, such as `.env`
@@ -61,7 +62,7 @@ class TomlServer:
         old = _servers(text).get("reflexion", {})
         newline = _newline_of(text)
         missing = {name: value for name, value in self.options.items() if name not in old}
-        if old.get("command") == self.entry["command"]:
+        if starting.serves_as(old, self.entry):
             return _with_keys(text, missing, newline) if missing else text
         if old:
             text = _OUR_KEYS.sub(lambda table: _PROGRAM_LINES.sub("", table[0]), text)

@@ -115,3 +115,13 @@ def test_codex_waits_for_the_server_as_long_as_the_user_or_else_we_say(project, 
 def test_a_toml_entry_in_another_form_is_kept(project):
     write(project, {".codex/config.toml": 'mcp_servers.reflexion.command = "reflexion"\n'})
     assert install(project, "codex")[".codex/config.toml"] == "kept"
+
+
+def test_a_servers_arguments_of_the_users_own_stay(project):
+    args = ["mcp", "-C", "api"]
+    servers = {"mcpServers": {"reflexion": {"command": "reflexion", "args": args}}}
+    table = FIRST_TOML.replace('["mcp"]', json.dumps(args))
+    write(project, {".mcp.json": json.dumps(servers), ".codex/config.toml": table})
+    for host, name in [("claude", ".mcp.json"), ("codex", ".codex/config.toml")]:
+        install(project, host)
+        assert json.dumps(args) in (project / name).read_text()
