@@ -152,8 +152,9 @@ class _Connection(socketserver.StreamRequestHandler):
         service = self.server
         request = json.loads(self.rfile.readline(MAX_REQUEST_BYTES))
         if request["op"] == "stop":
+            with suppress(OSError):
+                self._send({"pid": os.getpid()})  # first, since the process can end at once
             service.end()
-            self._send({"pid": os.getpid()})
             Event().wait()  # the connection closes with the process, which the caller waits for
         if service.outdated(request):
             service.end()
