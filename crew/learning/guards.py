@@ -29,8 +29,10 @@ def tried_guard(workspace: Workspace, diff: str, offered: str, *texts: str) -> G
     patterns = [offered, _as_pattern(offered)] if len(offered) >= MIN_PATTERN_CHARS else []
     quoted = [code for text in texts for code in code_spans(text)]
     patterns += [_as_pattern(name) for code in quoted for name in _NAME.findall(code)]
+    if not patterns:
+        return None
     removed = removed_lines(diff)
-    suffixes = {PurePosixPath(line.path).suffix for line in removed} if patterns else set()
+    suffixes = {PurePosixPath(line.path).suffix for line in removed}
     names = [name for name in workspace.files() if PurePosixPath(name).suffix in suffixes]
     fixed = [*added_lines(diff), *file_lines(workspace.project, names)]
     for pattern in patterns:
