@@ -20,7 +20,7 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# The Claude Code plugin and this repository's own OpenCode set-up, from reflexion/install/.
+# The Claude Code plugin and this repository's own OpenCode set-up, from reflexion/hosts/.
 generated: .venv/.installed
 	$(BIN)/python -m reflexion.hosts.claude.plugin
 	$(BIN)/reflexion install opencode
