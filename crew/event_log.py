@@ -8,11 +8,15 @@ from __future__ import annotations
 import json
 import os
 
+from memory_store.root import LOCAL_DIR
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     Record = dict[str, Any]
+
+CONVERSATIONS = f"{LOCAL_DIR}/conversations"
 
 
 def opened(path: str | os.PathLike[str]) -> int:

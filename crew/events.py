@@ -90,6 +90,16 @@ class Guarded(Event):
 
 
 @dataclass(frozen=True)
+class Stopped(Event):
+    """A command of the agent's was not run: it is known to be wrong, or a guard names it."""
+
+    command: str
+    lesson: str  # or its proposal
+    rule: str
+    by_guard: bool
+
+
+@dataclass(frozen=True)
 class Gated(Event):
     """One of the project's `checks` has run."""
 
@@ -126,6 +136,13 @@ class Retested(Event):
     changed: list[str]
     ok: bool
     objection: str
+
+
+@dataclass(frozen=True)
+class Waiting(Event):
+    """The person is being asked. That ends with `Decided`, or with a `needs` of ""."""
+
+    needs: str
 
 
 @dataclass(frozen=True)

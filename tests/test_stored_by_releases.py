@@ -105,7 +105,9 @@ def test_the_page_shows_the_old_runs_whole(old):
             for number in range(len(run["builds"]) + 1):
                 log = client.get(f"/runs/{run['id']}/builds/{number}").json()["log"]
                 assert log == (folder / f"build-{number}.log").read_text(encoding="utf-8")
-        assert [run["failed"] for run in client.get("/trends").json()["runs"]] == [1, 3]
+        status = client.get("/trends").json()
+        assert (status["tasks"]["solved"], status["tasks"]["unsolved"]) == (1, 1)
+        assert status["caught"]["guard"] == 2  # one in a run, and one in the conversation
 
 
 @pytest.mark.slow

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from os.path import basename
 
+from crew.events import Waiting
 from crew.execution.wrong_commands import WrongCommands
 from crew.learning.vouching import persons_part
 from crew.models.budget import Budget
@@ -13,6 +14,7 @@ from crew.workspace.sandbox import Sandbox
 from crew.workspace.shell import Result
 from crew.workspace.work import Work, listed
 from memory_store.errors import ReflexionError
+from memory_store.lesson import code_span
 from memory_store.logs.builds import covers
 from memory_store.logs.shell_words import launched, steps
 
@@ -56,7 +58,12 @@ class AgentShell:
         return text
 
     def _is_allowed(self, command: str) -> bool:
-        return self.allow(command) if self.allow else bool(self.sandbox.name)
+        if not self.allow:
+            return bool(self.sandbox.name)
+        self.commands.journal.emit(Waiting(f"May the agent run {code_span(command)}?"))
+        allowed = self.allow(command)
+        self.commands.journal.emit(Waiting(""))
+        return allowed
 
     def _narrows_the_check(self, command: str) -> bool:
         """Whether it starts the check's own program in the same way, on some of its tests."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from crew.events import Noted
+from crew.events import Noted, Stopped
 from crew.journal import Journal
 from crew.learning.commands import endings, keeping
 from crew.learning.commands.known import Known, known_for, stop_message
@@ -40,8 +40,8 @@ class WrongCommands:
         if not untold:
             return ""
         self._stopped.update(one.id for one in untold)
-        for one in untold:
-            self._note(f"Stopped a command [{one.id}]: {one.rule}")
+        first = untold[0]
+        self.journal.emit(Stopped(command, first.id, first.rule, by_guard=first.kind != "wrong"))
         return stop_message(untold)
 
     def mind_edits(self) -> None:

@@ -51,11 +51,14 @@ def outcome_of(use: LessonUse, builds: Sequence[Build], *, green: bool) -> Outco
 
 
 def record_outcome(store: Store, lesson_id: str, outcome: Outcome, run: str) -> bool:
-    """Write the outcome, once for each run or conversation. Returns whether it was written."""
+    """Write the outcome, once for each run or conversation. Returns whether it was written.
+
+    A lesson that has helped there can still miss later on.
+    """
     with suppress(ReflexionError):  # a person may have deleted the lesson meanwhile
         lesson = store.get(lesson_id)
         done = {event.name for event in lesson.events if event.run == run}
-        if done & {"helped", "missed"}:
+        if done & {outcome.name, "missed"}:
             return False
         events: list[EventName] = [outcome.name]
         if outcome.met_again and lesson.trusted and "seen" not in done:

@@ -1,5 +1,6 @@
 """Keeps a rule that an agent heard. It holds on this machine until a person shares or drops it."""
 
+import time
 from dataclasses import replace
 
 from memory_store.errors import ReflexionError
@@ -13,7 +14,7 @@ MAX_QUOTE_CHARS = 300
 
 def heard(rule: str, said: str, where: str) -> Proposal:
     """Return the draft of a rule that was heard in the person's sentence `said`."""
-    return Proposal(rule, "heard", (Sighting(where, said),), said=said)
+    return Proposal(rule, "heard", (Sighting(where, said, at=time.time()),), said=said)
 
 
 def keep(memory: Memory, draft: Proposal, *, same_as: str = "", replaces: str = "") -> Lesson:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from crew.events import Decided, Event
+from crew.events import Decided, Event, Waiting
 from crew.run.listening import listen
 from crew.run.options import Decision, is_plain_yes
 from crew.run.state import Run
@@ -17,6 +17,7 @@ class NeedsDecision(ReflexionError):
 
 def decide(run: Run, decision: Decision) -> Iterator[Event]:
     """Make the run green on a yes that settles it, or pass the person's words to the agent."""
+    yield Waiting(decision.needs)
     answer = run.person.decide(decision, run.brief.diff).strip()
     yield Decided(decision.needs, list(decision.allowances), answer)
     if not answer:

@@ -24,6 +24,7 @@ GROUPS = {
     "start here": {
         "init": "set this project up: its check, your agents' hooks, and a look at the past",
         "run": "have the crew do a task, and learn from its failed builds",
+        "status": "show what was caught, what still repeats, the cost, and any problems",
         "remember": "write down a lesson",
         "recall": "find the lessons that bear on a question, a task or a log",
         "inbox": "accept, edit or decline the proposed lessons",

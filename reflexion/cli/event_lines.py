@@ -54,9 +54,8 @@ def _working(event: events.Event) -> Iterator[Line]:
             yield Line("Edited", "cyan", ", ".join(changed_files(event.diff)))
         case events.Refused():
             yield Line("Refused", "yellow", event.reason)
-        case events.Guarded():
-            for found in event.findings:
-                yield Line("Guard", "yellow", found_at(found))
+        case events.Stopped():
+            yield Line("Stopped", "yellow", f"{event.command}\n{event.rule}  [{event.lesson}]")
         case events.Built():
             yield _build_line(event)
         case events.Retested() if event.ok:
@@ -66,6 +65,8 @@ def _working(event: events.Event) -> Iterator[Line]:
 
 
 def _reviewing(event: events.Event) -> Iterator[Line]:
+    if isinstance(event, events.Guarded):
+        yield from (Line("Guard", "yellow", found_at(found)) for found in event.findings)
     if isinstance(event, events.Gated):
         style = "green" if event.outcome == "passed" else "yellow"
         yield Line("Check", style, "\n".join([f"{event.command}: {event.outcome}", *event.lines]))

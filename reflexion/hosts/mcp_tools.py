@@ -163,7 +163,7 @@ class AgentTools(LessonTools):
         if lesson.status == "retired":
             return noted(lesson, "")
         line = kept_line(lesson, personal=draft.personal, replaces=replaces)
-        stated.note_kept(caller, quote, line)
+        stated.note_kept(caller, quote, line, lesson.id)
         is_settled = same_as or replaces or lesson.trusted
         nearest = [] if is_settled else self._nearest(lesson)
         advice = f"{COMPARE} {TELL_THE_USER}" if nearest else TELL_THE_USER

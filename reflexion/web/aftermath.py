@@ -6,34 +6,16 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
 
 from crew.journal import FOLDER_TIME
+from crew.status.logs import LoggedRun
+from crew.status.summary import NOT_STARTED
 from crew.upkeep.past_runs import REJECTION
 from crew.workspace.killed import awaits_undo
 from crew.workspace.snapshots import snapshot_store
 from crew.workspace.work import LAST_ATTEMPT_PATCH, UNDO_PATCH, UNDONE_PATCH, WHOLE_ATTEMPT_PATCH
 from memory_store.lesson import code_span
 from memory_store.root import MEMORY_DIR
-from reflexion.web.run_summary import NOT_STARTED, Mark, RunSummary
-
-
-class LoggedRun(NamedTuple):
-    folder: Path
-    summary: RunSummary
-
-    def has(self, name: str) -> bool:
-        return (self.folder / name).exists()
-
-    def began_before(self, patch: Path) -> bool:
-        written = datetime.fromtimestamp(patch.stat().st_mtime, UTC)
-        return self.folder.name < f"{written:{FOLDER_TIME}}"
-
-
-def mark_of(folder: Path) -> Mark:
-    if (folder / REJECTION).exists():
-        return "rejected"
-    return "undone" if (folder / UNDONE_PATCH).exists() else ""
 
 
 def aftermath(project: Path, run: LoggedRun, later: Sequence[LoggedRun]) -> list[str]:
@@ -82,8 +64,13 @@ def _saved_after_kill(project: Path, run: LoggedRun, later: Sequence[LoggedRun])
         patch
         for patch in (project / MEMORY_DIR).glob(".local/killed-*.patch")
         if not patch.name.endswith(WHOLE_ATTEMPT_PATCH)
-        if run.began_before(patch) and not (later and later[0].began_before(patch))
+        if _began_before(run, patch) and not (later and _began_before(later[0], patch))
     ]
+
+
+def _began_before(run: LoggedRun, patch: Path) -> bool:
+    written = datetime.fromtimestamp(patch.stat().st_mtime, UTC)
+    return run.folder.name < f"{written:{FOLDER_TIME}}"
 
 
 def _green(project: Path, run: LoggedRun, later: Sequence[LoggedRun]) -> Iterator[str]:

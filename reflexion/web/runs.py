@@ -3,38 +3,31 @@
 from dataclasses import replace
 from pathlib import Path
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any
 
 from crew.journal import only_run, read_events, run_folders
+from crew.status.logs import LoggedRun, Logs, run_id
 from crew.workspace.killed import awaits_undo
 from crew.workspace.snapshots import snapshot_store
 from memory_store.errors import ReflexionError
 from memory_store.logs.shorten import shortened
 from memory_store.storage.store import Store
-from reflexion.web.aftermath import LoggedRun, aftermath, mark_of
+from reflexion.web.aftermath import aftermath
 from reflexion.web.conversations import Conversations
-from reflexion.web.run_summary import RunSummary, summarise
 from reflexion.web.trimming import with_trims
 
-MAX_RUNS = 500
 ID_CHARS_SHOWN = 40
-
-
-class _Cached(NamedTuple):
-    log_size: int
-    summary: RunSummary
 
 
 class Runs:
     def __init__(self, store: Store) -> None:
-        self.conversations = Conversations(store)
+        self.logs = Logs(store.project)
+        self.conversations = Conversations(store, self.logs)
         self._project = store.project
-        self._cache: dict[Path, _Cached] = {}
+        # These are remembered, because each try of the project's lock holds it for an instant,
+        # which could turn a new run away.
+        self._killed: set[tuple[Path, int]] = set()
         self._lock = Lock()
-
-    def summaries(self) -> list[RunSummary]:
-        """Return the latest runs, oldest first."""
-        return [run.summary for run in self._logged(run_folders(self._project)[-MAX_RUNS:])]
 
     def state(self) -> dict[str, object]:
         """Return what the page polls. `runs` changes whenever a run or a conversation might."""
@@ -42,25 +35,23 @@ class Runs:
         signs: list[object] = [self.conversations.token(), len(folders)]
         if not folders:
             return {"runs": _token(signs), "live": False}
-        log_size, run = self._look_up(folders[-1], newest=True)
+        [(_, log_size, run)] = self._logged(since=folders[-1])
         signs += [log_size, run.status, awaits_undo(snapshot_store(self._project))]
         # An undo and a rejection each leave a file in the run's folder.
         signs.append(sum(folder.stat().st_mtime_ns for folder in folders))
         return {"runs": _token(signs), "live": run.status == "live"}
 
     def listing(self) -> list[dict[str, Any]]:
-        return [run.document() for run in reversed(self.summaries())]
+        return [run.summary.document() for run in reversed(self._logged())]
 
     def timeline(self, id: str, start: int) -> dict[str, object]:
         """Return a run or a conversation, its events from number `start` on, and what holds now."""
         if conversation := self.conversations.timeline(id, start):
             return conversation
-        folders = run_folders(self._project)
-        folder = _folder_of(id, folders)
-        run, *later = self._logged(folders[folders.index(folder) :])
+        run, *later = self._logged(since=_folder_of(id, run_folders(self._project)))
         return {
             "run": run.summary.document(),
-            "events": with_trims(_events(folder))[start:],
+            "events": with_trims(read_events(run.folder))[start:],
             "now": aftermath(self._project, run, later),
         }
 
@@ -70,32 +61,25 @@ class Runs:
             raise ReflexionError(f"Run {id} kept no log of build {number}.")
         return {"log": shortened(path.read_bytes())}  # version 0.1 kept logs of any size
 
-    def _logged(self, folders: list[Path]) -> list[LoggedRun]:
-        """Read these runs, of which the last is the project's newest."""
-        runs = []
-        for folder in folders:
-            summary = self._look_up(folder, newest=folder is folders[-1]).summary
-            runs.append(LoggedRun(folder, replace(summary, mark=mark_of(folder))))
-        return runs
+    def _logged(self, since: Path | None = None) -> list[LoggedRun]:
+        runs = self.logs.runs(since)
+        return [
+            run._replace(summary=replace(run.summary, status="killed", needs=""))
+            if self._was_killed(run, newest=run is runs[-1])
+            else run
+            for run in runs
+        ]
 
-    def _look_up(self, folder: Path, *, newest: bool) -> _Cached:
-        """Read a run. One with no end in its log and no process behind it was killed."""
+    def _was_killed(self, run: LoggedRun, *, newest: bool) -> bool:
+        """Whether it has no end in its log, and no process behind it."""
+        if run.summary.status != "live":
+            return False
+        state = (run.folder, run.log_size)
         with self._lock:
-            cached = self._read(folder)
-            if cached.summary.status != "live" or (newest and self._a_run_is_working()):
-                return cached
-            cached = self._read(folder)  # it may have finished just now
-            if cached.summary.status == "live":
-                # This stays in the cache, because each try of the project's lock holds it for
-                # an instant, which could turn a new run away.
-                cached.summary.status = "killed"
-            return cached
-
-    def _read(self, folder: Path) -> _Cached:
-        size = (folder / "events.jsonl").stat().st_size
-        if folder not in self._cache or self._cache[folder].log_size != size:
-            self._cache[folder] = _Cached(size, summarise(_id(folder), _events(folder)))
-        return self._cache[folder]
+            is_alone = state not in self._killed and not (newest and self._a_run_is_working())
+            if is_alone and self.logs.run(run.folder).log_size == run.log_size:  # or it just ended
+                self._killed.add(state)
+            return state in self._killed
 
     def _a_run_is_working(self) -> bool:
         try:
@@ -113,18 +97,9 @@ def _token(signs: list[object]) -> str:
 
 def _folder_of(id: str, folders: list[Path]) -> Path:
     for folder in folders:
-        if _id(folder) == id:
+        if run_id(folder) == id:
             return folder
     raise ReflexionError(
         f"There is no log of run {id[:ID_CHARS_SHOWN]} here. "
         "Logs stay on the machine that made them, and old ones are removed."
     )
-
-
-def _id(folder: Path) -> str:
-    _started, _, id = folder.name.rpartition("-")
-    return id
-
-
-def _events(folder: Path) -> list[dict[str, Any]]:
-    return [event for event in read_events(folder) if isinstance(event, dict)]

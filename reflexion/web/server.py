@@ -22,12 +22,12 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from crew.settings import problems
+from crew.status.figures import figures
 from memory_store.errors import ReflexionError
 from reflexion.web import actions, inbox
 from reflexion.web.library import Library, Search
 from reflexion.web.refusals import ChangedMeanwhile
 from reflexion.web.runs import Runs
-from reflexion.web.trends import trends
 
 MAX_BODY_BYTES = 2_000_000
 NEEDS_TOKEN = (
@@ -79,7 +79,7 @@ def create_app(library: Library, token: str) -> Starlette:
         _route("/api/conversations", runs.conversations.listing),
         _route("/api/runs/{id}/events/{start:int}", runs.timeline),
         _route("/api/runs/{id}/builds/{number:int}", runs.build_log),
-        _route("/api/trends", trends, runs=runs, store=store),
+        _route("/api/trends", figures, store=store, logs=runs.logs),
     ]
     return Starlette(
         routes=[

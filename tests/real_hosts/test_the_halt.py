@@ -70,5 +70,6 @@ def check_the_page(page, host_name):
     expect(page.locator(".timeline h2")).to_contain_text(["Stopped by a guard"])
     page.get_by_role("link", name="Is it working?").click()
     expect(page.locator(".trends header")).to_contain_text("2 conversations")
-    expect(page.locator(".tiles")).to_contain_text("1 stop by a guard")
-    expect(page.get_by_label(f"2 failed builds, 0 repeats: {TASK}")).to_be_visible()
+    expect(page.locator(".tile strong")).to_have_text(["0", "1", "0", "0"])  # the guard's stop
+    # The calls of `reflect` and `confirm`, and the refused edit.
+    expect(page.locator("tr", has_text="Conversations").locator("td").nth(1)).to_have_text("3")

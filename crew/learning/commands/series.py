@@ -48,10 +48,10 @@ def _taught(
     is_gone = pair.cause == "missing" and pair.old[0] != pair.new[0]
     if is_gone or not any(_changes_things(ran, project) for ran in between):
         texts = (failed.command, latest.command, errors[0])
-        yield WrongCommand(replacement, *(_portable(text, project) for text in texts))
+        yield WrongCommand(replacement, *(portable(text, project) for text in texts))
 
 
-def _portable(text: str, project: str) -> str:
+def portable(text: str, project: str) -> str:
     """Return the text without the path of this checkout."""
     return text.removeprefix(f"cd {project} && ").replace(project, "<project>")
 

@@ -85,6 +85,7 @@ def take_over_from_original(fork: Conversation, payload: dict[str, Any]) -> None
             if not (id and is_file(transcript)) or first_record(transcript, promptId=id):
                 for record in original.records:
                     fork.add(**record)
+                fork.add("forked", original=original.run)
                 return
 
 

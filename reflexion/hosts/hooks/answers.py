@@ -24,6 +24,7 @@ _FROM_A_PERSON = (None, "user", "sdk")  # the sources of a prompt that are no ti
 
 def answer(host: str, payload: Record, folder: str = "") -> Record | None:
     """Return what the hook prints, or None for silence."""
+    began = time.monotonic() - time.process_time()  # which takes in the interpreter's start
     event = payload.get("hook_event_name")
     cwd = os.path.realpath(payload.get("cwd") or folder or ".")
     if event == PROBE:
@@ -40,6 +41,7 @@ def answer(host: str, payload: Record, folder: str = "") -> Record | None:
     if event == "PreToolUse" and (decision := _left_to_the_person(conversations[0], payload)):
         return {"hookSpecificOutput": {"hookEventName": event, **decision}}
     text = "\n\n".join(filter(None, [_text_for(one, payload) for one in conversations]))
+    conversations[0].note_seconds(time.monotonic() - began)
     output = _output(host, payload, text) if text else {}
     if told := [line for one in conversations for line in one.for_the_person]:
         output["systemMessage"] = "\n".join(told)
@@ -142,6 +144,8 @@ def _before_tool(conversation: Conversation, payload: Record) -> str:
         return _before_edit(conversation, payload)
     if "reflexion" in tool:
         places.note_call(conversation, payload)
+        if conversation.has_begun:
+            conversation.add("called", tool=tool.rpartition("reflexion")[2].strip("_"))
     if quote := _quote_in(payload):
         from reflexion.hosts.hooks import stated
 

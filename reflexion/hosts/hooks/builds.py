@@ -81,7 +81,12 @@ def _follow_up(conversation: Conversation, ran: Ran, *, is_logged: bool) -> bool
     """See what the command says about wrong commands. Returns whether it has replaced one."""
     series = conversation.commands_since_edit()
     is_a_retry = all(earlier.command == ran.command for earlier in series)
+    stops = [one for one in conversation.all("gave", "followed") if "command" in one]
     try:
+        if stops and stops[-1]["kind"] == "gave":
+            from reflexion.hosts.hooks.wrong_commands import after_stop
+
+            after_stop(conversation, stops[-1], ran)
         if ran.ok:
             from reflexion.hosts.hooks.wrong_commands import after_success
 
@@ -152,6 +157,8 @@ def _after_pass(conversation: Conversation, parts: list[BuildCommand], *, explai
     closed = [red.id for red in episodes.closed_by([*builds, green], green)]
     judges_lessons = conversation.has_lessons_to_judge()
     if not (closed or judges_lessons):
+        if conversation.has_begun:
+            conversation.add("passed", parts=parts)
         return ""
     halts = conversation.all("gave", "reflection", "excused")
     latest = next((one["kind"] for one in reversed(halts) if one.get("build") in closed), "")

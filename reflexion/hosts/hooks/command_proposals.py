@@ -6,7 +6,7 @@ from pathlib import Path
 
 from crew.learning.commands import keeping
 from crew.learning.commands.endings import Ran
-from crew.learning.commands.series import wrong_commands
+from crew.learning.commands.series import portable, wrong_commands
 from memory_store.logs.shorten import redacted_excerpt
 from memory_store.redact import redact
 from memory_store.service.hook_queries import COMMAND_CHARS, LOG_CHARS
@@ -31,6 +31,10 @@ def propose(conversation: Conversation, series: Sequence[Ran]) -> bool:
     """File what the last command of the series has replaced. Returns whether it replaced any."""
     where = f"{HOST_NAMES[conversation.host]}, {time.strftime('%F')}"
     found = wrong_commands(series, conversation.project)
+    if failed := {wrong.failed for wrong in found}:
+        reds, project = conversation.all("red"), conversation.project
+        closes = [red["id"] for red in reds if portable(red["command"], project) in failed]
+        conversation.add("corrected", command=found[0].worked[:COMMAND_CHARS], closes=closes)
     drafts = [keeping.proposal_of(wrong, where) for wrong in found]
     filed = keeping.propose(Path(conversation.project), drafts)
     for proposal in filed:

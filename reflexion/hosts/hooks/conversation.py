@@ -1,22 +1,28 @@
 """What happened in one conversation, as JSON lines. Hooks run side by side, so they only append.
 
 A record's "kind" is one of:
-    gave        text that the agent received: "on", "ids", "text"
+    gave        text that the agent received: "on", "ids", "text". For a stopped "command",
+                also whether that was "by_guard"
+    followed    the "command" after that one, whether it was "ok", and the stop's "lesson"
+    called      the agent has called a "tool" of ours
+    forked      the records before this one are copies of the original conversation's
     prompt      the "text" that a person wrote, with the host's "prompt_id" and "transcript"
     quoting     the agent is about to call `remember`, with the "quote" that has this digest
-    kept        the "text" that tells the person what such a call has stored
+    kept        the "text" that tells the person what such a call has stored, and its "lesson"
     cleared     the host dropped what the agent had been told
     edited      "files" that the agent was let to edit
     changed     "files" that a tool or a shell command did change
     versions    of the "files" that a tool "call" names, "when" it is before or after that call
     asked       the "text" by which a step was left to the person
     told        the "text" that the person was shown
-    gate        a stop's "checks", its "seconds", and whether it "spoke" to the agent
+    gate        a stop's "checks", its "seconds", whether it "spoke", and of which "findings"
     reviewed    how many "rules" the reviewer read, and its "tokens"
     finding     one that the agent was sent back with: "by", "rule_id", and whether it was "fixed"
     failure     a failed command that is no build: "command", "folder", "status", "errors", "log"
     ran         any other "command" soon after a failure, and whether it was "ok"
     proposed    the "proposal" and the "rule" for a wrong command
+    corrected   a "command" has worked in place of a wrong one, and "closes" its red builds
+    passed      a build's "parts", where the pass closes and judges nothing in this log
     red, green  a build: "parts"; a red one is a failure too, and a green one "closes" red ones
     snapshot    the "tree" at a "build"
     reflection  a "lesson" that the agent wrote about a "build"; "refuted" once it is a dead end
@@ -25,6 +31,8 @@ A record's "kind" is one of:
                 and the lessons that it "judged"
     confirmed   the agent has answered about the wording
     trouble     an error that a hook swallowed
+
+A subagent's records name their "parent". A line with only "hook_seconds" times one hook call.
 """
 
 from __future__ import annotations
@@ -35,7 +43,6 @@ from functools import cached_property
 
 from crew import event_log
 from memory_store.errors import ReflexionError
-from memory_store.root import MEMORY_DIR
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +53,7 @@ if TYPE_CHECKING:
 
     Record = dict[str, Any]
 
-FOLDER = f"{MEMORY_DIR}/.local/conversations"
+FOLDER = event_log.CONVERSATIONS
 KEPT = 100  # each subagent has a log of its own
 MAX_TROUBLE_CHARS = 500
 # A lesson that comes on these was not found to bear on the work, so no build can judge it.
@@ -176,6 +183,8 @@ class Conversation:
 
     def add(self, kind: str, **values: object) -> Record:
         record = {"kind": kind, "id": os.urandom(3).hex(), "at": time.time(), **values}
+        if self.parent != self.name:
+            record["parent"] = self.parent
         try:
             self._make_room()
             event_log.append(self.path, record)
@@ -185,6 +194,13 @@ class Conversation:
         if "records" in vars(self):
             self.records.append(record)
         return record
+
+    def note_seconds(self, seconds: float) -> None:
+        try:
+            if self.has_begun:
+                event_log.append(self.path, {"hook_seconds": round(seconds, 3)})
+        except OSError:  # as in `add`
+            return
 
     def tell_the_person_once(self, text: str) -> None:
         if all(record["text"] != text for record in self.all("told")):

@@ -54,8 +54,10 @@ class Stop:
         found = findings.records(verdict, work)[:MAX_FINDINGS]
         speaks = may_speak and bool(found or verdict.failures)
         checks = [_record(check) for check in verdict.checks]
-        conversation.add("gate", checks=checks, seconds=time.monotonic() - began, spoke=speaks)
-        self._save(verdict, found if speaks else [], speaks=speaks)
+        told = found if speaks else []
+        seconds = time.monotonic() - began
+        conversation.add("gate", checks=checks, seconds=seconds, spoke=speaks, findings=told)
+        self._save(verdict, told, speaks=speaks)
         return self._message(verdict, found) if speaks else ""
 
     def _work(self, commit: str, files: list[str]) -> Work:

@@ -38,7 +38,9 @@ def conclude(conversation: Conversation, green: Build) -> None:
             why = _why_no_proof(conversation, green)
             rule = "" if why else _standing_rule(conversation, green)
             lesson = prove_wording(conversation, memory, green, rule) if rule else None
-        judged = [] if why else _judge_lessons(conversation, memory.store, green)
+        builds = conversation.builds()
+        so_far = builds[: builds.index(green) + 1]
+        judged = [] if why else _judge_lessons(conversation, memory.store, so_far, green=True)
         if lesson and lesson.status == "retired":
             why = retired_note(lesson)
             lesson = None
@@ -46,6 +48,13 @@ def conclude(conversation: Conversation, green: Build) -> None:
             refresh_docs(memory.store)
     lesson_id = lesson.id if lesson else ""
     conversation.add("verdict", build=green.id, why=why, lesson=lesson_id, judged=judged)
+
+
+def note_misses(conversation: Conversation) -> None:
+    """Record the lessons whose failure came back. That needs no pass, which may never come."""
+    store = Store(Path(conversation.project))
+    if _judge_lessons(conversation, store, conversation.builds(), green=False):
+        refresh_docs(store)
 
 
 def prove_wording(conversation: Conversation, memory: Memory, green: Build, rule: str) -> Lesson:
@@ -104,15 +113,15 @@ def _standing_rule(conversation: Conversation, green: Build) -> str:
     return ""
 
 
-def _judge_lessons(conversation: Conversation, store: Store, green: Build) -> list[str]:
+def _judge_lessons(
+    conversation: Conversation, store: Store, builds: list[Build], *, green: bool
+) -> list[str]:
     """Record how each lesson that was given fared. Returns the ids of those with an outcome."""
-    builds = conversation.builds()
-    builds = builds[: builds.index(green) + 1]
     given, stopped = conversation.lessons_given(), conversation.given("edit")
     judged = []
     for lesson in (lesson for lesson in store.lessons() if lesson.id in given):
         use = LessonUse(lesson, given[lesson.id], guard_stopped=lesson.id in stopped)
-        outcome = outcome_of(use, builds, green=True)
+        outcome = outcome_of(use, builds, green=green)
         if outcome:
             record_outcome(store, lesson.id, outcome, conversation.run)
             judged.append(lesson.id)

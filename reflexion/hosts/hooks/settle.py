@@ -27,12 +27,15 @@ def settled(conversation: Conversation) -> Iterator[None]:
         due = conversation.awaiting_verdict()
         fixes = [green for green in due if green["closes"]]
         take_snapshots(conversation, [*conversation.all("red"), *fixes])
-        if due or conversation.all("reflection"):
+        may_have_missed = bool(conversation.all("red") and conversation.lessons_given())
+        if due or may_have_missed or conversation.all("reflection"):
             from reflexion.hosts.hooks import prove_pass  # after the snapshot, which must be prompt
 
             prove_pass.refute(conversation)
             for green in due:
                 prove_pass.conclude(conversation, conversation.build(green["id"]))
+            if may_have_missed:
+                prove_pass.note_misses(conversation)
         yield
 
 

@@ -57,8 +57,8 @@ def is_typed(record: Record) -> bool:
     return not (is_scheduled or by_host)
 
 
-def note_kept(conversation: Conversation, quote: str, line: str) -> None:
-    conversation.add("kept", quote=digest(quote), text=line)
+def note_kept(conversation: Conversation, quote: str, line: str, lesson: str) -> None:
+    conversation.add("kept", quote=digest(quote), text=line, lesson=lesson)
 
 
 def line_for_the_person(conversation: Conversation, quote: str) -> str:

@@ -16,7 +16,7 @@ MATCHED_BYTES = 1_800  # 600 tokens, at a cautious three bytes each
 
 
 def tell(
-    conversation: Conversation, on: str, text: str, lessons: Sequence[Record] = (), **more: str
+    conversation: Conversation, on: str, text: str, lessons: Sequence[Record] = (), **more: object
 ) -> str:
     """Log that the agent receives `text` on this occasion, and return it."""
     conversation.add("gave", on=on, ids=[lesson["id"] for lesson in lessons], text=text, **more)

@@ -8,7 +8,9 @@ from reflexion.hosts.hooks import telling
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from crew.learning.commands.endings import Ran
-    from reflexion.hosts.hooks.conversation import Conversation
+    from reflexion.hosts.hooks.conversation import Conversation, Record
+
+MAX_COMMAND_CHARS = 500
 
 
 def before_command(conversation: Conversation, command: str, folder: str) -> str:
@@ -18,7 +20,20 @@ def before_command(conversation: Conversation, command: str, folder: str) -> str
     new = [one for one in known if one.id not in told or one.kind == "forbidden"]
     if not new:
         return ""
-    return telling.tell(conversation, "command", stop_message(new), [one._asdict() for one in new])
+    about = {"command": _as_logged(command), "by_guard": new[0].kind != "wrong"}
+    lessons = [one._asdict() for one in new]
+    return telling.tell(conversation, "command", stop_message(new), lessons, **about)
+
+
+def after_stop(conversation: Conversation, stop: Record, ran: Ran) -> None:
+    """Log what the agent ran after a command was stopped."""
+    conversation.add("followed", command=_as_logged(ran.command), ok=ran.ok, lesson=stop["ids"][0])
+
+
+def _as_logged(command: str) -> str:
+    from memory_store.redact import redact
+
+    return redact(command)[:MAX_COMMAND_CHARS]
 
 
 def after_success(conversation: Conversation, ran: Ran) -> None:

@@ -9,6 +9,44 @@ const FLAWS = {
   declined: "The model or its provider declined to reply.",
   malformed: "The provider could not read the reply's tool call.",
 };
+const ROLES = { "pm-agent": "planner", execution: "coder" };
+// By the entry in tasks.yaml.
+const PURPOSES = {
+  plan: "plan the work",
+  brief: "do the work",
+  execute_with_tools: "do the work",
+  execute_whole_files: "do the work",
+  compact: "sum up its work so far",
+  judge_answer: "read your answer",
+  hear_rules: "find rules in your message",
+  review: "review the work",
+  reflect: "reflect on the failures",
+  distil: "word the lesson",
+  distil_one_failure: "word the lesson",
+  judge_fix: "judge the fix",
+  judge_repeat: "compare the lesson with others",
+  word_rule: "word a rule for the docs",
+  find_in_page: "see what the docs already say",
+  group_rules: "group the rules",
+  research: "look something up",
+  research_draft: "draft an answer",
+  research_revise: "revise its answer",
+};
+const TOOLS = {
+  list_files: "List",
+  search: "Search for",
+  read_file: "Read",
+  edit_file: "Edit",
+  write_file: "Write",
+  move_file: "Move",
+  delete_file: "Delete",
+  run_command: "Run",
+  run_check: "Run the check",
+  ask_person: "Ask you",
+};
+const named = (table, name) => (Object.hasOwn(table, name) ? table[name] : name);
+export const roleName = (role) => named(ROLES, role);
+const asked = ({ role, purpose }) => `The ${roleName(role)} was asked to ${named(PURPOSES, purpose)}`;
 const part = (role, text, trims = []) => [h("h4", role), pre(marked(text, trims))];
 const spent = (call) => (call.cost == null ? tokens(call) : `${tokens(call)} · ${dollars(call.cost)}`);
 
@@ -22,7 +60,7 @@ export function modelCalls() {
   function cutOff() {
     const lost = unanswered;
     unanswered = null;
-    return lost && ["warn", "A call was cut off", p(`No reply came to what ${lost.role} was asked for “${lost.purpose}”.`)];
+    return lost && ["warn", "A call was cut off", p(`${asked(lost)}, and no reply came.`)];
   }
 
   function closeSlots(replies, trims, otherwise) {
@@ -42,7 +80,7 @@ export function modelCalls() {
     if (!slots.length) caller = call;
     const isTrimmed = call.trims.length || call.from_summary;
     const summary = [
-      `What ${call.role} was given for “${call.purpose}” · ${spent(call)}`,
+      `${asked(call)} · ${spent(call)}`,
       isTrimmed && badge("trimmed", "warn"),
       call.flaw && badge(`reply ${call.flaw}`, "bad"),
     ];
@@ -53,7 +91,7 @@ export function modelCalls() {
     const written = caller.calls?.[slots.length];
     const slot = h(".exchange", h("p.soft", "The model has not got the reply yet."));
     slots.push(slot);
-    const summary = [h("code", tool), " ", subject, !ok && " (failed)"];
+    const summary = [named(TOOLS, tool), " ", subject && h("code", subject), !ok && " (failed)"];
     return ["plain", "", fold(summary, () => h(".exchange.tool", written && part("call", written), slot))];
   }
 
@@ -69,7 +107,7 @@ export function modelCalls() {
       closeSlots([], [], "The run ended before the model got a reply.");
       return cutOff();
     },
-    doing: () => (unanswered ? `${unanswered.role} is working` : "Working"),
+    doing: () => (unanswered ? `The ${roleName(unanswered.role)} is working` : "Working"),
   };
 }
 

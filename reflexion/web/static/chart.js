@@ -1,22 +1,20 @@
-// Columns, one for each run or conversation. They are plain links in a grid, so they scale and take the keyboard.
+// Stacked columns. They are plain elements in a grid, so they scale and take the keyboard.
 
-import { h, number, when } from "./dom.js";
+import { h, number } from "./dom.js";
 
-/** `parts(run)` gives a column's stack from the bottom, as [tone, value]; `say(run)` its reading. */
-export function columns(runs, { parts, say, legend }) {
-  const total = (run) => parts(run).reduce((sum, [, value]) => sum + value, 0);
-  const step = Math.max(1, Math.ceil(Math.max(...runs.map(total)) / 5));
-  const ticks = Math.max(2, Math.ceil(Math.max(...runs.map(total)) / step));
-  const hint = "Point at a column, or open it.";
-  const reading = h("p.reading", { "aria-hidden": "true" }, hint);
-  const read = (text) => () => (reading.textContent = text);
+/** `parts(item)` gives a column's stack from the bottom, as [tone, value]; `say(item)` its reading; `label(item)` its place. */
+export function columns(items, { parts, say, label, legend }) {
+  const highest = Math.max(...items.map((item) => parts(item).reduce((sum, [, value]) => sum + value, 0)));
+  const step = Math.max(1, Math.ceil(highest / 5));
+  const ticks = Math.max(2, Math.ceil(highest / step));
+  const reading = h("p.reading", { "aria-hidden": "true" }, say(items.at(-1)));
 
-  const column = (run, at) => {
-    const text = say(run);
-    const stack = parts(run).filter(([, value]) => value);
+  const column = (item, at) => {
+    const read = () => (reading.textContent = say(item));
+    const stack = parts(item).filter(([, value]) => value);
     return h(
-      "a.column",
-      { href: `#/runs/${run.id}`, "aria-label": text, tabindex: at === runs.length - 1 ? 0 : -1, onpointerenter: read(text), onfocus: read(text) },
+      ".column",
+      { role: "img", "aria-label": say(item), tabindex: at === items.length - 1 ? 0 : -1, onpointerenter: read, onfocus: read },
       stack.length ? stack.map(([tone, value]) => h("i", { "data-series": tone, "--share": value / (ticks * step) })) : h("i.zero"),
     );
   };
@@ -25,18 +23,13 @@ export function columns(runs, { parts, say, legend }) {
 
   return h(
     "figure.chart",
-    h(".legend", Object.entries(legend).map(([tone, label]) => h("span", h("i", { "data-series": tone }), label))),
+    h(".legend", Object.entries(legend).map(([tone, text]) => h("span", h("i", { "data-series": tone }), text))),
     h(
       ".plot",
       h(".grid", { "aria-hidden": "true" }, Array.from({ length: ticks + 1 }, (_, at) => h("div", h("span", number((ticks - at) * step))))),
-      h(".columns", { onkeydown, onpointerleave: read(hint) }, runs.map(column)),
+      h(".columns", { onkeydown }, items.map(column)),
     ),
-    h(".axis", when(runs[0].at), runs.length > 1 && when(runs.at(-1).at)),
+    h(".axis", h("span", label(items[0])), h("span", label(items.at(-1)))),
     reading,
   );
-}
-
-export function meter(value, limit, tone, label) {
-  const attributes = { role: "meter", "aria-label": label, "aria-valuenow": Math.min(value, limit), "aria-valuemax": limit };
-  return h(".meter", attributes, h("i", { "data-series": tone, "--share": Math.min(1, value / limit) }));
 }

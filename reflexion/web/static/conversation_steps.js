@@ -2,7 +2,7 @@
 
 import { count, fold, h, link, pre, prose, when } from "./dom.js";
 import { lessonLine } from "./lesson.js";
-import { describe, marked, p } from "./timeline.js";
+import { check, describe, finding, marked, p, stoppedCommand, unseen } from "./timeline.js";
 
 const LESSONS_SHOWN = 5; // more are folded away
 // By the occasion on which the agent was told something: a tone and a heading.
@@ -11,15 +11,14 @@ const OCCASIONS = {
   prompt: ["memory", "Recalled by the prompt"],
   error: ["memory", "Recalled by the error"],
   file: ["memory", "Given on touching a file"],
-  stop: ["memory", "Asked to check its changes"],
+  stop: ["warn", "Sent back before it finished"],
   edit: ["warn", "Stopped by a guard"],
-  command: ["warn", "Stopped before a wrong command"],
   halt: ["warn", "Halt"],
   green: ["plain", "Asked what the fix teaches"],
 };
 const minor = (...text) => ["plain", "", p(...text)];
 const files = (names) => names.flatMap((name) => [" ", h("code", name)]);
-const unseen = () => null;
+const ENDINGS = { true: ", which worked.", false: ", which failed." };
 
 const STEPS = {
   prompt: (e) => ["plain", "You wrote", h("blockquote.quote", p(e.text))],
@@ -31,6 +30,16 @@ const STEPS = {
   checked: () => minor("The agent finished its check."),
   failure: (e) => ["plain", "A command failed", failure(e)],
   ran: (e) => minor("Ran ", h("code", e.command), e.ok === false && " (failed)"),
+  followed: (e) => minor("Next it ran ", h("code", e.command), ENDINGS[e.ok]),
+  corrected: (e) => ["good", "Command corrected", p(h("code", e.command))],
+  called: (e) => minor("The agent used the memory's ", h("code", e.tool), " tool."),
+  forked: (e) => minor("Forked from ", link("runs", e.original, "an earlier conversation"), "."),
+  gate: (e) => e.findings?.length && ["warn", count(e.findings.length, "finding"), e.findings.map(finding)],
+  reviewed: (e) => minor(`The reviewer read the work against ${count(e.rules, "rule")}.`),
+  finding: (e) => [e.fixed ? "good" : "warn", e.fixed ? "Finding fixed" : "Finding left as it was", p(h("code", `${e.path}:${e.line}`), " ", e.rule)],
+  told: (e) => ["warn", "You were told", p(e.text)],
+  excused: () => minor("The agent found no mistake of its own."),
+  passed: () => ["good", "Build passed"],
   proposed: (e) => ["memory", "Proposed for the inbox", p(link("inbox", e.proposal, prose(e.rule)))],
   red: (e) => ["bad", "Build failed", failure(e)],
   green: (e) => ["good", "Build passed", e.closes.length && h("p.soft", `After ${count(e.closes.length, "failed build")}.`)],
@@ -50,20 +59,26 @@ export function conversationSteps() {
   let before = {};
   function of(event) {
     const isEcho = event.event === "changed" && before.event === "edited"; // the hooks before and after one edit
-    before = event;
-    return isEcho ? [] : [describe(STEPS, event)];
+    if (event.event !== "versions") before = event;
+    const checks = event.event === "gate" && Array.isArray(event.checks) ? event.checks.map(check) : [];
+    const steps = isEcho ? [] : [...checks, describe(STEPS, event)].filter(Boolean);
+    return event.subagent ? steps.map(ofSubagent) : steps;
   }
   return { of, clock: when };
 }
+
+const ofSubagent = ([tone, heading, body]) => [tone, heading && `Subagent: ${heading}`, body];
 
 function lessons(given) {
   const list = () => h("ul.linked", given.map(lessonLine));
   return given.length > LESSONS_SHOWN ? fold(count(given.length, "lesson"), list) : given.length && list();
 }
 
-function gave({ on, text, lessons: given }) {
+function gave({ on, text, lessons: given, command, by_guard: byGuard }) {
+  const told = fold("What the agent was told", () => pre(text));
+  if (on === "command") return ["warn", stoppedCommand(byGuard), [command && p(h("code", command)), lessons(given), told]];
   const [tone, heading] = Object.hasOwn(OCCASIONS, on) ? OCCASIONS[on] : ["memory", `Given on “${on}”`];
-  return text && [tone, heading, [lessons(given), fold("What the agent was told", () => pre(text))]];
+  return text && [tone, heading, [lessons(given), told]];
 }
 
 function failure({ command, errors, log }) {

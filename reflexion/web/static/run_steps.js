@@ -1,12 +1,12 @@
 // What each event of a run looks like on its timeline.
 
 import { api } from "./api.js";
-import { modelCalls } from "./calls.js";
+import { modelCalls, roleName } from "./calls.js";
 import { diff } from "./diff.js";
 import { count, duration, fold, h, link, pre, prose } from "./dom.js";
 import { lessonLine, reflection } from "./lesson.js";
 import { price } from "./spending.js";
-import { describe, marked, p } from "./timeline.js";
+import { check, describe, finding, marked, p, stoppedCommand, unseen } from "./timeline.js";
 
 const UNSOLVED = { interrupted: "Interrupted", error: "Ended by an error" };
 
@@ -14,18 +14,19 @@ const STEPS = {
   started: (e) => ["plain", "Started", [
     e.continues && p("It continues ", link("runs", e.continues, `run ${e.continues}`), "."),
     p("The check is ", h("code", e.check), ` (from ${e.check_source}).`),
-    h("p.soft", Object.entries(e.models).map(([role, name]) => `${role}: ${name}`).join(" · ")),
+    h("p.soft", Object.entries(e.models).map(([role, name]) => `${roleName(role)}: ${name}`).join(" · ")),
     fold("The task in full", () => pre(e.task)),
   ]],
   noted: (e) => ["plain", "", p(e.text)],
   recalled: (e) => e.lessons.length
-    ? ["memory", `Recalled by ${e.by}`, h("ul.linked", e.lessons.map(lessonLine))]
+    ? ["memory", `Recalled by ${e.by === "guard" ? "a" : "the"} ${e.by}`, h("ul.linked", e.lessons.map(lessonLine))]
     : ["plain", "", p("No lesson applies.")],
   planned: (e) => e.steps.length && ["plain", "Plan", h("ol", e.steps.map((step) => h("li", prose(step))))],
   edited: (e) => (e.diff ? ["plain", `Attempt ${e.attempt}`, diff(e.diff)] : ["plain", "", p("No file changed.")]),
   refused: (e) => ["warn", "Refused", p(e.reason)],
   guarded: (e) => ["warn", "Stopped by a guard", e.findings.map(finding)],
-  gated: (e) => [e.outcome === "passed" ? "good" : "warn", `Check ${e.outcome}: ${e.command}`, e.lines.length ? [pre(e.lines.join("\n"))] : []],
+  stopped: (e) => ["warn", stoppedCommand(e.by_guard), [p(h("code", e.command)), p(e.rule)]],
+  gated: check,
   reviewed: (e) => [e.findings.length ? "warn" : "good", `Review: ${e.findings.length ? count(e.findings.length, "finding") : "no finding"}`, [
     e.findings.map(finding),
     [`The reviewer read ${count(e.rules, "rule")}.`, ...e.notes].map((note) => h("p.soft", prose(note))),
@@ -35,6 +36,7 @@ const STEPS = {
     p(`Changed: ${e.changed.join(", ")}`),
     e.objection && p(e.objection),
   ]],
+  waiting: unseen,
   decided: (e) => ["warn", "Decision", [p(e.needs), p(e.answer ? `You answered: ${e.answer}` : "It was left open.")]],
   reflected: (e) => ["warn", e.replan ? "Reflection, and a new plan" : "Reflection", [
     reflection(e),
@@ -50,7 +52,7 @@ const STEPS = {
   ]],
   refuted: (e) => ["warn", "Dead end", p(e.heuristic)],
   learned: (e) => ["memory", "Learned", [p(link("lessons", e.lesson, prose(e.rule))), e.guard && p(`Guard: ${e.guard}`)]],
-  judged: (e) => ["plain", "", p(link("lessons", e.lesson, `Lesson ${e.lesson}`), ` ${e.outcome}.`)],
+  judged: (e) => ["plain", "", p(link("lessons", e.lesson, "A lesson that was given"), ` ${e.outcome}.`)],
   promoted: (e) => ["memory", "Docs updated", e.messages.map((message) => p(message))],
   finished,
 };
@@ -70,14 +72,6 @@ export function runSteps(run) {
       return seconds >= 0 && h("time", `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`);
     },
   };
-}
-
-function finding({ id, path, line, rule, text, reason }) {
-  return [
-    p(h("code", `${path}:${line}`), " ", link("lessons", id, prose(rule))),
-    text && pre(text, "error"),
-    reason && p(reason),
-  ];
 }
 
 function built({ number, ok, errors, seconds, command, counts, known = [] }, run) {
@@ -116,6 +110,7 @@ function finished(end) {
     end.warnings.map((warning) => h("p.callout", warning)),
   ];
   if (isGreen) return ["good", end.changes ? "Green" : "Answered", body];
+  if (end.needs) return ["warn", "It needs your decision", body];
   return ["bad", UNSOLVED[end.status] ?? "Not solved", body];
 }
 
@@ -129,7 +124,7 @@ function kept({ reason, changes }) {
 // Version 0.1 always restored the files, and did not log that.
 function takenBack({ status, reason, needs, changes, restored = true }) {
   return [
-    status !== "interrupted" && h("p.quote", prose(reason)),
+    status !== "interrupted" && !needs && h("p.quote", prose(reason)),
     needs && p(needs),
     changes && pre(changes),
     changes && restored && p("The agent's changes were taken out of your files, and the lessons were kept."),

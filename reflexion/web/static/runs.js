@@ -2,6 +2,7 @@
 
 import { api, serial } from "./api.js";
 import { conversationSteps } from "./conversation_steps.js";
+import { conversationTop } from "./conversation_top.js";
 import { badge, count, duration, empty, facts, failed, fill, h, when } from "./dom.js";
 import { panes } from "./panes.js";
 import { runSteps } from "./run_steps.js";
@@ -10,9 +11,10 @@ import { timeline } from "./timeline.js";
 
 const TITLE_CHARS = 140;
 const NEAR_END_PIXELS = 40;
+const OUTCOMES = { waiting: "waits for you", undecided: "needs your decision" };
 export const FIRST_STEPS = ["reflexion init", 'reflexion run "your task"'];
 
-export function title({ task, host }) {
+function title({ task, host }) {
   if (!task) return host ? `Work with ${host}` : "Untitled run";
   return task.length > TITLE_CHARS ? `${task.slice(0, TITLE_CHARS)}…` : task;
 }
@@ -42,6 +44,7 @@ export function runsView() {
       const reply = await api(`runs/${now.id}/events/${now.steps?.length ?? 0}`);
       if (now === open) draw(reply);
     } catch (error) {
+      now.shown = "";
       fill(now.head, failed(error));
     }
   });
@@ -55,7 +58,8 @@ export function runsView() {
       open.steps = timeline(run.host ? conversationSteps() : runSteps(run.id));
       ui.detail.append(open.steps.node);
     }
-    fill(open.head, heading(run));
+    // Drawn only when it changes, so that a fold in it stays open.
+    if (open.shown !== (open.shown = JSON.stringify(run))) fill(open.head, heading(run));
     open.steps.add(reply);
     if (follows) reader.scrollTop = reader.scrollHeight;
   }
@@ -72,28 +76,30 @@ export function runsView() {
 
   function row(run) {
     const learned = run.learned.length && "learned a lesson";
-    return ui.row(run.id, h("strong", title(run)), facts(outcome(run), run.host, dots(run.builds), learned, when(listedAt(run))));
+    const caught = run.caught.length && `${run.caught.length} caught`;
+    return ui.row(run.id, h("strong", title(run)), facts(outcome(run), run.host, dots(run.builds), caught, learned, when(listedAt(run))));
   }
 
   return ui.asView(show, (state, before) => {
-    if (state.runs !== before.runs) loadList();
+    if (state.runs !== before.runs || state.lessons !== before.lessons) loadList();
   });
 }
 
 // A conversation may be taken up again days after it began.
 const listedAt = (run) => (run.host ? run.ended : run.at);
 const latestFirst = (lists) => lists.flat().sort((a, b) => listedAt(b).localeCompare(listedAt(a)));
-const outcome = (run) => run.outcome !== "quiet" && badge(run.outcome);
+const outcome = (run) => run.outcome !== "quiet" && badge(OUTCOMES[run.outcome] ?? run.outcome, run.outcome);
 
 function heading(run) {
   const seconds = (new Date(run.ended) - new Date(run.at)) / 1000;
   const about = run.host
-    ? [`conversation ${run.id} in ${run.host}`]
+    ? [`conversation ${run.id} in ${run.host}`, run.subagents.length && `with ${count(run.subagents.length, "subagent")}`]
     : [seconds >= 0 && duration(seconds), count(run.builds.length, "build"), `run ${run.id}`];
   return [
     facts(outcome(run), when(run.at), ...about),
     h("h1", title(run)),
     run.tokens > 0 && facts(tokens(run), price(run)),
+    run.host && conversationTop(run),
     run.host && h("p.soft", "This is what the hooks saw. The agent's own words are in its program."),
   ];
 }

@@ -2,7 +2,7 @@
 //
 // A step is [tone, heading, body]. With no heading it is a minor one.
 
-import { fill, h, pre, prose } from "./dom.js";
+import { fill, h, link, pre, prose } from "./dom.js";
 
 export const p = (...text) => h("p", text.map((part) => (typeof part === "string" ? prose(part) : part)));
 
@@ -13,6 +13,25 @@ export function marked(text, pieces) {
   const parts = text.split(new RegExp(`(${pieces.map(literal).join("|")})`));
   return parts.map((part, at) => (at % 2 ? h("mark", part) : part));
 }
+
+export const unseen = () => null;
+
+/** A broken rule. One of an instruction file has that file's name for an id. */
+export function finding({ id, path, line, rule, text, reason }) {
+  return [
+    p(h("code", `${path}:${line}`), " ", id.includes(".") ? prose(rule) : link("lessons", id, prose(rule))),
+    text && pre(text, "error"),
+    reason && p(reason),
+  ];
+}
+
+export const check = ({ command, outcome, lines }) => [
+  outcome === "passed" ? "good" : "warn",
+  `Check ${outcome}`,
+  [p(h("code", command)), lines.length && pre(lines.join("\n"))],
+];
+
+export const stoppedCommand = (byGuard) => (byGuard ? "Command stopped by a guard" : "Wrong command stopped");
 
 /** An event's step, from a table by kind. One of an unknown kind or shape is shown as it was logged. */
 export function describe(kinds, event, run) {
@@ -40,9 +59,10 @@ export function timeline(steps) {
   }
 
   /** Drawn only when it changes, or a path in it could not be selected while the page polls. */
-  function say(doing, now) {
-    if (said === (said = JSON.stringify([doing, now]))) return;
-    fill(tail, doing && h("p.working", h("span.pulse"), doing), now.length && h(".callout.plain.now", now.map((line) => p(line))));
+  function say(doing, question, now) {
+    if (said === (said = JSON.stringify([doing, question, now]))) return;
+    const state = question ? h(".callout", h("strong.waiting", "Waiting for you at the terminal"), p(question)) : doing && h("p.working", h("span.pulse"), doing);
+    fill(tail, state, now.length && h(".callout.plain.now", now.map((line) => p(line))));
   }
 
   return {
@@ -56,7 +76,7 @@ export function timeline(steps) {
       this.length += events.length;
       const last = run.status === "killed" && steps.afterKill();
       if (last) append(last);
-      say(run.status === "live" && steps.doing(), now);
+      say(run.status === "live" && steps.doing(), run.outcome === "waiting" && run.needs, now);
     },
   };
 }

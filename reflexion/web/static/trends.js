@@ -1,18 +1,17 @@
-// The "Is it working?" view.
+// The "Is it working?" view: the figures of `reflexion status`.
 
 import { api, serial } from "./api.js";
-import { columns, meter } from "./chart.js";
-import { count, duration, empty, facts, failed, h, link, number, prose, refill } from "./dom.js";
-import { lessonLine } from "./lesson.js";
-import { FIRST_STEPS, title } from "./runs.js";
+import { columns } from "./chart.js";
+import { count, duration, empty, facts, failed, h, link, number, prose, refill, when } from "./dom.js";
+import { FIRST_STEPS } from "./runs.js";
 
-const CHARTED = 60;
-const ENOUGH_TO_COMPARE = 6;
-const sum = (runs, value) => runs.reduce((total, run) => total + value(run), 0);
-const isGreen = (run) => ["green", "fixed"].includes(run.outcome);
-const green = (runs) => runs.filter(isGreen);
-const percent = (part, whole) => (whole ? `${Math.round((100 * part) / whole)}%` : "–");
-const card = (heading, about, ...body) => h("section.card", h("h2", heading), h("p.soft", about), body);
+const ROWS_SHOWN = 50;
+const PROPOSALS_SHOWN = 5;
+const CATCHERS = { check: "By a check", guard: "By a guard", wrong_command: "Wrong commands", reviewer: "By the reviewer" };
+const TASKS = { solved: "solved", unsolved: "unsolved", undecided: "waiting for a decision", answered: "only answered" };
+const card = (heading, about, ...body) => h("section.card", h("h2", heading), about && h("p.soft", prose(about)), body);
+const table = (heads, rows) => h("table", h("thead", h("tr", heads.map((head) => h("th", { scope: "col" }, head)))), h("tbody", rows));
+const more = (all, shown, where) => all.length > shown && h("p.soft", prose(`And ${number(all.length - shown)} more, in \`${where}\`.`));
 
 export function trendsView() {
   const page = h(".trends", { tabindex: -1 });
@@ -21,94 +20,77 @@ export function trendsView() {
     node: h(".scroller", page),
     open() {},
     update(state, before) {
-      if (state.runs !== before.runs || state.lessons !== before.lessons) load();
+      if (["runs", "lessons", "inbox"].some((part) => state[part] !== before[part])) load();
     },
   };
 }
 
-function draw({ runs, conversations, costliest, budgets, problem }) {
-  const docs = card("Doc budgets", "A full block trades out its weakest rule.", problem ? failed(problem) : budgets.map(budget));
-  const all = [...runs, ...conversations].sort((a, b) => a.at.localeCompare(b.at));
-  if (!all.length) {
-    const advice = "These charts are drawn from your agent's conversations and from finished runs. After a few, you can see whether mistakes stop coming back.";
-    return [empty("Nothing to chart yet", advice, ...FIRST_STEPS), docs];
+function draw(status) {
+  const chores = h(".cards", inbox(status), problems(status));
+  if (!status.since) {
+    const advice = "These figures come from the logs of your agents' conversations and the crew's runs.";
+    return [empty("Nothing is logged yet", advice, ...FIRST_STEPS), status.repeats.length && repeats(status), chores];
   }
-  const sources = [runs.length && count(runs.length, "run"), conversations.length && count(conversations.length, "conversation")];
-  const latest = all.length > CHARTED ? ` The charts show the latest ${CHARTED}.` : "";
-  // Hooks do not log a build that passes at once, so a conversation counts here only after a failure.
-  const building = all.filter((one) => !one.host || one.failed).slice(-CHARTED);
+  const source = `${count(status.lessons, "lesson")} in use. From ${count(status.conversations, "conversation")} and ${count(status.runs, "run")} on this machine, since `;
   return [
-    h("header", h("h1", "Is it working?"), h("p.soft", `From the logs of ${sources.filter(Boolean).join(" and ")} on this machine.${latest}`)),
-    h(".tiles", tiles(runs, conversations, all)),
-    h(
-      ".cards",
-      card("Repeated failures", "Failed builds in each run or conversation. A repeat has an error that an earlier one had met.", repeats(all.slice(-CHARTED))),
-      building.length && card("Builds to green", "Builds in each run, and in each conversation in which one failed.", toGreen(building)),
-      card("Costliest recurring failures", "Those met in more than one run or conversation, by failed builds.", recurring(costliest)),
-      docs,
-    ),
+    h("header", h("h1", "Is it working?"), h("p.soft", source, when(status.since), ".")),
+    status.note && h("p.callout.plain", status.note),
+    h("h2", "Caught before you saw it"),
+    h(".tiles", Object.keys(CATCHERS).map((by) => caught(by, status))),
+    repeats(status),
+    h(".cards", overTime(status.over_time), added(status)),
+    chores,
   ];
 }
 
-function tiles(runs, conversations, all) {
-  const tile = (label, value, about) => h(".tile", h("h2", label), h("strong", value), h("p.soft", about));
-  function compared(label, some, those, measure) {
-    const half = Math.floor(some.length / 2);
-    const about = some.length < ENOUGH_TO_COMPARE
-      ? `From ${some.length} ${those}. A trend needs ${ENOUGH_TO_COMPARE}.`
-      : `${measure(some.slice(0, half))} in the first ${half}, ${measure(some.slice(-half))} in the last ${half}`;
-    return some.length && tile(label, measure(some), about);
-  }
-  const shareGreen = (some) => percent(green(some).length, some.length);
-  const total = (name) => sum(all, (one) => one[name]);
-  return [
-    compared("Runs solved", runs, "that ended", shareGreen),
-    compared("Conversations fixed", conversations.filter((one) => one.failed), "with a failed build", shareGreen),
-    compared(conversations.length ? "With a repeat" : "Runs with a repeat", all, "in all", (some) =>
-      percent(some.filter((one) => one.repeats).length, some.length)),
-    compared("Mean builds to green", green(runs), "solved by a run", (some) => number(sum(some, (run) => run.builds.length) / some.length)),
-    tile("A lesson helped", `${number(total("helped"))}×`, `${number(total("missed"))} missed, ${count(total("guarded"), "stop")} by a guard`),
-  ];
+function caught(by, { caught: counts, not_fixed: left }) {
+  return h(".tile", h("h3", CATCHERS[by]), h("strong", number(counts[by])), left[by] && h("p.soft", `${number(left[by])} not fixed`));
 }
 
-function repeats(runs) {
-  return columns(runs, {
-    legend: { repeat: "Repeat", new: "New failure" },
-    parts: (run) => [["repeat", run.repeats], ["new", run.failed - run.repeats]],
-    say: (run) => `${count(run.failed, "failed build")}, ${count(run.repeats, "repeat")}: ${title(run)}`,
+function repeats({ repeats: rows }) {
+  const about = "In how many conversations and runs you said it, or a build failed so: before its lesson, and since.";
+  if (!rows.length) return card("Repeated corrections", about, h("p.calm", "Nothing has come twice so far."));
+  return card("Repeated corrections", about, table(["Correction", "Before", "Since"], rows.slice(0, ROWS_SHOWN).map(repeat)), more(rows, ROWS_SHOWN, "reflexion status --json"));
+}
+
+function repeat({ by, text, before, since, too_early: isEarly, lesson, proposal, log }) {
+  const words = lesson || proposal ? link(proposal ? "inbox" : "lessons", proposal ?? lesson, prose(text)) : h("code", text);
+  const about = facts(by === "person" ? "You said it" : "A build failed", proposal && "in the inbox", log && link("runs", log, "the latest"));
+  const after = since === null ? h("td.soft", "no lesson") : isEarly ? h("td.soft", "too early") : h(since ? "td.bad" : "td.good", number(since));
+  return h("tr", h("td", words, about), h("td", number(before)), after);
+}
+
+function overTime({ days, periods }) {
+  const day = ({ from }) => new Date(from).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" });
+  const label = (period) => (days > 1 ? `Week from ${day(period)}` : day(period));
+  const chart = columns(periods, {
+    legend: { repeat: "Since its lesson", new: "With no lesson yet" },
+    parts: (period) => [["repeat", period.since], ["new", period.before]],
+    label,
+    say: (period) => `${label(period)}: ${period.since} since a lesson, ${period.before} with none, in ${period.logs} conversations and runs`,
   });
+  return card("Repeats over time", `By the ${days > 1 ? "week" : "day"}, in UTC. The work differs, so a trend is only a hint.`, chart);
 }
 
-function toGreen(runs) {
-  return columns(runs, {
-    legend: { green: "Ended green", unsolved: "Not solved, or taken back" },
-    parts: (run) => [[isGreen(run) ? "green" : "unsolved", run.builds.length]],
-    say: (run) => `${count(run.builds.length, "build")}, ${run.outcome}: ${title(run)}`,
-  });
-}
-
-function recurring(failures) {
-  if (!failures.length) return h("p.calm", "No failure has come back.");
-  return failures.map(({ error, builds, runs, seconds, tokens, lesson }) =>
-    h(
-      ".entry",
-      h(".line", h("code", error), h("strong", count(builds, "build"))),
-      meter(builds, failures[0].builds, "repeat", "Failed builds"),
-      facts(`on ${count(runs.length, "occasion")}`, seconds && `${duration(seconds)} building`, tokens && count(tokens, "token"), link("runs", runs.at(-1), "the latest")),
-      lesson ? h("ul.linked", lessonLine(lesson)) : h("p.soft", prose("No lesson for it was learned or recalled there. `reflexion remember` adds one.")),
-    ),
+function added(status) {
+  const row = (name, { turns, tokens, seconds }) => h("tr", h("td", name), [number(turns), number(tokens), duration(seconds)].map((cell) => h("td", cell)));
+  const rows = [status.conversations && row("Conversations", status.added.conversations), status.runs && row("Runs", status.added.runs)];
+  const tasks = Object.entries(status.tasks).filter(([, many]) => many).map(([name, many]) => `${number(many)} ${TASKS[name]}`);
+  return card(
+    "What it added",
+    "On top of the agent's own work. In conversations, the tokens of text that was given are an estimate.",
+    table(["To", "Turns", "Tokens", "Time"], rows),
+    tasks.length && h("p.tasks", `The crew's tasks: ${tasks.join(", ")}.`),
   );
 }
 
-function budget({ file, binding, budget: limit, used, eligible }) {
-  const waiting = eligible - used;
-  const advice = used < limit
-    ? `${count(waiting, "lesson")} to add: run \`reflexion promote\`.`
-    : `${count(waiting, "lesson")} left out. Retire some, or raise \`${binding ? "rules" : "docs"}_budget\`.`;
-  return h(
-    ".entry",
-    h(".line", h("code", file), h("strong", `${used} of ${limit}`)),
-    meter(used, limit, used < limit ? "green" : "repeat", `Rules in ${file}`),
-    h("p.soft", binding ? "Binding lessons. " : "Lessons that a build proved or that are binding. ", waiting > 0 && prose(advice)),
-  );
+function inbox({ waiting }) {
+  const rows = waiting.slice(0, PROPOSALS_SHOWN).map(({ id, rule }) => h("li", link("inbox", id, prose(rule))));
+  return card(`In the inbox: ${waiting.length ? number(waiting.length) : "nothing"}`, "", h("ul.linked", rows), more(waiting, PROPOSALS_SHOWN, "reflexion inbox"));
+}
+
+function problems({ problems: found }) {
+  const rows = found.slice(0, ROWS_SHOWN).map(({ message, path, line }) => h("li", h("span", path && `${path}:${line}: `, prose(message))));
+  const about = "`reflexion doctor` also tries the search, the hooks and the sandbox.";
+  return card(`Problems: ${found.length ? number(found.length) : "none"}`, about, h("ul.linked", rows), more(found, ROWS_SHOWN, "reflexion doctor"));
 }

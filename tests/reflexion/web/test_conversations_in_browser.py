@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 from support.calc import CHECK, source
 from support.hosts import Host
+from support.on_page import add, happenings
 from support.served import solve
 
 from memory_store.storage.store import Store
@@ -48,11 +49,54 @@ def test_a_lesson_leads_to_its_conversation_which_counts_beside_the_runs(visit, 
     expect(page.locator(".row[aria-current]")).to_contain_text("learned a lesson")
 
     page.get_by_role("link", name="Is it working?").click()
-    expect(page.locator(".trends header")).to_contain_text("1 run and 2 conversations")
-    expect(page.locator(".tile strong")).to_have_text(["0%", "100%", "67%", "1×"])  # noqa: RUF001
-    expect(page.locator(".card", has_text="Costliest")).to_contain_text(RULE)
-    page.get_by_label("1 failed build, 1 repeat: Work with Codex").click()
+    expect(page.locator(".trends header")).to_contain_text("2 conversations and 1 run")
+    cells = page.locator(".card", has_text="Repeated corrections").locator("td")
+    expect(cells).to_contain_text([RULE, "2", "1"])
+    cells.get_by_role("link", name="the latest").click()
     expect(page.locator(".timeline")).to_contain_text("This lesson helped.")
+
+
+@pytest.mark.parametrize("later", [["a / b", "a - b"], ["a + b", "a / b", "a - b", "a + b"]])
+def test_a_lesson_whose_mistake_is_made_twice_more_has_missed(visit, calc, later):
+    evidence = "AssertionError: 6 != 5 : add must return the sum of its arguments"
+    lesson = add(calc, "", RULE, "proved", evidence=evidence)
+    host = Host(calc)
+    for expression in ["a * b", *later]:
+        attempt(host, expression)
+    assert happenings(calc, lesson).count("missed") == 1
+    given = visit("#/runs").locator(".overview dd").first
+    expect(given).to_have_text(f"trusted{RULE}missed")
+
+
+@pytest.mark.parametrize(
+    ("wrong", "status", "error", "right"),
+    [
+        ("pytest -q", 127, "bash: pytest: command not found", "python -m pytest -q"),
+        ("pytest -q", 2, "E   ModuleNotFoundError: No module named 'calc'", "uv run pytest -q"),
+        ("npm test", 1, 'npm error Missing script: "test"', "npm run test:unit"),
+        ("pytest test/", 4, "ERROR: file or directory not found: test/", "pytest tests/"),
+    ],
+)
+def test_a_command_whose_corrected_form_passes_is_not_failing(
+    visit, calc, wrong, status, error, right
+):
+    host = Host(calc)
+    host.prompt("Run the tests.")
+    host.ran(wrong, status, error)
+    host.ran(right, 0, "3 passed in 0.01s")
+    page = visit("#/runs")
+    expect(page.locator(".timeline")).to_contain_text(right)
+    expect(page.locator(".row .badge", has_text="failing")).to_have_count(0)
+
+
+def test_a_fork_does_not_count_its_originals_work_again(visit, calc):
+    host = Host(calc)
+    host.prompt("Mend the sum.")
+    attempt(host, "a * b")
+    Host(calc, session="fork").send("SessionStart", source="fork")
+    page = visit("#/trends")
+    expect(page.locator(".trends header")).to_contain_text("2 conversations")
+    expect(page.locator(".calm")).to_have_text("Nothing has come twice so far.")
 
 
 def test_a_conversation_grows_and_shows_unknown_records_as_text(visit, project):

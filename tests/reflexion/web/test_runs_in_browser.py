@@ -8,13 +8,14 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 from support import reflexion, reflexion_json, write
-from support.calc import CHECK, FIX, TASK, attempts, edit, source
+from support.calc import CHECK, FIX, TASK, TEST, attempts, edit, source
 from support.providers import Anthropic, Gemini, OpenAIChat, OpenAIResponses, Turn, turns
 from support.scripted import call
 from support.served import solve
 from support.stored import unpack_project
 
 from crew.events import Asking
+from crew.runner import run_task
 from crew.upkeep.undo import undo
 from memory_store import ReflexionError
 from memory_store.storage.store import Store
@@ -42,10 +43,6 @@ def unfold(page, summary):
     fold = page.locator("details", has=page.locator("summary", has_text=summary)).first
     fold.locator("summary").click()
     return fold
-
-
-def tile(page, label):
-    return page.locator(".tile", has_text=label)
 
 
 def test_undo_is_advised_only_for_the_run_that_it_would_take(visit, calc, model):
@@ -97,7 +94,7 @@ def test_rejected_and_undone_runs_are_not_solved_and_a_mistyped_check_is_not_cou
     expect(page.locator(".now")).to_contain_text("not counted")
 
     page.get_by_role("link", name="Is it working?").click()
-    expect(tile(page, "Runs solved")).to_contain_text("33%From 3 that ended.")
+    expect(page.locator(".tasks")).to_have_text("The crew's tasks: 1 solved, 2 unsolved.")
 
 
 def test_a_known_error_is_a_repeat_wherever_it_stands_and_a_dead_end_is_not_its_lesson(
@@ -114,10 +111,10 @@ def test_a_known_error_is_a_repeat_wherever_it_stands_and_a_dead_end_is_not_its_
     solve(calc, model, "a * b", max_attempts=1, task="Again.", **options)
 
     page = visit("#/trends")
-    expect(page.get_by_label("1 failed build, 1 repeat: Again.")).to_be_visible()
-    costliest = page.locator(".card", has_text="Costliest")
-    expect(costliest.locator(".line")).to_have_text([f"{known}4 builds"])
-    expect(costliest).to_contain_text("No lesson for it")
+    cells = page.locator(".card", has_text="Repeated corrections").locator("td")
+    expect(cells).to_contain_text([known, "2", "no lesson"])
+    cells.get_by_role("link", name="the latest").click()
+    expect(page.locator("h1")).to_have_text("Again.")
 
 
 def test_each_wire_format_shows_its_tool_calls_their_replies_and_a_cut_off_reply(
@@ -134,10 +131,10 @@ def test_each_wire_format_shows_its_tool_calls_their_replies_and_a_cut_off_reply
         open_row(page, kind.__name__)
         expect(unfold(page, "reply cut off")).to_contain_text("at the length limit")
         expect(unfold(page, "absent.py (failed)").locator("pre").last).to_contain_text("Error:")
-        expect(unfold(page, "read_file calc.py")).to_contain_text("return a - b")
-        expect(unfold(page, "edit_file").locator("pre").first).to_contain_text("a + b")
-        expect(unfold(page, "run_check")).to_contain_text("The check passes")
-        asked = page.locator("details", has_text="What execution was given").nth(1)
+        expect(unfold(page, "Read calc.py")).to_contain_text("return a - b")
+        expect(unfold(page, "Edit calc.py").locator("pre").first).to_contain_text("a + b")
+        expect(unfold(page, "Run the check")).to_contain_text("The check passes")
+        asked = page.locator("details", has_text="asked to do the work").nth(1)
         asked.locator("summary").click()
         expect(asked.locator("pre").last).to_contain_text("absent.py")
         expect(page.locator(".timeline > li").last).to_contain_text(
@@ -186,7 +183,7 @@ def test_an_unsolved_or_interrupted_run_says_what_the_terminal_says(visit, calc,
     expect(page.locator(".timeline h2")).to_contain_text(["A call was cut off", "Interrupted"])
     expect(page.locator(".timeline > li").last).to_contain_text("taken out of your files")
     expect(page.locator(".now")).to_contain_text(stopped.patch)
-    expect(unfold(page, "edit_file")).to_contain_text("ended before the model got a reply")
+    expect(unfold(page, "Edit calc.py")).to_contain_text("ended before the model got a reply")
 
 
 def test_review_findings_and_a_decision_are_on_the_timeline(visit, calc, model):
@@ -203,6 +200,47 @@ def test_review_findings_and_a_decision_are_on_the_timeline(visit, calc, model):
     expect(steps.last).to_contain_text("The review still finds:")
     expect(steps.last).to_contain_text("It has none.")
     expect(page.locator(".now")).to_contain_text('reflexion continue "yes"')
+    expect(steps.last).to_have_attribute("data-tone", "warn")
+    badge = page.locator(".row .badge")
+    expect(badge).to_have_text("needs your decision")
+    warning = steps.last.locator("h2").evaluate("node => getComputedStyle(node).color")
+    expect(badge).to_have_css("color", warning)
+
+
+def test_a_run_that_waits_at_the_terminal_says_so(visit, calc, model):
+    go = Semaphore(0)
+    question = "Should add round its result?"
+    model.turns = [
+        call("run_command", command="ls"),
+        call("ask_person", message=question),
+        FIX,
+        "Done.",
+    ]
+    options = {"check": CHECK, "model": "scripted", "base_url": model.url}
+    person = {"allow": lambda _: go.acquire(), "decide": lambda *_: go.acquire() and "No."}
+    page = visit("#/runs")
+    badge, state = page.locator(".row .badge"), page.locator("article [role=status]")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(run_task, calc, TASK, **person, **options)
+        try:
+            for asked in ("May the agent run ls?", question):
+                expect(state).to_have_text(f"Waiting for you at the terminal{asked}")
+                expect(badge).to_have_text("waits for you")
+                go.release()
+        finally:
+            go.release(2)
+    expect(badge).to_have_text("green")
+
+
+def test_work_that_is_accepted_with_continue_is_one_solved_task(visit, calc, model):
+    write(calc, {"test_other.py": TEST.replace("add(2, 3), 5", "1, 2")})
+    model.turns = [FIX, "Done."]
+    solve(calc, model, edit="auto", check=f"{CHECK} test_other")
+    page = visit("#/trends")
+    expect(page.locator(".tasks")).to_have_text("The crew's tasks: 1 waiting for a decision.")
+    reflexion_json(calc, "continue", "yes", *model.flags)
+    expect(page.locator(".tasks")).to_have_text("The crew's tasks: 1 solved.")
+    expect(page.locator(".calm")).to_have_text("Nothing has come twice so far.")
 
 
 def test_a_live_run_follows_its_end_until_the_reader_scrolls_away(visit, calc, model):
@@ -230,8 +268,8 @@ def test_the_first_releases_runs_and_conversations_open(visit, project):
     unpack_project(project)
     page = visit("#/runs/f54d4a94")
     expect(page.locator(".row .badge")).to_have_text(["green", "unsolved", "fixed"])
-    expect(unfold(page, "read_file")).to_contain_text("return a - b")
-    expect(unfold(page, "What execution was given").locator("pre").last).to_contain_text(
+    expect(unfold(page, "Read calc.py")).to_contain_text("return a - b")
+    expect(unfold(page, "asked to do the work").locator("pre").last).to_contain_text(
         'read_file({"path": "calc.py"})'
     )
     expect(page.locator(".timeline > li").last).to_contain_text("taken out of your files")

@@ -109,7 +109,7 @@ def test_broken_files_are_reported_and_do_not_hide_the_lesson(client, project, l
     write(project, {"AGENTS.md": "<!-- reflexion:start -->\n"})
     shown = client.get(f"/api/lessons/{lesson.id}").json()
     assert shown["rule"] == lesson.rule and len(shown["problems"]) == 2
-    assert "broken block" in client.get("/api/trends").json()["problem"]
+    assert "broken block" in str(client.get("/api/trends").json()["problems"])
     write(project, {PATTERNS: b"\xff"})
     assert "not UTF-8" in client.get("/api/state").json()["error"]
 
@@ -140,7 +140,7 @@ def test_an_unfinished_run_is_live_only_while_the_lock_is_held(client, calc, mod
     log.write_bytes(log.read_bytes()[:-40])
     with only_run(calc):
         assert client.get("/api/state").json()["live"]
-        assert client.get("/api/trends").json()["runs"] == []
+        assert not any(client.get("/api/trends").json()["tasks"].values())
     assert [run["status"] for run in client.get("/api/runs").json()] == ["killed"]
     with only_run(calc):  # as the next run holds it
         assert client.get(f"/api/runs/{end.run}/events/0").json()["run"]["status"] == "killed"
@@ -152,12 +152,8 @@ def test_a_repeat_is_a_failure_that_an_earlier_run_met(client, calc, model):
     first = solve(calc, model, "a * b", "a * b + 0", "a + b")
     solve(calc, model, "a + missing", "a + b", guards=False)
     solve(calc, model, "a * b", "a + b", guards=False)
-    figures = client.get("/api/trends").json()
-    assert [(run["failed"], run["repeats"]) for run in figures["runs"]] == [(2, 0), (1, 0), (1, 1)]
-    [costliest] = figures["costliest"]
-    assert (costliest["builds"], len(costliest["runs"])) == (3, 2) and costliest["tokens"]
-    assert costliest["lesson"]["id"] == first.learned[0]
-    assert {b["file"]: b["used"] for b in figures["budgets"]}["CONTRIBUTING.md"] == 1
+    [repeat] = client.get("/api/trends").json()["repeats"]
+    assert (repeat["lesson"], repeat["before"], repeat["since"]) == (first.learned[0], 1, 1)
 
 
 @pytest.mark.parametrize("action", ["accept", "edit", "decline", "reopen"])
