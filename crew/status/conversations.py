@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from heapq import merge
 from typing import Any
 
+from crew.learning.commands.causes import cause_of
 from crew.status.summary import CHECK_FAULTS, Catch, FailedBuild, Summary, time_text
-from memory_store.logs.builds import BuildCommand, covers
+from memory_store.logs.builds import BuildCommand, covers, same_tool
 
 Record = dict[str, Any]
 MAX_TASK_CHARS = 500
@@ -132,13 +133,25 @@ def _note_fates(talk: Summary, event: Record) -> None:
 def _open_failures(events: list[Record]) -> list[str]:
     """A pass closes a failure whoever ran it, and so does the corrected form of its command."""
     failing: dict[str, list[BuildCommand]] = {}
+    last_build: Record = {}
     for event in events:
         match event:
             case {"event": "red", "id": str(id), "parts": list(parts)}:
                 failing[id] = [BuildCommand(*part) for part in parts]
+                last_build = event
             case {"event": "green" | "passed", "parts": list(parts)}:
                 ran = [BuildCommand(*part) for part in parts]
                 failing = {id: red for id, red in failing.items() if not covers(ran, red)}
+                tried = failing.get(last_build.get("id", ""), [])
+                if same_tool(ran, tried) and not _found_fault(
+                    last_build
+                ):  # as with a mistyped path
+                    del failing[last_build["id"]]
+                last_build = event
             case {"event": "corrected", "closes": list(closed)}:
                 failing = {id: red for id, red in failing.items() if id not in closed}
     return list(failing)
+
+
+def _found_fault(red: Record) -> bool:
+    return cause_of("", red.get("status"), red.get("log", "")) == "code"

@@ -47,9 +47,7 @@ def _said(
         times = _times_said(id, proposal, stating.get(id, []))
         waits = id if proposal and proposal.state == "open" else ""
         if lesson:
-            heard = [one.at for one in proposal.evidence if not one.thread] if proposal else []
-            was_heard = bool(proposal and proposal.source == "heard" and heard and heard[0])
-            taught = time_text(heard[0]) if was_heard else _taught(lesson, logs)
+            taught = _first_heard(proposal) or _taught(lesson, logs)
             before, since = _on_file(lesson)
             # The file has a copy of the earlier count, for colleagues.
             before = [at for at in times if at <= taught] or before
@@ -58,6 +56,12 @@ def _said(
             yield Repeat("person", lesson.rule, before, sorted(since), id, waits, taught, latest)
         elif proposal and waits:
             yield Repeat("person", proposal.rule, times, [], proposal=id)
+
+
+def _first_heard(proposal: Proposal | None) -> str:
+    """A rule that an agent hears is given at once, long before it may reach a file."""
+    heard = [one.at for one in proposal.evidence if one.at and not one.thread] if proposal else []
+    return time_text(min(heard)) if heard else ""
 
 
 def _times_said(id: str, proposal: Proposal | None, logs: list[Summary]) -> list[str]:

@@ -35,7 +35,7 @@ class Runs:
         signs: list[object] = [self.conversations.token(), len(folders)]
         if not folders:
             return {"runs": _token(signs), "live": False}
-        [(_, log_size, run)] = self._logged(since=folders[-1])
+        _, log_size, run = self._logged(since=folders[-1])[-1]
         signs += [log_size, run.status, awaits_undo(snapshot_store(self._project))]
         # An undo and a rejection each leave a file in the run's folder.
         signs.append(sum(folder.stat().st_mtime_ns for folder in folders))

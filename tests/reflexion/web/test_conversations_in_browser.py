@@ -89,6 +89,13 @@ def test_a_command_whose_corrected_form_passes_is_not_failing(
     expect(page.locator(".row .badge", has_text="failing")).to_have_count(0)
 
 
+def test_a_narrower_pass_leaves_a_failed_test_failing(visit, calc):
+    host = Host(calc)
+    host.ran("pytest", 1, "FAILED test_calc.py::test_add - assert -1 == 5\n1 failed in 0.01s")
+    host.ran("pytest test_other.py", 0, "3 passed in 0.01s")
+    expect(visit("#/runs").locator(".row .badge")).to_have_text("failing")
+
+
 def test_a_fork_does_not_count_its_originals_work_again(visit, calc):
     host = Host(calc)
     host.prompt("Mend the sum.")
