@@ -108,6 +108,11 @@ brief:
     {{ lessons | quote }}
 
     {% endif %}
+    {% if traps %}
+    Several earlier tasks of this list failed in the same way. Their diagnosis, which is unproven:
+    {{ traps | quote }}
+
+    {% endif %}
     {% if reflections %}
     Your diagnosis of the failed builds. Act on it:
     {{ reflections | quote }}
@@ -137,7 +142,7 @@ earlier_run:
   description: |
     This continues an earlier run.{{ " It ended so: " ~ reason if reason else "" }}
     {% if diff %}
-    Its changes are in the files already:
+    {{ "Its changes are in the files already" if in_files else "Other work has changed the same lines since, so its changes are not in the files. Make them again on top of that work, and keep that work whole" }}:
     {{ diff | quote("diff") }}
     {% endif %}
     {% if words %}

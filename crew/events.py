@@ -21,6 +21,7 @@ class Started(Event):
     models: dict[str, str]  # by role
     continues: str = ""  # the id of an earlier run
     sandbox: str | None = None
+    batch: str = ""  # the id of the batch whose task it is
 
 
 @dataclass(frozen=True)

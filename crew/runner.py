@@ -14,21 +14,20 @@ from crew.execution.wrong_commands import WrongCommands
 from crew.journal import Journal, Listener, only_run, remove_old_runs
 from crew.loop import solve
 from crew.models.budget import CapReached
-from crew.models.choose import Models
 from crew.models.roles import Roles
 from crew.run.choices import save_choices, with_saved_choices
 from crew.run.deciding import NeedsDecision, with_answer
 from crew.run.options import Decision, Person, RunOptions
 from crew.run.original_tests import OriginalTests
-from crew.run.setting_up import check_for, executor_for, settings_for
-from crew.run.state import Earlier, Run
+from crew.run.setting_up import cast_of, check_for, executor_for, models_for, settings_for
+from crew.run.state import Assignment, Earlier, Run
 from crew.run.summary import summarise
 from crew.upkeep.past_runs import PastRun, past_runs
 from crew.workspace.killed import save_killed_run, take_back_killed_run
 from crew.workspace.limits import require_little_untracked_data, require_project_folder
 from crew.workspace.sandbox import Sandbox, grants_for, open_sandbox
 from crew.workspace.snapshots import Workspace, scratch_workspace, snapshot_store
-from crew.workspace.work import Work
+from crew.workspace.work import LAST_ATTEMPT_PATCH, Work
 from memory_store import Memory
 from memory_store.environment import private_env
 from memory_store.errors import ReflexionError
@@ -38,6 +37,7 @@ MAX_TASK_CHARS = 20_000
 INSTRUCTIONS_SHARE = 4  # they take at most a quarter of a prompt
 REDO = "They rejected that work, so redo it. Their reason:"
 _NOBODY = Person()
+_BY_ITSELF = Assignment()
 
 
 def _ignore(_event: object) -> None:
@@ -62,13 +62,13 @@ def run_task(
     options = RunOptions(task, **choices) if isinstance(task, str) else replace(task, **choices)
     if not 0 < len(options.task.strip()) <= MAX_TASK_CHARS:
         raise ReflexionError(f"Give a task of 1 to {MAX_TASK_CHARS:,} characters.")
-    folder = _project_folder(project)
-    with _sandbox_for(folder, options) as sandbox, only_run(folder):
+    folder = project_folder(project)
+    with sandbox_for(folder, options) as sandbox, only_run(folder):
         if saved := save_killed_run(folder, snapshot_store(folder)):
             listener(Noted(f"An earlier run was killed. Its edits are still here: see {saved}."))
         if removed := remove_old_runs(folder):
             listener(Noted(f"Run logs removed, being past the age or size limit: {removed}."))
-        return _start(sandbox, options, listener, Person(allow, decide), None)
+        return start_run(sandbox, options, listener, Person(allow, decide))
 
 
 @private_env()
@@ -92,7 +92,7 @@ def continue_run(
     if len(words) > MAX_TASK_CHARS:
         raise ReflexionError(f"Give a message of at most {MAX_TASK_CHARS:,} characters.")
     message = f"{REDO} {words}" if rejected else words
-    folder = _project_folder(project)
+    folder = project_folder(project)
     with only_run(folder):
         past = next((past for past in past_runs(folder) if run in ("", past.id)), None)
         # A log that came with the clone names a check to which this user has not agreed.
@@ -101,18 +101,18 @@ def continue_run(
         task = with_answer(past.task, past.needs, message) if message else past.task
         options = with_saved_choices(folder, RunOptions(task, **choices))
         options = replace(options, check=options.check or past.check)
-        with _sandbox_for(folder, options) as sandbox:
+        with sandbox_for(folder, options) as sandbox:
             patch = _work_to_put_back(folder, past, message, listener)
             earlier = Earlier(past, message, words, patch)
-            return _start(sandbox, options, listener, Person(allow, decide), earlier)
+            return start_run(sandbox, options, listener, Person(allow, decide), earlier)
 
 
-def _sandbox_for(project: Path, options: RunOptions) -> AbstractContextManager[Sandbox]:
+def sandbox_for(project: Path, options: RunOptions) -> AbstractContextManager[Sandbox]:
     grants = grants_for(options.sandbox, options.allow_network, options.allow_write)
     return open_sandbox(project, grants)
 
 
-def _project_folder(project: str | Path) -> Path:
+def project_folder(project: str | Path) -> Path:
     folder = Path(project).resolve()
     if not folder.is_dir():
         raise ReflexionError(f"{project} is not a folder. Name the project's folder.")
@@ -144,12 +144,13 @@ def _work_to_put_back(project: Path, past: PastRun, message: str, listener: List
     return patch
 
 
-def _start(
+def start_run(
     sandbox: Sandbox,
     options: RunOptions,
     listener: Listener,
     person: Person,
-    earlier: Earlier | None,
+    earlier: Earlier | None = None,
+    assignment: Assignment = _BY_ITSELF,
 ) -> Finished:
     def say(text: str) -> None:
         listener(Noted(text))
@@ -158,40 +159,34 @@ def _start(
     settings = settings_for(project, options)
     check, source = check_for(project, options, settings)
     with ExitStack() as stack:
-        models = Models(
-            say,
-            model=options.model,
-            base_url=options.base_url,
-            executor=options.executor,
-            context_tokens=options.context_tokens,
-        )
-        stack.enter_context(closing(models))
-        cast = {role: models.of(role).name for role in ("pm-agent", "execution", "writer")}
+        models = assignment.models or stack.enter_context(closing(models_for(options, say)))
+        cast = cast_of(models, settings)
         memory = stack.enter_context(Memory(project, progress=say))
         work = _begin_work(project)
-        journal = Journal(project, listener)
-        roles = Roles(project, models, settings, journal.emit)
+        journal = Journal(assignment.checkout or project, listener)
+        roles = Roles(project, models, settings, journal.emit, assignment.budget)
         run = Run(
             options,
             settings,
             check,
-            Brief(options.task, check.command, check.folder),
+            Brief(options.task, check.command, check.folder, traps=assignment.traps),
             work,
             sandbox,
-            OriginalTests(work, check, options.task, sandbox),
+            OriginalTests(work, check, options.task, sandbox, assignment.subject),
             Instructions(work.workspace, roles.max_chars("brief") // INSTRUCTIONS_SHARE),
             memory,
             roles,
             journal,
             person,
             WrongCommands(work, check, journal, on=options.memory),
+            assignment,
             earlier,
         )
-        save_choices(project, replace(options, check=check.command, folder=check.folder))
+        if not assignment.batch:
+            save_choices(project, replace(options, check=check.command, folder=check.folder))
         continues = earlier.run.id if earlier else ""
-        journal.emit(
-            Started(run.id, options.task, check.from_root, source, cast, continues, sandbox.name)
-        )
+        started = Started(run.id, options.task, check.from_root, source, cast, continues)
+        journal.emit(replace(started, sandbox=sandbox.name, batch=assignment.batch))
         return _carry_out(run)
 
 
@@ -236,7 +231,9 @@ def _wind_up(run: Run, status: RunStatus, reason: str, needs: str) -> Finished:
     """Keep green work, and save and take back any other."""
     work, folder = run.work, run.journal.folder
     end = summarise(run, status, reason, needs)
-    if run.green:
+    if run.green and run.assignment.batch:  # it is in none of the person's files, for `undo`
+        end = replace(end, patch=str(work.save(folder / LAST_ATTEMPT_PATCH, work.touched) or ""))
+    elif run.green:
         end = replace(end, patch=str(work.keep(folder) or ""))
     else:
         taken = work.take_back(folder)

@@ -76,17 +76,22 @@ def load_config() -> UserConfig:
     return UserConfig(**values)
 
 
-def read_mapping(path: Path) -> dict[str, Any]:
-    """Read a YAML file of settings. Values stay text; `Max-Attempts` becomes `max_attempts`."""
+def parse_yaml(text: str, path: Path) -> object:
+    """Return the document of the file at `path`. Its values stay text."""
     import yaml
 
-    text = read_text(path).replace("\N{NO-BREAK SPACE}", " ")  # pasted from a web page
+    text = text.replace("\N{NO-BREAK SPACE}", " ")  # pasted from a web page
     try:
         # BaseLoader, because YAML would read `check: true` as a truth value and not as a command.
-        document = yaml.load(text, Loader=yaml.BaseLoader) or {}
-    except yaml.YAMLError as error:
+        return yaml.load(text, Loader=yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
         reason = " ".join(str(error).split())
         raise ReflexionError(f"{path} is not valid YAML: {reason}") from None
+
+
+def read_mapping(path: Path) -> dict[str, Any]:
+    """Read a YAML file of settings. `Max-Attempts` becomes `max_attempts`."""
+    document = parse_yaml(read_text(path), path) or {}
     if not isinstance(document, dict):
         raise ReflexionError(f"{path} must hold `name: value` lines.")
     return {setting_name(name): value for name, value in document.items()}

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 _ALWAYS = (
     *("-c", "core.quotepath=off"),
     *("-c", "core.fsmonitor="),  # a cloned project could name a program here
+    *("-c", f"core.hooksPath={os.devnull}"),  # and an agent could write one into a hooks folder
     "--literal-pathspecs",
     "--no-optional-locks",  # a query must not rewrite the user's index
 )
@@ -94,6 +95,12 @@ def git_text(folder: Path, *args: str) -> str:
         return os.fsdecode(git(folder, *args)).strip()
     except (ReflexionError, OSError):
         return ""
+
+
+def head_of(checkout: Path) -> str:
+    if commit := git_text(checkout, "rev-parse", "--verify", "--quiet", "HEAD^{commit}"):
+        return commit
+    raise ReflexionError(f"This starts from a git commit, and {checkout} has none. Commit first.")
 
 
 def split_names(output: bytes) -> list[str]:

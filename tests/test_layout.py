@@ -18,6 +18,7 @@ CREW_FOLDERS = [
     "upkeep",
     "history",
     "run",
+    "batch",
 ]
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): ast.parse(

@@ -41,7 +41,8 @@ class Brief:
     only_a_question: bool = False
     plan: list[str] = field(default_factory=list)
     lessons: list[Lesson] = field(default_factory=list)
-    standing: list[Lesson] = field(default_factory=list)  # personal rules for any task
+    standing: list[Lesson] = field(default_factory=list)  # a batch's lessons, and personal rules
+    traps: Sequence[str] = ()  # what several earlier tasks of a batch ran into
     fix: str = ""  # the diff from a recalled lesson's proof
     reflections: list[str] = field(default_factory=list)
     dead_ends: list[str] = field(default_factory=list)
@@ -117,6 +118,7 @@ class Brief:
             "sources": clip(self.sources, max_chars // SOURCES_SHARE),
             "dead_ends": bullets(self.dead_ends[-MAX_REFLECTIONS:]),
             "lessons": with_precedence(bullets(map(stated, lessons)), lessons),
+            "traps": bullets(self.traps),
             "reflections": bullets(self.reflections[-MAX_REFLECTIONS:]),
             "notes": self.notes,
         }

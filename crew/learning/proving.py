@@ -60,11 +60,12 @@ def find_fix(
     own: Collection[str],
     *,
     without_agent: str,
+    subject: str = "",
 ) -> Fix:
     """Return what closed the failures before `green`, as far as it lies in the agent's `own` files.
 
     Those are the files that nobody else has changed. The snapshot `without_agent` has what other
-    people wrote in them before.
+    people wrote in them before. The `subject` of a task may be in its fix, even if it is a test.
     """
     red = proof_start(closed_by(builds, green))
     changed = workspace.changed(red.tree, green.tree)
@@ -74,7 +75,8 @@ def find_fix(
     others = [name for name in changed if name not in files and _may_concern(name, red)]
     diff = workspace.diff(red.tree, green.tree, files)
     objection = ""
-    if changed_judges(workspace, red.tree, green.tree, red.command, only={*files, *others}):
+    may_judge = {*files, *others} - {subject}
+    if changed_judges(workspace, red.tree, green.tree, red.command, only=may_judge):
         objection = TESTS_CHANGED
     elif any(_is_named(name, red) for name in others):
         objection = NOT_THE_AGENTS

@@ -147,6 +147,10 @@ class PassingError(Unavailable):
         self.delay = delay
 
 
+class Declined(Unavailable):
+    """The model will not or cannot do this task. It may well do another."""
+
+
 class ContextFull(Unavailable):
     """The provider refused a prompt as too long."""
 

@@ -42,15 +42,19 @@ class Budget:
         # Every call rereads the conversation, which from a cache is nearly free.
         if self.tokens - self.usage.cached >= self._caps.max_tokens:
             raise CapReached(f"Stopped at the cap of {self._caps.max_tokens} tokens.")
-        if (max_cost := self._caps.max_cost) is not None:
-            if self.cost is None:
-                raise CapReached(
-                    "Stopped, as max_cost cannot count a call whose cost is not known. "
-                    "Set input_price and output_price, or remove max_cost."
-                )
-            if self.cost >= max_cost:
-                raise CapReached(f"Stopped at the cap of ${max_cost:g}.")
+        self.require_within_max_cost(self.cost)
         self.steps += 1
+
+    def require_within_max_cost(self, spent: float | None) -> None:
+        if (max_cost := self._caps.max_cost) is None:
+            return
+        if spent is None:
+            raise CapReached(
+                "Stopped, as max_cost cannot count a call whose cost is not known. "
+                "Set input_price and output_price, or remove max_cost."
+            )
+        if spent >= max_cost:
+            raise CapReached(f"Stopped at the cap of ${max_cost:g}.")
 
     def charge(self, reply: Reply) -> None:
         self.usage += reply.usage

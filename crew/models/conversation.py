@@ -13,11 +13,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from crew.events import Noted, Refused, Used
-from crew.models.base import CHARS_PER_TOKEN, Call, ContextFull, Message, Reply, Tool
+from crew.models.base import CHARS_PER_TOKEN, Call, ContextFull, Declined, Message, Reply, Tool
 from crew.models.bridge import ModelCall, ToolCall
 from crew.models.compaction import OPENING, compacted, size
 from crew.models.roles import Roles
-from memory_store.errors import Unavailable
 
 MAX_REPLY_TOKENS = 2_000  # binds only a small model
 FULL_SHARE = 0.85  # of the context; the rest is for the reply
@@ -143,7 +142,7 @@ class Conversation:
         self._faults += 1
         if self._faults >= MAX_FAULTS_IN_A_ROW:
             fault = f"refused the task ({reply.declined})"
-            raise Unavailable(
+            raise Declined(
                 f"{self._roles.model(self._task).name} "
                 f"{fault if reply.declined else 'sent a malformed tool call'}, "
                 f"{self._faults} times in a row. Reword the task, or choose another model."

@@ -14,13 +14,12 @@ from pydantic import BaseModel, ValidationError
 
 from crew.events import Answered, Asking, Refused
 from crew.journal import Listener
-from crew.models.base import Message, Model, Profile, Reply, Request, as_text
+from crew.models.base import Declined, Message, Model, Profile, Reply, Request, as_text
 from crew.models.budget import Budget
 from crew.models.choose import Models
 from crew.models.prompts import Prompts
 from crew.models.retries import Retries
 from crew.settings import Settings, Shape, problems
-from memory_store.errors import Unavailable
 
 if TYPE_CHECKING:
     from crew.models.bridge import ModelCall, ToolCall
@@ -30,10 +29,17 @@ _OBJECT_START = re.compile(r'\{\s*"')
 
 
 class Roles:
-    def __init__(self, project: Path, models: Models, settings: Settings, emit: Listener) -> None:
+    def __init__(
+        self,
+        project: Path,
+        models: Models,
+        settings: Settings,
+        emit: Listener,
+        budget: Budget | None = None,
+    ) -> None:
         self.prompts = Prompts(project)
         self.models = models
-        self.budget = Budget(settings)
+        self.budget = budget or Budget(settings)
         self.emit = emit
         self._retries = Retries(models.config, self.budget, lambda event: self.emit(event))
 
@@ -110,10 +116,10 @@ class Roles:
                 return outcome.result(self.budget.seconds_left())
 
     def text(self, task: str, prompt: str, **options: Any) -> Reply:
-        """Run a task that needs no tools. Raises `Unavailable` if the model refuses it."""
+        """Run a task that needs no tools. Raises `Declined` if the model refuses it."""
         reply = self._single_reply(task, prompt, **options)
         if reply.declined:
-            raise Unavailable(
+            raise Declined(
                 f"{self.model(task).name} refused the task ({reply.declined}). "
                 "Reword it, or choose another model."
             )

@@ -21,9 +21,13 @@ _OPTIONS = TypeAdapter(RunOptions)
 def save_choices(project: Path, options: RunOptions) -> None:
     path = _path(project)
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    # Absolute, since `continue` may be started in another folder.
+    write_atomic(path, _OPTIONS.dump_json(for_later(options)))
+
+
+def for_later(options: RunOptions) -> RunOptions:
+    """Return them with absolute paths, since `continue` may be started in another folder."""
     writable = [str(granted) for granted in existing_paths(options.allow_write)]
-    write_atomic(path, _OPTIONS.dump_json(replace(options, task="", allow_write=writable)))
+    return replace(options, task="", allow_write=writable)
 
 
 def with_saved_choices(project: Path, given: RunOptions) -> RunOptions:
@@ -32,6 +36,10 @@ def with_saved_choices(project: Path, given: RunOptions) -> RunOptions:
         saved = _OPTIONS.validate_json(_path(project).read_bytes())
     except (OSError, ValidationError):
         return given
+    return on_top_of(saved, given)
+
+
+def on_top_of(saved: RunOptions, given: RunOptions) -> RunOptions:
     if given.model and given.model != saved.model:
         saved = replace(saved, base_url=None, context_tokens=None)
     given = replace(given, allow_write=[*saved.allow_write, *existing_paths(given.allow_write)])

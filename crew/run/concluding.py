@@ -13,12 +13,18 @@ MAKE_THE_CHANGE = "No file has changed, so the task is not done. Make the change
 
 
 def without_a_change(run: Run) -> Iterator[Event]:
-    """Take the agent's words as the answer to a question. Any other task needs a change."""
+    """Take the agent's words as the answer to a question. Any other task needs a change.
+
+    Only among the many files of a batch are some expected to be right already.
+    """
+    assert run.baseline
     brief = run.brief
-    if brief.only_a_question and brief.last_words:
+    is_right_already = run.assignment.subject and run.baseline.ok and not run.agent_is_weak
+    if (brief.only_a_question or is_right_already) and brief.last_words:
         run.green = True
     elif run.asked_for_a_change and not run.agent_is_weak:
-        yield from decide(run, Decision("The agent changed nothing. Tell it what to do instead."))
+        needs = "The agent changed nothing. Tell it what to do instead."
+        yield from decide(run, Decision(needs, gave_up=True))
     else:
         run.asked_for_a_change = True
         yield run.refuse(MAKE_THE_CHANGE)
@@ -35,7 +41,8 @@ def conclude(run: Run, *, agent_knew: bool) -> Iterator[Event]:
         return
     if not (checked.passed or checked.only_known):
         error = checked.build.errors[0]
-        yield from decide(run, Decision(f"The agent stopped while the check fails: {error}"))
+        needs = f"The agent stopped while the check fails: {error}"
+        yield from decide(run, Decision(needs, gave_up=True))
         return
     yield from pass_the_gate(run)
     if run.review.awaits_fix:

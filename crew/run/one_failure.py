@@ -52,7 +52,7 @@ def _changed_code(run: Run, start: Build, red: Build) -> bool:
     for judge in changed_judges(workspace, start.tree, red.tree, red.command):
         if judge.spliced in (None, workspace.read(start.tree, judge.name)):
             changed.discard(judge.name)
-    return bool(changed)
+    return bool(changed) or run.assignment.subject in workspace.changed(start.tree, red.tree)
 
 
 def _has_a_lesson(run: Run, red: Build) -> bool:

@@ -42,6 +42,7 @@ class Decision:
 
     needs: str
     allowances: tuple[str, ...] = ()  # the settings that together settle it, if any do
+    gave_up: bool = False  # the agent could not do the work, and asks nothing
 
 
 def is_plain_yes(answer: str) -> bool:

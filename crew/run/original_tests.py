@@ -15,6 +15,7 @@ from crew.workspace.judges import (
     ChangedJudge,
     CheckScripts,
     changed_judges,
+    count_tests,
     is_runner_file,
     is_test,
     lost_assertions,
@@ -40,7 +41,10 @@ class OriginalTestsResult:
 
 
 class OriginalTests:
-    def __init__(self, work: Work, check: ProjectCheck, task: str, sandbox: Sandbox) -> None:
+    def __init__(
+        self, work: Work, check: ProjectCheck, task: str, sandbox: Sandbox, subject: str
+    ) -> None:
+        self._subject = subject
         self._work = work
         self._sandbox = sandbox
         self._check = check
@@ -59,8 +63,9 @@ class OriginalTests:
         if not changed:
             return None
         diff = work.workspace.diff(work.base, work.tree, [judge.name for judge in judges])
-        objection = ""
-        if self._had_tests(baseline_log):
+        objection = self._lost_tests(baseline_log, latest) if self._subject in changed else ""
+        judges = [judge for judge in judges if judge.name != self._subject]
+        if (judges or unseen) and not objection and self._had_tests(baseline_log):
             with scratch_copy(work.workspace.project, self._sandbox) as copy:
                 self._put_back(copy, judges, unseen)
                 second = copy.run(command, timeout)
@@ -81,6 +86,21 @@ class OriginalTests:
                 warnings.append(f"The ignored {name} changed during the run. Saved as {saved}.")
             _set_content(path, self._unseen_at_start.get(name))
         return warnings
+
+    def _lost_tests(self, baseline_log: str, latest: Result) -> str:
+        """Return why the task's own file, which may change freely, must not stand as it is."""
+        work = self._work
+        texts = [work.workspace.read(tree, self._subject) or "" for tree in (work.base, work.tree)]
+        before, after = map(count_tests, texts)
+        earlier, now = read_report(baseline_log), read_report(latest.output)
+        if earlier and earlier.ran and now and now.ran is not None:
+            # Tests that failed to load, or came after an early stop, are not in the runner's count.
+            unloaded = any(one.whole_file for run in earlier.failures_by_run for one in run)
+            ran_all = not (earlier.stopped_early or unloaded)
+            if ran_all or now.ran < earlier.ran:
+                before, after = earlier.ran, now.ran
+        lost = f"The tests are fewer with the new {self._subject}: {after}, from {before}."
+        return lost if after < before else ""
 
     def _had_tests(self, baseline_log: str) -> bool:
         """Whether there were any. A project's first tests have no older ones to answer to."""

@@ -56,7 +56,7 @@ def plan(run: Run, candidates: Sequence[Hit] = (), advice: str = "") -> Iterator
     answer = _ask(run, candidates, others, advice) if asks else None
     if not advice and run.options.memory:
         brief.give(_kept(run, candidates, others, answer), run.project)
-        brief.standing = _standing_rules(run.memory.personal_lessons())
+        brief.standing = [*run.assignment.lessons, *_standing_rules(run.memory.personal_lessons())]
         yield Recalled("task", [lesson.summary() for lesson in brief.all_lessons])
     if not (advice or resumed):
         _size_up(run, answer or Plan())

@@ -10,7 +10,6 @@ from crew.run import building, concluding
 from crew.run.deciding import accept
 from crew.run.options import is_plain_yes
 from crew.run.state import Earlier, Run
-from crew.upkeep.past_runs import PastRun
 
 MAX_WORDS_CHARS = 4_000
 
@@ -23,7 +22,7 @@ class Answer(Fields):
 def take_up(run: Run, earlier: Earlier) -> Iterator[Event]:
     """Restore the earlier run's state. If only a decision was open, settle it without the agent."""
     past, brief = earlier.run, run.brief
-    brief.earlier = _account(run, past)
+    brief.earlier = _account(run, earlier)
     if not past.standing:
         brief.plan = past.plan
         brief.only_a_question = past.only_a_question
@@ -58,12 +57,14 @@ def _wants_more_work(run: Run, earlier: Earlier) -> bool:
     return answer.asks_for_more
 
 
-def _account(run: Run, past: PastRun) -> str:
+def _account(run: Run, earlier: Earlier) -> str:
     """Return what the agent should know of the earlier run."""
+    past = earlier.run
     max_chars = run.roles.max_chars("brief") // DIFF_SHARE
     return run.roles.prompts.render(
         "earlier_run",
-        diff=diff_for_prompt(past.diff, max_chars) if past.standing else "",
+        diff="" if earlier.patch else diff_for_prompt(past.diff, max_chars),
+        in_files=past.standing,
         words=clip(past.last_words, MAX_WORDS_CHARS),
-        reason="" if past.needs else past.reason,
+        reason=run.assignment.clash or ("" if past.needs else past.reason),
     )

@@ -1,5 +1,6 @@
-"""Turns a run's options into its settings, its check and its executor."""
+"""Turns a run's options into its settings, its check, its models and its executor."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from crew.execution.executor import Executor
 from crew.execution.file_tools import FileTools
 from crew.execution.outside import OutsideExecutor
 from crew.execution.whole_files import WholeFileExecutor
+from crew.models.choose import Models
 from crew.run.options import RunOptions
 from crew.run.state import Run
 from crew.settings import Settings, load_settings
@@ -41,19 +43,37 @@ def check_for(project: Path, options: RunOptions, settings: Settings) -> tuple[P
     return ProjectCheck(command, project), source
 
 
+def models_for(options: RunOptions, say: Callable[[str], None]) -> Models:
+    return Models(
+        say,
+        model=options.model,
+        base_url=options.base_url,
+        executor=options.executor,
+        context_tokens=options.context_tokens,
+    )
+
+
+def cast_of(models: Models, settings: Settings) -> dict[str, str]:
+    """Return each role's model. Raises if one cannot be used."""
+    if _outside_executor(models) and settings.max_cost is not None:
+        raise ReflexionError(
+            "max_cost cannot count what an outside executor spends. "
+            "Remove that setting, or let a model with a price do the work."
+        )
+    return {role: models.of(role).name for role in ("pm-agent", "execution", "writer")}
+
+
+def _outside_executor(models: Models) -> str:
+    model = models.chosen("execution")
+    return models.config.executor or (
+        model.removeprefix("cli:") if model.startswith("cli:") else ""
+    )
+
+
 def executor_for(run: Run) -> Executor:
     roles = run.roles
-    command = roles.models.config.executor
-    model = roles.models.chosen("execution")
-    if command or model.startswith("cli:"):
-        if run.settings.max_cost is not None:
-            raise ReflexionError(
-                "max_cost cannot count what an outside executor spends. "
-                "Remove that setting, or let a model with a price do the work."
-            )
-        return OutsideExecutor(
-            command or model.removeprefix("cli:"), run.work, run.check.cwd, roles
-        )
+    if command := _outside_executor(roles.models):
+        return OutsideExecutor(command, run.work, run.check.cwd, roles)
     if run.options.edit == "whole" or not roles.profile("execute_with_tools").calls_tools:
         return WholeFileExecutor(run.work, roles)
     from crew.execution.with_tools import ToolExecutor  # which loads CrewAI

@@ -1,5 +1,6 @@
 """The state of one run: the agent's work, its builds, and what was made of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -14,6 +15,8 @@ from crew.journal import Journal
 from crew.learning.baseline_failures import Comparison
 from crew.learning.episodes import Build, closing_pass
 from crew.learning.proving import Fix, find_fix
+from crew.models.budget import Budget
+from crew.models.choose import Models
 from crew.models.roles import Roles
 from crew.research.results import Trail
 from crew.run.options import Person, RunOptions
@@ -26,7 +29,7 @@ from crew.workspace.sandbox import Sandbox
 from crew.workspace.shell import Result
 from crew.workspace.snapshots import Workspace
 from crew.workspace.work import Work
-from memory_store import Memory
+from memory_store import Lesson, Memory
 from memory_store.files import write_atomic
 from memory_store.project import memory_dir
 
@@ -63,6 +66,20 @@ class Earlier:
     patch: bytes  # its work, if that is no longer in the tree
 
 
+@dataclass(frozen=True)
+class Assignment:
+    """What a batch adds to the run of one of its tasks. A run by itself has an empty one."""
+
+    batch: str = ""  # its id
+    checkout: Path | None = None  # the person's, which keeps the run's log
+    subject: str = ""  # the file that the task is about. It does not judge the work
+    lessons: Sequence[Lesson] = ()  # that the batch has learned
+    traps: Sequence[str] = ()  # what several of its tasks ran into
+    clash: str = ""  # why the earlier run's work could not land
+    models: Models | None = None  # which stay open from task to task
+    budget: Budget | None = None  # which counts what the whole batch spends
+
+
 @dataclass
 class Reviews:
     """Where the work stands at the gate."""
@@ -90,6 +107,7 @@ class Run:
     journal: Journal
     person: Person
     commands: WrongCommands
+    assignment: Assignment
     earlier: Earlier | None = None
     baseline: Build | None = None
     relation: Relation = "unclear"
@@ -168,7 +186,10 @@ class Run:
         calls = "\n".join(text for reply in replies for text in (reply.reply, *reply.calls))
         others |= {name for name in work.unsure if not mentions(calls, name)}
         own = work.touched - others
-        return find_fix(self.workspace, self.builds, green, own, without_agent=work.base)
+        subject = self.assignment.subject
+        return find_fix(
+            self.workspace, self.builds, green, own, without_agent=work.base, subject=subject
+        )
 
     def publish_brief(self) -> None:
         text = self.brief.render(self.roles.prompts, BRIEF_CHARS)

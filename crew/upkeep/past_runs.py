@@ -28,6 +28,7 @@ class PastRun:
     needs: str
     allowances: list[str]  # the settings that would settle what it needs
     learned: list[str]
+    batch: str  # the id of the batch whose task it was
 
     @property
     def standing(self) -> bool:
@@ -55,12 +56,12 @@ class PastRun:
 
 
 def past_runs(project: Path) -> Iterator[PastRun]:
-    """Yield the project's runs, the latest first."""
-    runs = (_read(folder) for folder in reversed(run_folders(project)))
-    return filter(None, runs)
+    """Yield the project's runs, the latest first. A batch's tasks did not work in its files."""
+    runs = map(read_run, reversed(run_folders(project)))
+    return (run for run in runs if run and not run.batch)
 
 
-def _read(folder: Path) -> PastRun | None:
+def read_run(folder: Path) -> PastRun | None:
     latest: dict[Any, dict[str, Any]] = {event.get("event"): event for event in read_events(folder)}
     if "started" not in latest:
         return None
@@ -80,4 +81,5 @@ def _read(folder: Path) -> PastRun | None:
         needs=needs,
         allowances=latest.get("decided", {}).get("allowances", []) if needs else [],
         learned=end.get("learned", []),
+        batch=started.get("batch", ""),
     )

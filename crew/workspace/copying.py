@@ -40,6 +40,7 @@ class ProjectCopy:
         self._left_out = set(left_out)
         self._linked = linked
         self._confined = confined
+        self._installed: list[Path] = []  # the folders of dependencies that were linked
 
     def add(self, path: Path) -> None:
         """Copy a file or folder of the project."""
@@ -54,6 +55,7 @@ class ProjectCopy:
         elif not path.is_dir():
             self.add_file(path)
         elif self._is_installed(path):
+            self._installed.append(path)
             self._link_entries(path)
         elif not self._is_large_and_ignored(path):
             self._in_copy(path).mkdir()
@@ -78,7 +80,7 @@ class ProjectCopy:
 
     def environment(self, env: dict[str, str]) -> dict[str, str]:
         """Return the variables with which programs load the copy's code."""
-        folders = [*env.get("PYTHONPATH", "").split(os.pathsep), *self._editable]
+        folders = [*env.get("PYTHONPATH", "").split(os.pathsep), *self.editable]
         python_path = os.pathsep.join(folder for folder in folders if folder)
         return env | {
             "PYTHONPATH": self.redirected(python_path),
@@ -88,8 +90,9 @@ class ProjectCopy:
         }
 
     @cached_property
-    def _editable(self) -> list[str]:
-        return list(_editable_folders(self._project))
+    def editable(self) -> list[str]:
+        """The project's folders that an editable install puts on Python's import path."""
+        return list(dict.fromkeys(_editable_folders(self._project, self._installed)))
 
     def _link_entries(self, source: Path) -> None:
         """Link each entry and not the folder, so that a workspace's packages lead into the copy."""
@@ -99,6 +102,8 @@ class ProjectCopy:
                 self._copy_link(path)
             elif path.is_dir() and (path.name.startswith("@") or path.name == ".bin"):
                 self._link_entries(path)  # npm keeps links in scopes and in .bin too
+            elif path.name == ".gitignore":
+                self.add_file(path)  # git follows no link to one
             elif path.name not in _CACHES:
                 self._in_copy(path).symlink_to(path)
 
@@ -164,11 +169,10 @@ def remove_folder(folder: Path) -> None:
         folder.rmdir()
 
 
-def _editable_folders(project: Path) -> Iterator[str]:
-    """Yield the project's folders that an editable install puts on Python's import path."""
+def _editable_folders(project: Path, venvs: Collection[Path]) -> Iterator[str]:
     # The project's folder or a path below it, up to a quote or the end of the line.
     path_in_project = re.compile(rf"{re.escape(str(project))}(?:/[^'\"\r\n]*)?(?=['\"\r\n]|$)")
-    for folder in python_folders(project):
+    for folder in python_folders(project, venvs):
         for record in (*folder.glob("*.pth"), *folder.glob("__editable__*.py")):
             text = record.read_text(encoding="utf-8", errors="replace")
             for path in path_in_project.findall(text):

@@ -2,12 +2,14 @@
 
 import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from crew.workspace.shell import run_command
 
 TIMEOUT_SECONDS = 10
 _VENV_NAMES = (".venv", "venv", "env")
+_SITE_PACKAGES = "lib/python*/site-packages"
 # An editable install puts the project on the path, so neither sitecustomize nor the code in a
 # .pth file may run.
 _ADD_SITE_PACKAGES = (
@@ -16,13 +18,14 @@ _ADD_SITE_PACKAGES = (
 _PRINT_IMPORT_PATH = "import sys; print(*sys.path, sep='\\n')"
 
 
-def python_folders(project: Path) -> list[Path]:
+def python_folders(project: Path, more_venvs: Iterable[Path] = ()) -> list[Path]:
     """Return the project's own site-packages, then the import path of the user's Python."""
     activated = [path.parent for path in _search_path() if path.is_relative_to(project)]
     folders: list[Path] = []
     for venv in (*(project / name for name in _VENV_NAMES), *activated):
-        folders += sorted(venv.glob("lib/python*/site-packages"))
+        folders += sorted(venv.glob(_SITE_PACKAGES))
     folders += _import_path(project, standard_library_only=bool(folders))
+    folders += [folder for venv in more_venvs for folder in venv.glob(_SITE_PACKAGES)]
     return [folder for folder in dict.fromkeys(folders) if os.path.isdir(folder)]
 
 

@@ -23,7 +23,7 @@ INTERRUPTED = 130
 GROUPS = {
     "start here": {
         "init": "set this project up: its check, your agents' hooks, and a look at the past",
-        "run": "have the crew do a task, and learn from its failed builds",
+        "run": "have the crew do a task or a list of them, and learn from failed builds",
         "remember": "write down a lesson",
         "recall": "find the lessons that bear on a question, a task or a log",
         "inbox": "accept, edit or decline the proposed lessons",
@@ -31,7 +31,7 @@ GROUPS = {
         "ui": "serve a local page of lessons, runs and charts",
     },
     "after a run": {
-        "continue": "take up the last run: answer it, follow it up, or resume it",
+        "continue": "take up the last run or batch: answer it, follow it up, or resume it",
         "undo": "reverse the last finished run",
         "reject": "tell the crew that the last run is not what you asked for",
     },

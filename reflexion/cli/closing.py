@@ -65,11 +65,13 @@ def _spending(end: Finished) -> str:
             f" ({end.input_tokens:,} input, of which {end.cached_tokens:,} cached; "
             f"{end.output_tokens:,} output)"
         )
-    if end.cost is None:
-        return f"{tokens}. Cost: unknown, as the model has no listed price."
-    if 0 < end.cost < CENT:
-        return f"{tokens}. Cost: under ${CENT}."
-    return f"{tokens}. Cost: ${end.cost:.2f}."
+    return f"{tokens}. {price(end.cost)}"
+
+
+def price(cost: float | None) -> str:
+    if cost is None:
+        return "Cost: unknown, as the model has no listed price."
+    return f"Cost: under ${CENT}." if 0 < cost < CENT else f"Cost: ${cost:.2f}."
 
 
 def _next_steps(end: Finished) -> Iterator[str]:

@@ -13,6 +13,7 @@ from reflexion.cli.options import model_options
 from reflexion.cli.output import emit, note
 
 if TYPE_CHECKING:
+    from crew.batch.ledger import Ledger
     from crew.events import Finished
     from crew.workspace.sandbox import Sandbox
 
@@ -63,6 +64,12 @@ def run_options(parser: ArgumentParser) -> None:
         action="store_false",
         default=None,
         help="do not review the diff against the rules",
+    )
+
+
+def jobs_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--jobs", "-j", type=int, metavar="N", help="tasks of a list at a time (default: 1)"
     )
 
 
@@ -131,8 +138,7 @@ def follow(start: Callable[..., "Finished"], *, yes: bool) -> "Finished":
     from crew.workspace.sandbox import NoSandbox
     from reflexion.cli.terminal import Terminal
 
-    for stop in _STOP_SIGNALS:
-        signal.signal(stop, _interrupt_once)
+    _stop_on_signals()
     with closing(Terminal()) as terminal:
 
         def allow(command: str) -> bool:
@@ -153,11 +159,34 @@ def report(args: Namespace, finished: "Finished", document: object = None) -> in
     """Print the run's summary, and return the exit status."""
     from reflexion.cli.closing import closing_summary
 
-    summary = closing_summary(finished)
-    emit(args, document or asdict(finished), summary)
+    _print_result(args, document or asdict(finished), closing_summary(finished))
+    return _EXIT_STATUS.get(finished.status, _NOT_SOLVED)
+
+
+def report_batch(args: Namespace, start: Callable[..., "Ledger"]) -> int:
+    """Show the batch that `start` runs, print its summary, and return the exit status."""
+    from crew.batch.account import account
+    from crew.run.options import RunOptions
+    from reflexion.cli.batch_view import batch_summary, follow_batch
+
+    _stop_on_signals()
+    ledger = follow_batch(partial(start, yes=args.yes), RunOptions("", **choices(args)))
+    document = account(ledger)
+    _print_result(args, document, batch_summary(document))
+    if ledger.stop:
+        return ledger.stop.exit_status
+    return 0 if ledger.having("green") == ledger.tasks else _NOT_SOLVED
+
+
+def _print_result(args: Namespace, document: object, summary: str) -> None:
+    emit(args, document, summary)
     if args.json:
         note(summary)
-    return _EXIT_STATUS.get(finished.status, _NOT_SOLVED)
+
+
+def _stop_on_signals() -> None:
+    for stop in _STOP_SIGNALS:
+        signal.signal(stop, _interrupt_once)
 
 
 def _interrupt_once(*_: object) -> None:

@@ -11,6 +11,7 @@ from crew.workspace.judges.changes import (
 )
 from crew.workspace.judges.names import (
     adds_test,
+    count_tests,
     is_runner_file,
     is_test,
     lost_assertions,
@@ -22,6 +23,7 @@ __all__ = [
     "CheckScripts",
     "adds_test",
     "changed_judges",
+    "count_tests",
     "is_runner_file",
     "is_test",
     "judged_part_differs",

@@ -54,9 +54,12 @@ BUILD_SCRIPTS = [
 
 _CHECKING_WORD = re.compile(r"(?<![a-z])((run)?tests?|checks?|verify|lint|build|ci)(?![a-z])")
 _SCRIPT_SUFFIXES = ("", ".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
+_ONE_TEST = re.compile(
+    r"(?m)\bdef test|^\s*(it|test)(\.\w+)?\(|#\[(\w+::)?test\]|\bfunc Test|@[Tt]est\b"
+    r"|^\s*TEST(_[A-Z]+)?\("
+)
 _DECLARES_TEST = re.compile(
-    r"(?m)\bdef test|\bTestCase\b|^\s*(it|test|describe)(\.\w+)?\(|#\[(\w+::)?test\]|\bfunc Test"
-    r"|@[Tt]est\b|^assert\b|\bassert[.(]|^\s*TEST(_[A-Z]+)?\(|^#!.*sh\b"
+    rf"{_ONE_TEST.pattern}|\bTestCase\b|^\s*describe(\.\w+)?\(|^assert\b|\bassert[.(]|^#!.*sh\b"
 )
 _ASSERTION = re.compile(r"\bassert|\bexpect\(|\.should\b|\bt\.(Error|Fatal)|\b(raises|require\.)")
 
@@ -70,6 +73,10 @@ def holds_tests(name: str, text: str) -> bool:
     if _TEST.search(name):
         return True
     return bool(_PERHAPS_TEST.search(name) and _DECLARES_TEST.search(text))
+
+
+def count_tests(text: str) -> int:
+    return len(_ONE_TEST.findall(text))
 
 
 def is_expected_result(name: str) -> bool:

@@ -109,7 +109,7 @@ class Sandbox:
         if not self._kind:
             return []
         if self._to_hide is None:
-            self._to_hide = [*self._private, self.project / LOCAL_DIR]
+            self._to_hide = [*self._private, self.project / LOCAL_DIR, *self.grants.hidden]
             for folder in self._git_folders:
                 self._to_hide += [folder / "reflexion", folder.parent / LOCAL_DIR]
             for name in self._ignored_in(workspace):
@@ -124,7 +124,8 @@ class Sandbox:
 
     @property
     def _needed(self) -> list[Path]:
-        return [self.project, *self._git_folders, self._folder, self._caches, *self.grants.writable]
+        granted = [*self.grants.writable, *self.grants.lent]
+        return [self.project, *self._git_folders, self._folder, self._caches, *granted]
 
     def _policy(self, workspace: Workspace, command: str, cwd: Path, env: dict[str, str]) -> Policy:
         temporary = self._folder / "tmp"

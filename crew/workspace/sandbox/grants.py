@@ -18,6 +18,8 @@ class Grants:
     kinds: tuple[str, ...] = KINDS  # the sandboxes to try, in order. Empty if it is turned off
     network: bool = False
     writable: tuple[Path, ...] = ()
+    hidden: tuple[Path, ...] = ()  # another checkout, whose code must not stand in for this one's
+    lent: tuple[Path, ...] = ()  # what can be read there all the same
 
 
 def grants_for(
