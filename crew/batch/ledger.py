@@ -99,7 +99,7 @@ class Ledger:
         self.stop: Stop | None = None
         self.notes: list[str] = []
         self._log = folder / "events.jsonl"
-        self._offset = 0
+        self.size = 0  # of the log, as far as it is read
         self.refresh()
 
     @classmethod
@@ -114,11 +114,11 @@ class Ledger:
 
     def refresh(self) -> None:
         with self._log.open("rb") as log:
-            log.seek(self._offset)
+            log.seek(self.size)
             for line in log:
                 if not line.endswith(b"\n"):
                     break  # it is being written
-                self._offset += len(line)
+                self.size += len(line)
                 self._apply(event_log.parsed(line) or {})
 
     def begin(self, options: RunOptions, jobs: int, *, yes: bool) -> None:

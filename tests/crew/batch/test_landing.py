@@ -113,8 +113,8 @@ def test_a_decision_and_an_unsolved_task_are_parked_and_can_be_taken_up(project,
 
     def turns(name, request):
         if name == "src/m001.py" and "They answered: the new one" not in request.text:
-            return [put("half.txt"), call("ask_person", question="Which style?")]
-        if name == "src/m002.py" and "Later the person added: spell it" not in request.text:
+            return [put("half.txt"), call("ask_person", message="Which style?")]
+        if name == "src/m002.py" and "They answered: spell it" not in request.text:
             return [put(name, "STYLE = 'odd'\n")]
         return [put(name)] if name != "src/m004.py" else []
 
