@@ -18,6 +18,7 @@ CREW_FOLDERS = [
     "upkeep",
     "history",
     "run",
+    "batch",
     "status",
 ]
 MODULES = {
