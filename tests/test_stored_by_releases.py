@@ -128,11 +128,13 @@ def test_reject_reflects_on_the_old_run(old, model):
 
 
 @pytest.mark.slow
-def test_doctor_finds_only_the_shared_words_and_repeats_the_old_conversation(old):
+def test_doctor_finds_shared_words_and_a_stale_path_and_repeats_the_old_conversation(old):
     (conversation,) = old.glob(f"{LOCAL}/conversations/claude-*")
     conversation.touch()  # a checkout does not keep which one was active last
     report = reflexion_json(old, "doctor", status=1)
-    assert report["problems"] == sum(one["problem"] for one in report["sections"]["sharing"])
+    [stale] = report["sections"]["advice"]
+    assert "`src/report.py`, which is gone" in stale["message"]
+    assert report["problems"] == 1 + sum(one["problem"] for one in report["sections"]["sharing"])
     shown = "\n".join(remark["message"] for remark in report["sections"]["hooks"])
     told = [record["text"] for record in read_lines(conversation) if record["kind"] == "gave"]
     assert told and all(line in shown for text in told for line in text.splitlines())
