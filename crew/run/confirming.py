@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from crew.events import Event, Noted
+from crew.learning.behaviour import learned_builds
 from crew.learning.episodes import Build
 from crew.learning.proving import Fix
 from crew.models.prompt_text import clip
@@ -92,14 +94,24 @@ def _with_and_without(run: Run, copy: Scratch, fix: Fix, patch: bytes) -> Findin
     """The order is without, with, with, without. So a test that merely alternates fails it."""
     started = time.monotonic()
     _apply(copy, patch, "--reverse")
-    without = [copy.run(fix.red.command, run.timeout)]
+    without = [_build(run, copy, fix.red.command)]
     _apply(copy, patch)
-    with_fix = [copy.run(fix.red.command, run.timeout)]
+    with_fix = [_build(run, copy, fix.red.command)]
     if time.monotonic() - started < QUICK_SECONDS:
-        with_fix.append(copy.run(fix.red.command, run.timeout))
+        with_fix.append(_build(run, copy, fix.red.command))
         _apply(copy, patch, "--reverse")
-        without.append(copy.run(fix.red.command, run.timeout))
+        without.append(_build(run, copy, fix.red.command))
     return _finding(fix, without, with_fix)
+
+
+def _build(run: Run, copy: Scratch, command: str) -> Result:
+    """An agent's command can hide its build's exit status, as `pytest | tail` and `a; b` do."""
+    result = copy.run(command, run.timeout)
+    if command == run.check.from_root:
+        return result
+    known = run.check.classify(command, learned_builds(run.project))
+    passed = known.passed(result.status, result.output)
+    return replace(result, status=0 if passed else result.status or 1)
 
 
 def _finding(fix: Fix, without: list[Result], with_fix: list[Result]) -> Finding:

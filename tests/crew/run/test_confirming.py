@@ -31,6 +31,15 @@ def test_a_proof_that_holds_in_a_copy_is_confirmed_and_promoted(calc, model):
     assert lesson.count("confirmed") == 1 and end.promoted == [lesson.id]
 
 
+@pytest.mark.parametrize("tail", [" 2>&1 | tail -20", "; cat calc.py"])
+def test_a_build_whose_exit_status_is_hidden_can_be_confirmed(calc, model, tail):
+    build = call("run_command", command=CHECK + tail)
+    turns = edit("calc.py", "a - b", "a * b"), build, edit("calc.py", "a * b", "a + b"), build
+    end = agent(calc, model, *turns, allow=True)
+    [lesson] = trusted(calc)
+    assert lesson.count("confirmed") == 1 and end.learned == [lesson.id]
+
+
 def test_a_flaky_test_that_passes_after_an_unrelated_edit_teaches_nothing(calc, model):
     def fix_by_luck(_request):
         write(calc, {"luck": ""})
