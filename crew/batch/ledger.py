@@ -121,9 +121,12 @@ class Ledger:
                 self.size += len(line)
                 self._apply(event_log.parsed(line) or {})
 
-    def begin(self, options: RunOptions, jobs: int, *, yes: bool) -> None:
+    def end_last_line(self) -> None:
+        """A crash may have left half of one, which would swallow the next record."""
         with self._log.open("ab") as log:
-            log.write(b"\n")  # a killed writer may have left half a line
+            log.write(b"\n")
+
+    def begin(self, options: RunOptions, jobs: int, *, yes: bool) -> None:
         self.add(begun=time.time(), options=_OPTIONS.dump_python(options), jobs=jobs, yes=yes)
 
     def update(self, task: Progress, **fields: object) -> None:

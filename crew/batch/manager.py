@@ -135,6 +135,7 @@ def _running(ledger: Ledger) -> Iterator[IO[str]]:
             if time.monotonic() > deadline:
                 raise ReflexionError(f"Batch {ledger.plan.id} is still running. Wait, or stop it.")
             time.sleep(POLL_SECONDS)
+        ledger.end_last_line()
         yield lock
 
 
