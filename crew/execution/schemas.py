@@ -57,7 +57,7 @@ class DeleteFile(BaseModel):
 class RunCommand(BaseModel):
     """Run a shell command, such as a single test. The person may have to agree first."""
 
-    command: str
+    command: str = Field(description="for POSIX sh, which lacks bash's {a,b} and [[ ]]")
 
 
 class RunConfinedCommand(RunCommand):

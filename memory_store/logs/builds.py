@@ -208,7 +208,8 @@ def _build_in(args: list[str], folder: str, *, known: bool) -> BuildCommand | No
         args, known = args[args.index("--") + 1 :], True
     settings = [word for word in args if is_setting(word)]
     tool, rest, recognised = _tool_of(args, folder)
-    if not (known or recognised) or any(word in _NO_BUILD for word in rest):
+    only_asks = rest == ["-V"] or any(word in _NO_BUILD for word in rest)  # else -V is "verbose"
+    if not (known or recognised) or only_asks:
         return None
     return _described([folder, *tool], settings, rest)
 

@@ -13,7 +13,8 @@ sh scripts/run_tests.sh|python check.py|pnpm test:unit|(cd web; yarn jest)
 reflexion check -- gate|bash -lc 'cd api && pytest -q'|make -j4 test"""
 OTHERS = """grep -rn pytest .|echo "make; npm test"|git commit -m 'fix pytest'|npm install|test -f x
 ls node_modules/jest
-cat test_a.py|pip install pytest|pytest --version|python app.py|which cargo|ls # make|npm run dev"""
+cat test_a.py|pip install pytest|pytest --version
+mypy -V|python app.py|which cargo|ls # make|npm run dev"""
 
 
 def command(text):
