@@ -1,8 +1,8 @@
 """Batches with the tests' scripted model, as whole processes.
 
-    python benchmarks/batch.py kills     # 200 tasks, four jobs, killed three times
-    python benchmarks/batch.py memory    # the peak of all processes, for 50 and 400 tasks
-    python benchmarks/batch.py jobs      # one job against four, at two seconds a reply
+python benchmarks/batch.py kills     # 200 tasks, four jobs, killed three times
+python benchmarks/batch.py memory    # the peak of all processes, for 50 and 400 tasks
+python benchmarks/batch.py jobs      # one job against four, at two seconds a reply
 """
 
 import json

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 from dataclasses import fields
 
@@ -50,6 +51,13 @@ def test_links_resolve_and_commands_parse(path):
     for block in re.findall(r"(?s)```sh\n(.*?)```", text):
         for line in re.findall(r"(?m)^reflexion ([^|>\n]*)", block.replace("\\\n", "")):
             assert build_parser().parse_args(shlex.split(line, comments=True)).command in COMMANDS
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
+@pytest.mark.parametrize("name", ["batch.yml", "review.yml"])
+def test_the_workflows_pass_actionlint(name):
+    done = subprocess.run(["actionlint", ROOT / "examples" / name], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "")
 
 
 def test_the_completion_script_offers_the_commands_and_their_flags(project):

@@ -1,10 +1,7 @@
 """Each task gains from the ones before, also from those of another shard."""
 
-import shutil
-import subprocess
-
 import pytest
-from support import ROOT, git
+from support import git
 from support.chroma_server import Server
 from support.modules import agent, batch, file_of, lay_out, on_branch, openings, put, subjects
 from support.scripted import call
@@ -68,7 +65,8 @@ def test_the_lessons_of_tasks_that_ran_side_by_side_are_all_kept(project, model)
         return []
 
     model.turns = agent(turns)
-    check = "grep -q new {} || { echo \"NameError: name '$(cut -d' ' -f1 {})' is not defined\"; false; }"
+    error = "NameError: name '$(cut -d' ' -f1 {})' is not defined"
+    check = 'grep -q new {} || { echo "' + error + '"; false; }'
     done = batch(project, model, "--jobs", "3", check=check)
 
     git(project, "merge", "-q", done["branch"])
@@ -110,9 +108,3 @@ def test_the_teams_server_carries_a_lesson_to_another_shard(project, learner, tm
     for shard in shards:
         git(project, "merge", "-q", "--no-edit", shard["branch"])
     assert "old" not in git(project, "grep", "STYLE", "--", "src")
-
-
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
-def test_the_workflow_passes_actionlint():
-    done = subprocess.run(["actionlint", ROOT / "examples/batch.yml"], capture_output=True)
-    assert (done.returncode, done.stdout) == (0, b"")

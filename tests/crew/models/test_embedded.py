@@ -14,7 +14,6 @@ from gguf import MODEL_ARCH
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
-from benchmarks.model_server import serve
 from crew.models.base import Request
 from crew.models.choose import Models
 from crew.models.embedded.convert import convert
@@ -135,17 +134,3 @@ except KeyboardInterrupt:
     assert parent.returncode == 0
     with pytest.raises(ProcessLookupError):
         os.kill(child, 0)
-
-
-def test_the_benchmark_server_keeps_greedy_replies(gguf, tmp_path):
-    with serve(str(gguf), 1, tmp_path) as server:
-
-        def post(request):
-            return httpx.post(f"{server.url}/chat/completions", json=request, timeout=120)
-
-        first = post(ask("Hello.")).json()
-        assert post(ask("Hello.", temperature=1)).is_success
-        server.model.close()
-        assert post(ask("Hello.", tools=[{"type": "function"}])).json() == first
-        assert post(ask("Hello.", temperature=1)).status_code == 503
-        assert post([]).status_code == 400

@@ -1,13 +1,10 @@
 """`reflexion review`: guards first, then a model, whose findings must quote an added line."""
 
 import json
-import os
 import re
-import shutil
-import subprocess
 
 import pytest
-from support import ROOT, commit, git, write
+from support import commit, git, write
 from support.in_process import command, document
 from support.scripted import CutOff, Failure
 
@@ -158,13 +155,3 @@ def test_bad_input(project, tmp_path, cents):
     assert "revision" in document(project, "review", "--base", "nowhere", status=2)["error"]
     (tmp_path / "plain").mkdir()
     assert "not in a git" in document(tmp_path / "plain", "review", status=2)["error"]
-
-
-ACTIONLINT = shutil.which("actionlint", path=os.environ["PATH"])
-
-
-@pytest.mark.skipif(not ACTIONLINT, reason="actionlint is not installed")
-def test_the_documented_workflow_passes_actionlint():
-    (workflow,) = re.findall(r"(?s)```yaml\n(name:.*?)```", (ROOT / "docs/review.md").read_text())
-    done = subprocess.run([ACTIONLINT, "-"], input=workflow, capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (0, "")
