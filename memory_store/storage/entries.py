@@ -21,7 +21,6 @@ MIN_CUT_TITLE_CHARS = 40  # a title is cut between words only if this much is le
 # A NUL would make git treat the file as binary, and stop merging it.
 _COLOURS_AND_CONTROLS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1b\x7f]")
 _SENTENCE_END = re.compile(r"(?<=\w\w)[.;!?] |。")  # not the stop in "e.g. "
-_TELLING_WORD = re.compile(r"\w{4,}|\w*\d\w*|\b[A-Z]{2,3}\b")  # and not "the" or "in"
 _RUN_ID = re.compile(r"[\w.-]{1,64}")
 
 
@@ -63,17 +62,8 @@ def clean_title(title: str, rule: str) -> str:
 
 
 def title_follows(title: str, old_rule: str, new_rule: str) -> bool:
-    """Whether a rewording outdates the title: it is the rule's start, or has a word that went."""
-    if new_rule == old_rule:
-        return False
-    if title in (old_rule, _title_from(old_rule)):
-        return True
-    gone = _telling_words(old_rule) - _telling_words(new_rule)
-    return not gone.isdisjoint(_telling_words(title))
-
-
-def _telling_words(text: str) -> set[str]:
-    return {word.casefold() for word in _TELLING_WORD.findall(text)}
+    """Whether a rewording outdates the title, which it does if that only repeats the old rule."""
+    return new_rule != old_rule and title in (old_rule, _title_from(old_rule))
 
 
 def _title_from(rule: str) -> str:

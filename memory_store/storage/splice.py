@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from memory_store.lesson import Event
 from memory_store.storage.markdown import TRAILING_ID, Section, anchor
-from memory_store.storage.scanning import ORDER, RULE_LABELS, scan
+from memory_store.storage.scanning import ORDER, RULE_LABELS, scan, split
 
 # Git's union merge interleaves two entries that have this many lines in a row in common.
 INTERLEAVES_AT = 4
 
 _ENDS_WITH_ORIGIN = re.compile(r"\((?:run|ref) \w+\)\s*$")
 _LINE_WITH_ENDING = re.compile(r"[^\n]*\n|[^\n]+")
+_SPACED_WORD = re.compile(r"(\s*)(\S+)")
+_LIST_MARKER = re.compile(r"[-*+]|\d+[.)]")
 _BLANK_LINE = "\r\n\r\n"  # at its longest
 
 
@@ -64,7 +67,8 @@ def with_field(text: str, id: str, label: str, value: str, newline: str) -> str:
     if label == "heuristic":  # keep the label that the entry has for its rule
         present = {item.label for item in scanned.fields}
         label = next((name for name in RULE_LABELS if name in present), label)
-    replaced = [number for item in scanned.fields if item.label == label for number in item.numbers]
+    old = [item for item in scanned.fields if item.label == label]
+    replaced = [number for item in old for number in item.numbers]
     if replaced:
         position = replaced[0]
     else:
@@ -72,6 +76,8 @@ def with_field(text: str, id: str, label: str, value: str, newline: str) -> str:
         position = max(above, default=0) + 1
     kept = [line for number, line in enumerate(scanned.lines) if number not in replaced]
     new_lines = [_field_line(id, label, value)] if value else []
+    if value and old and len(old[0].numbers) > 1:
+        new_lines = _broken_like([scanned.lines[at] for at in old[0].numbers], new_lines[0])
     return _anchored(_insert(kept, position, new_lines, newline), id)
 
 
@@ -106,6 +112,30 @@ def _insert(lines: list[str], position: int, new_lines: list[str], newline: str)
         lines = [*lines[:-1], lines[-1] + carriage_return, ""]
     inserted = [line + carriage_return for line in new_lines]
     return "\n".join(lines[:position] + inserted + lines[position:])
+
+
+def _broken_like(old_lines: Sequence[str], line: str) -> list[str]:
+    """Return a field's new line with the breaks and indents that a person gave the old one.
+
+    In a list, a new item starts a line too. If the lines would not read as that one field, it
+    stays on one.
+    """
+    old = _SPACED_WORD.findall("\n".join(one.rstrip() for one in old_lines))
+    breaks = {at: space for at, (space, _) in enumerate(old) if "\n" in space}
+    item_breaks = [space for at, space in breaks.items() if _LIST_MARKER.fullmatch(old[at][1])]
+    spaces, words = map(list, zip(*_SPACED_WORD.findall(line), strict=True))
+    matcher = SequenceMatcher(None, [word for _, word in old], words, autojunk=False)
+    for action, start, end, first, last in matcher.get_opcodes():
+        for at in range(max(first, 1), last):
+            was_at = start + at - first
+            if action != "equal" and item_breaks and _LIST_MARKER.fullmatch(words[at]):
+                spaces[at] = item_breaks[0]
+            elif was_at < end and (action == "equal" or not item_breaks):
+                spaces[at] = breaks.get(was_at, spaces[at])
+    text = "".join(space + word for space, word in zip(spaces, words, strict=True))
+    lines = text.split("\n")
+    is_one_field = [len(item.numbers) for item in scan(text).fields] == [len(lines)]
+    return lines if is_one_field and len(split(text)) == 1 and "-->" not in line else [line]
 
 
 def _rank(label: str) -> int:

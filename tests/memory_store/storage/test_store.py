@@ -171,6 +171,28 @@ def test_events_count_wherever_they_stand_and_once(tmp_path):
     assert Store(tmp_path).lessons() == store.lessons()
 
 
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (" Keep money\n  in cents.", " Keep all money\n  in whole cents."),
+        (" Keep money\n  in cents.", " Keep money\n  as integers."),
+        (" Then:\n  - bump\n    - twice\n  - tag", " Then:\n  - bump it\n    - twice\n  - tag"),
+        (" Then:\n  - bump\n  - tag\n  - push", " Then:\n  - bump\n  - push"),
+        ("\n1. Bump.\n2. Tag.", "\n1. Bump.\n2. Test.\n3. Tag."),
+        (" Keep money\nin cents.", " Keep money - cents."),
+        (" Keep money\n  in cents.", " Keep money **Guard:** cents."),
+        (" Keep money\n  in cents.", " Keep money ## cents."),
+    ],
+)
+def test_an_edit_keeps_a_fields_lines_unless_they_would_read_otherwise(tmp_path, old, new, newline):
+    entry = "## Money [k3f9x2ab]\n- **Heuristic:**{}\n"
+    store = holding(tmp_path, entry.format(old).replace("\n", newline))
+    rule = " ".join(new.split())
+    assert store.update("k3f9x2ab", fields={"heuristic": rule}).fields == {"heuristic": rule}
+    assert on_file(tmp_path) == entry.format(new).replace("\n", newline)
+
+
 def test_secrets_are_not_written_and_a_persons_own_are_not_rewritten(tmp_path):
     store = holding(tmp_path, ENTRY.replace("the shared client", "with password=hunter22 "))
     add(store, "Set API_KEY=abc123def", evidence="db://u:abc123def@h")
