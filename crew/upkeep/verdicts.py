@@ -40,24 +40,24 @@ def approve(store: Store, id: str, graduate: bool) -> Decision:
 
 
 def retire(store: Store, id: str, by: str | None, reason: str) -> Decision:
-    """Retire a lesson of the project, or a personal one. `by` is the lesson that supersedes it."""
+    """Retire a lesson of the project, or a personal one.
+
+    `by` is the lesson that supersedes it. To put a guess in a trusted lesson's place approves it.
+    """
     of_project = store
     store = store_holding(store, id)
     lesson = store.get(id)
-    notes = []
-    if by is not None:
-        newer = store.find(by) or of_project.get(by)
-        if newer.id == lesson.id or newer.status == "retired":
-            raise ReflexionError(f"--by must name another lesson that is not retired: {newer.id}")
-        notes.append(f"superseded by {newer.id}")
-    if reason:
-        notes.append(reason)
-    note = ": ".join(notes)
+    holder = store if by is None or store.find(by) else of_project
+    newer = None if by is None else holder.get(by)
+    if newer and (newer.id == lesson.id or newer.status == "retired"):
+        raise ReflexionError(f"--by must name another lesson that is not retired: {newer.id}")
+    note = ": ".join(filter(None, [f"superseded by {newer.id}" if newer else "", reason]))
     if lesson.status == "retired" and note in ("", lesson.events[-1].remark):
         return with_docs(store, lesson, f"[{lesson.id}] is already retired.")
-    lesson = store.record(lesson.id, "retired", note=note)
     text = f"Retired [{lesson.id}] {lesson.title}\nTo undo: reflexion retire {lesson.id} --undo"
-    return with_docs(store, lesson, text)
+    if newer and lesson.trusted and not newer.trusted:
+        text += f"\n{approve(holder, newer.id, graduate=False).text}"
+    return with_docs(store, store.record(lesson.id, "retired", note=note), text)
 
 
 def restore(store: Store, id: str) -> Decision:
@@ -104,9 +104,9 @@ def _reverse(store: Store, lesson: Lesson, event: EventName, *, is_due: bool) ->
     return with_docs(store, lesson, f"[{lesson.id}] is {lesson.status_word} again: {lesson.rule}")
 
 
-def with_docs(store: Store, lesson: Lesson, text: str) -> Decision:
+def with_docs(store: Store, lesson: Lesson, text: str, *, reword: bool = False) -> Decision:
     """Bring the doc blocks up to date, and add what changed in them to the result."""
     personal = is_personal(store.project)
-    docs = [] if personal else refresh_docs(store, about=lesson.id)
+    docs = [] if personal else refresh_docs(store, about=lesson.id, reword=reword)
     document = {**lesson.summary(), "docs": docs, "personal": personal}
     return Decision(document, "\n".join([text, *docs]))

@@ -41,6 +41,16 @@ def test_a_double_click_settles_one_conflict_of_two(visit, project):
     assert len(Store(project).retired()) == 1
 
 
+@pytest.mark.parametrize("label", ["Keep this one", "Keep the other"])
+def test_a_guess_that_is_kept_in_place_of_a_trusted_rule_is_trusted(visit, project, label):
+    rule, guess = add(project, "Tabs", TABS), add(project, "No tabs", NO_TABS, "guessed")
+    mark_conflict(Store(project), guess.id, rule.id)
+    page = visit(f"#/lessons/{guess.id if label == 'Keep this one' else rule.id}")
+    press(page, label)
+    expect(page.locator("#toast")).to_contain_text("Now retired: Tabs")
+    assert [lesson.status for lesson in Store(project).lessons()] == ["retired", "proven"]
+
+
 def test_a_double_click_in_the_inbox_is_one_action(visit, project):
     proposal = propose(project)
     page = visit("#/inbox")
