@@ -82,7 +82,7 @@ class LessonTools:
         from memory_store.memory import evidence_of
         from memory_store.storage.inbox import Proposal, Sighting
 
-        sighting = Sighting(f"An agent, call {self._run}", evidence_of(evidence))
+        sighting = Sighting(self._where(), evidence_of(evidence))
         fields = {"context": context, "evidence": sighting.quote}
         draft = Proposal(rule, "note", (sighting,), fields, title=title)
         return noted(keep(self._memory, draft), ONLY_A_NOTE)
@@ -137,6 +137,10 @@ class LessonTools:
             if asked >= needed:
                 return kept[:k]
             asked = needed
+
+    def _where(self) -> str:
+        """Return who calls, as a proposal's evidence names it."""
+        return f"An agent, call {self._run}"
 
     def _standing_rules(self, rules: "Selection", wanted: bool | None) -> Record:
         """Return the part of an answer that holds the standing rules, or says where they are."""

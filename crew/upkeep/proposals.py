@@ -72,10 +72,16 @@ def settle_each(
 
 def kept_as(store: Store, proposal: Proposal) -> Kept | None:
     for holder in (store, personal_store()):
-        merged = (lesson for lesson in holder.lessons() if _has_merged(lesson, proposal))
+        merged = (lesson for lesson in holder.lessons() if has_become(proposal, lesson))
         if lesson := holder.find(proposal.id) or next(merged, None):
             return Kept(lesson, personal=holder is not store)
     return None
+
+
+def has_become(proposal: Proposal, lesson: Lesson) -> bool:
+    """Whether the lesson is the proposal's own, or the one that it was merged into."""
+    note = _merge_note(proposal)
+    return lesson.id == proposal.id or any(event.note.endswith(note) for event in lesson.events)
 
 
 def accept(
@@ -88,7 +94,7 @@ def accept(
     progress: Progress | None = None,
 ) -> Decision:
     """Make a trusted lesson of the proposal, in the words of `rule` if that is given."""
-    with _settling(store, id) as (inbox, proposal):
+    with settling(store, id) as (inbox, proposal):
         if personal and not proposal.may_be_personal:
             raise ReflexionError("This holds only in this project, so it is no personal lesson.")
         if not proposal.is_a_lesson:
@@ -142,7 +148,7 @@ def _without_lesson(proposal: Proposal, status: str) -> dict[str, Any]:
 
 def decline(store: Store, id: str) -> Decision:
     """Decline the proposal. If it has become a lesson of its own meanwhile, that is retired."""
-    with _settling(store, id) as (inbox, proposal):
+    with settling(store, id) as (inbox, proposal):
         if kept := kept_as(store, proposal):
             inbox.change(id, state="accepted")
             if kept.lesson.id != proposal.id:
@@ -162,23 +168,24 @@ def decline(store: Store, id: str) -> Decision:
 
 
 def reword(store: Store, id: str, rule: str) -> Proposal:
-    with _settling(store, id) as (inbox, proposal):
+    with settling(store, id) as (inbox, proposal):
         _require_unaccepted(store, proposal)
         return inbox.change(id, rule=rule)
 
 
 def reopen(store: Store, id: str) -> Proposal:
     """Have a declined proposal wait again."""
-    with _settling(store, id) as (inbox, proposal):
+    with settling(store, id) as (inbox, proposal):
         _require_unaccepted(store, proposal)
         return inbox.change(id, state="open")
 
 
 @contextmanager
-def _settling(store: Store, id: str) -> Iterator[tuple[Inbox, Proposal]]:
+def settling(store: Store, id: str) -> Iterator[tuple[Inbox, Proposal]]:
     """Yield the inbox and the proposal as it is now, to one verdict at a time.
 
-    The lessons' own lock will not do: sharing may load the embedder, and hooks would have to wait.
+    It may be entered again. The lessons' own lock will not do: sharing may load the embedder,
+    and hooks would have to wait.
     """
     from filelock import FileLock
 
@@ -186,7 +193,7 @@ def _settling(store: Store, id: str) -> Iterator[tuple[Inbox, Proposal]]:
     if not inbox.find(id) and store_holding(store, id).find(id):
         raise ReflexionError(f"{id} is a lesson and no proposal. Edit it in `reflexion ui`.")
     inbox.get(id)  # an unknown id creates no folder
-    with FileLock(Path(LocalState(store.project).path).with_name("inbox.lock")):
+    with FileLock(Path(LocalState(store.project).path).with_name("inbox.lock"), is_singleton=True):
         yield inbox, inbox.get(id)
 
 
@@ -226,10 +233,6 @@ def _retire_replaced(store: Store, inbox: Inbox, proposal: Proposal, by: Lesson)
 
 def _merge_note(proposal: Proposal) -> str:
     return f"as proposal {proposal.id}"
-
-
-def _has_merged(lesson: Lesson, proposal: Proposal) -> bool:
-    return any(event.note.endswith(_merge_note(proposal)) for event in lesson.events)
 
 
 def _source_line(proposal: Proposal) -> str:

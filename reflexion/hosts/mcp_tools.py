@@ -70,7 +70,7 @@ class AgentTools(LessonTools):
             from crew.learning.guards import offered_guard
             from crew.learning.stated_rules import heard
 
-            draft = heard(rule, said, f"{HOST_NAMES[caller.host]}, conversation {caller.run}")
+            draft = heard(rule, said, _named(caller))
             fields = {"context": context, "guard": guard and offered_guard(self._project, guard)}
             draft = replace(draft, title=title, fields=fields, personal=personal)
             return self._keep(caller, quote, draft, same_as, replaces)
@@ -140,6 +140,9 @@ class AgentTools(LessonTools):
             if new:
                 lesson = store.record(lesson.id, "reported", run=run, note=outcome)
         return {**lesson.summary(), "recorded": new}
+
+    def _where(self) -> str:
+        return _named(self.caller) if self.caller else super()._where()
 
     def _standing_rules(self, rules: Selection, wanted: bool | None) -> Record:
         for conversation in self._recent()[:1]:  # what the hooks have said is not said again
@@ -284,6 +287,10 @@ class AgentTools(LessonTools):
         found = (Conversation(str(self._project), name) for name in names(str(self._project)))
         since = time.time() - RECENT_SECONDS
         return list(takewhile(lambda one: os.path.getmtime(one.path) > since, found))
+
+
+def _named(conversation: Conversation) -> str:
+    return f"{HOST_NAMES[conversation.host]}, conversation {conversation.run}"
 
 
 def _refuse_inside_a_run() -> None:

@@ -1,21 +1,18 @@
 """What a person does to a lesson from the page. Each action writes the Markdown, then the docs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from pydantic import BaseModel
 
 from crew.upkeep import verdicts
-from crew.writer.promote import refresh_docs
 from memory_store.errors import ReflexionError
 from memory_store.guards.checking import require_readable
-from memory_store.lesson import Lesson, Status
+from memory_store.lesson import Status
 from memory_store.redact import MARKER, redact
-from memory_store.storage import entries
 from memory_store.storage.store import Store
-from reflexion.web import word_merge
-from reflexion.web.refusals import ChangedMeanwhile, require_as_shown
+from reflexion.web.refusals import require_as_shown, require_unchanged
 
 
 class Verdict(BaseModel, extra="forbid"):
@@ -80,11 +77,11 @@ def edit(change: LessonEdit, store: Store, id: str) -> dict[str, object]:
     fields = {label: text for label, text in typed.items() if label != "title"}
     with store.locked():
         before = store.get(id)
-        _require_unchanged(before, change.was, typed)
+        require_unchanged("lesson", {**before.fields, "title": before.title}, change.was, typed)
         lesson = store.update(id, title=typed.get("title"), fields=fields)
     has_new_reason = lesson.fields.get("trace") != before.fields.get("trace")
-    docs = refresh_docs(store, about=lesson.id, reword=has_new_reason)
-    return {**lesson.summary(), "docs": docs, "redacted": any(map(_has_secret, typed.values()))}
+    saved = verdicts.with_docs(store, lesson, "", reword=has_new_reason).document
+    return {**saved, "redacted": any(map(_has_secret, typed.values()))}
 
 
 @contextmanager
@@ -96,23 +93,6 @@ def _as_shown(verdict: Verdict, store: Store, id: str) -> Iterator[None]:
     with store.locked():
         require_as_shown("lesson", verdict.was, store.get(id).status)
         yield
-
-
-def _require_unchanged(lesson: Lesson, was: Mapping[str, str], typed: Mapping[str, str]) -> None:
-    """Refuse to write over another edit. The refusal holds the two merged, where they can be."""
-    now = {**lesson.fields, "title": lesson.title}
-    merged = {}
-    for label, seen in was.items():
-        on_file = now.get(label, "")
-        ours = entries.one_line(label, typed.get(label, seen))
-        if on_file not in (seen, ours):
-            merged[label] = word_merge.merged(seen, ours, on_file)
-    if merged:
-        readings = " ".join(f"The {label} now reads: {now.get(label, '')}" for label in merged)
-        message = (
-            f"The lesson changed on file while you were editing, so nothing was saved. {readings}"
-        )
-        raise ChangedMeanwhile(message, now=now, merged=merged)
 
 
 def _has_secret(text: str) -> bool:

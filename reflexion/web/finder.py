@@ -20,7 +20,6 @@ MAX_TYPED_WORDS = 12
 class Found(NamedTuple):
     lesson: Lesson
     match: Literal["confident", "text", "near", ""] = ""
-    why: tuple[str, ...] = ()
 
 
 class Finder:
@@ -45,10 +44,10 @@ class Finder:
             hits = self._hits(lessons, text)
             spelled = self._with_words(lessons, text)
         found = [
-            *(Found(hit.lesson, "confident", hit.why) for hit in hits if hit.confident),
+            *(Found(hit.lesson, "confident") for hit in hits if hit.confident),
             *(Found(hit.lesson, "text") for hit in hits if hit.lesson.id in spelled),
             *(Found(lesson, "text") for lesson in spelled.values()),
-            *(Found(hit.lesson, "near", hit.why) for hit in hits if hit.score >= MIN_NEAR_SCORE),
+            *(Found(hit.lesson, "near") for hit in hits if hit.score >= MIN_NEAR_SCORE),
         ]
         first: dict[str, Found] = {}
         for one in found:
@@ -73,7 +72,7 @@ class Finder:
 
     def _hits(self, lessons: Sequence[Lesson], text: str) -> list[Hit]:
         if self.indexing.caught_up(lessons):
-            return [hit for hit in self._memory.recall(text, MAX_HITS) if not hit.lesson.origin]
+            return self._memory.recall(text, MAX_HITS, far=True, team=False)
         # A Memory answers nothing while it is indexing.
         query = parse_query(text)
         keywords = self._keywords

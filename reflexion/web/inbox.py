@@ -1,5 +1,7 @@
 """The inbox as the page shows it, and what a person does to a proposal there."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,8 @@ from memory_store.redact import MARKER
 from memory_store.storage.inbox import Inbox, Proposal, State
 from memory_store.storage.local_state import LocalState
 from memory_store.storage.store import Store
-from reflexion.web.refusals import require_as_shown
+from reflexion.web.refusals import require_as_shown, require_unchanged
+from reflexion.web.sources import logs_behind
 
 
 class Verdict(BaseModel, extra="forbid"):
@@ -26,6 +29,7 @@ class Acceptance(Verdict):
 
 class Rewording(BaseModel, extra="forbid"):
     rule: str
+    was: str | None = None  # the rule that the person saw
 
 
 class Tally:
@@ -66,35 +70,41 @@ def describe(store: Store, id: str) -> dict[str, object]:
         "personal": proposal.personal,
         "replaces": proposal.replaces,
         "may_be_personal": proposal.may_be_personal,
+        "logs": logs_behind(store.project, proposal),
         "lesson": {**kept.lesson.summary(), "personal": kept.personal} if kept else None,
     }
 
 
 def accept(choice: Acceptance, store: Store, id: str) -> dict[str, Any]:
-    _require_as_shown(choice, store, id)
-    return proposals.accept(
-        store, id, choice.rule, graduate=choice.graduate, personal=choice.personal
-    ).document
+    with _as_shown(choice, store, id):
+        return proposals.accept(
+            store, id, choice.rule, graduate=choice.graduate, personal=choice.personal
+        ).document
 
 
 def edit(change: Rewording, store: Store, id: str) -> dict[str, object]:
-    proposal = proposals.reword(store, id, change.rule)
+    with proposals.settling(store, id) as (_, old):
+        was = {} if change.was is None else {"rule": change.was}
+        require_unchanged("proposal", {"rule": old.rule}, was, {"rule": change.rule})
+        proposal = proposals.reword(store, id, change.rule)
     return {**_row(proposal), "redacted": proposal.rule.count(MARKER) > change.rule.count(MARKER)}
 
 
 def decline(verdict: Verdict, store: Store, id: str) -> dict[str, Any]:
-    _require_as_shown(verdict, store, id)
-    return proposals.decline(store, id).document
+    with _as_shown(verdict, store, id):
+        return proposals.decline(store, id).document
 
 
 def reopen(verdict: Verdict, store: Store, id: str) -> dict[str, object]:
-    _require_as_shown(verdict, store, id)
-    return _row(proposals.reopen(store, id))
+    with _as_shown(verdict, store, id):
+        return _row(proposals.reopen(store, id))
 
 
-def _require_as_shown(verdict: Verdict, store: Store, id: str) -> None:
-    if proposal := Inbox(store.project).find(id):
+@contextmanager
+def _as_shown(verdict: Verdict, store: Store, id: str) -> Iterator[None]:
+    with proposals.settling(store, id) as (_, proposal):
         require_as_shown("proposal", verdict.was, proposal.state)
+        yield
 
 
 def _row(proposal: Proposal) -> dict[str, object]:

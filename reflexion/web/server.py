@@ -58,17 +58,21 @@ def create_app(library: Library, token: str) -> Starlette:
         with nullcontext() if is_poll else library.traffic.request():
             return await respond(request)
 
+    def on_lesson(action: Callable[..., object], body: object) -> Route:
+        path = f"/api/lessons/{{id}}/{action.__name__}"
+        return _route(path, lambda given, id: action(given, *library.locate(id)), body)
+
     routes = [
         _route("/api/state", state),
         _route("/api/search", library.search, Search),
         _route("/api/lessons/{id}", library.describe),
-        _route("/api/lessons/{id}/approve", actions.approve, actions.Approval, store=store),
-        _route("/api/lessons/{id}/retire", actions.retire, actions.Retirement, store=store),
-        _route("/api/lessons/{id}/restore", actions.restore, actions.Verdict, store=store),
-        _route("/api/lessons/{id}/demote", actions.demote, actions.Verdict, store=store),
-        _route("/api/lessons/{id}/unapprove", actions.unapprove, actions.Verdict, store=store),
-        _route("/api/lessons/{id}/pair", actions.pair, actions.Pairing, store=store),
-        _route("/api/lessons/{id}/edit", actions.edit, actions.LessonEdit, store=store),
+        on_lesson(actions.approve, actions.Approval),
+        on_lesson(actions.retire, actions.Retirement),
+        on_lesson(actions.restore, actions.Verdict),
+        on_lesson(actions.demote, actions.Verdict),
+        on_lesson(actions.unapprove, actions.Verdict),
+        on_lesson(actions.pair, actions.Pairing),
+        on_lesson(actions.edit, actions.LessonEdit),
         _route("/api/inbox", inbox.listing, store=store),
         _route("/api/inbox/{id}", inbox.describe, store=store),
         _route("/api/inbox/{id}/accept", inbox.accept, inbox.Acceptance, store=store),

@@ -11,28 +11,34 @@ const HINTS = {
   trace: "Why.",
   guard: "Written as: forbid `PATTERN` in `GLOB`",
 };
-const CHANGED = "The lesson changed on file while you were editing, so nothing is saved yet.";
+const CHANGED = "This changed on file while you were editing, so nothing is saved yet.";
 const MERGED = `${CHANGED} The form now holds both changes. Check it, and save again.`;
 const CLASHED = `${CHANGED} Your text is kept, with the file's below it. Saving again replaces the file's.`;
 
 export function editDialog(lesson, act) {
   const fields = formFields(`edit.${lesson.id}`, HINTS, { ...lesson.fields, title: lesson.title });
-  dialog("Edit the lesson", "Save", fields, async (changes) => {
+  dialog("Edit the lesson", "Save", fields, merging(fields, (changes) => act(lesson.id, "edit", changes)));
+}
+
+export function rewordDialog(proposal, act) {
+  const fields = formFields(`reword.${proposal.id}`, { rule: HINTS.heuristic }, proposal);
+  const save = ({ values, was }) => act(proposal.id, "edit", { rule: values.rule, was: was.rule });
+  dialog("Edit the proposal", "Save", fields, merging(fields, save));
+}
+
+/** Makes `save` skip a form with no change, and take in an edit that was made elsewhere meanwhile. */
+function merging(fields, save) {
+  return async (changes) => {
     if (!Object.keys(changes.values).length) return;
     try {
-      await act(lesson.id, "edit", changes);
+      await save(changes);
     } catch (error) {
       const { now, merged } = error.details ?? {};
       if (!merged) throw error;
       fields.catchUp(now, merged);
       throw new Error(Object.values(merged).includes(null) ? CLASHED : MERGED);
     }
-  });
-}
-
-export function rewordDialog(proposal, save) {
-  const fields = formFields(`reword.${proposal.id}`, { rule: HINTS.heuristic }, proposal);
-  dialog("Edit the proposal", "Save", fields, ({ values }) => values.rule && save(values.rule));
+  };
 }
 
 export function retireDialog(lesson, act) {

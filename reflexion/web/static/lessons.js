@@ -3,6 +3,7 @@
 import { api, serial } from "./api.js";
 import { badge, count, empty, facts, failed, fill, h, number, prose, refill, status, when } from "./dom.js";
 import { kept } from "./kept.js";
+import { shortcuts } from "./keys.js";
 import { isTrusted, lessonPane } from "./lesson.js";
 import { panes } from "./panes.js";
 
@@ -15,8 +16,11 @@ const FILTERS = {
   proven: "Trusted",
   unproven: "Unproven",
   retired: "Retired",
+  local: "Local",
+  personal: "Personal",
   conflict: "In conflict",
 };
+const ONLY_IF_ANY = ["local", "personal", "conflict"];
 const GROUPS = { confident: "Clearly applies", text: "Has these words", near: "Less certain" };
 
 export function lessonsView() {
@@ -76,7 +80,7 @@ export function lessonsView() {
     if (asked.text !== listed.text || asked.status !== listed.status) ui.rewind();
     listed = { ...asked, ids: lessons.map((lesson) => lesson.id) };
     ui.node.classList.toggle("bare", !stored);
-    const offered = Object.keys(FILTERS).filter((name) => name !== "conflict" || counts.conflict || query.status === name);
+    const offered = Object.keys(FILTERS).filter((name) => !ONLY_IF_ANY.includes(name) || counts[name] || query.status === name);
     refill(chips, offered.map((name) => chip(name, counts[name] ?? 0)));
     const rows = lessons.map((lesson, at) => [
       lesson.match && lesson.match !== lessons[at - 1]?.match && h("h2.group", GROUPS[lesson.match]),
@@ -93,17 +97,17 @@ export function lessonsView() {
   }
 
   function row(lesson) {
-    const about = lesson.why.length ? [lesson.why.join(" · ")] : [when(lesson.last_met)];
     return ui.row(
       lesson.id,
       h("strong", prose(lesson.title)),
       lesson.rule.replace(/\.$/, "") !== lesson.title && h("p", prose(lesson.rule)),
       facts(
         status(lesson),
+        lesson.origin,
         lesson.conflict && badge("conflict"),
         lesson.guarded && (isTrusted(lesson) ? "guarded" : "guard off"),
         lesson.recurrence > 1 && `met ${count(lesson.recurrence, "time")}`,
-        ...about,
+        when(lesson.last_met),
       ),
     );
   }
@@ -145,14 +149,11 @@ export function lessonsView() {
     pane.open(id);
   }
 
-  addEventListener("keydown", (event) => {
-    if (event.key !== "/" || !input.isConnected || event.target.closest("input, textarea, dialog")) return;
-    event.preventDefault();
-    if (input.offsetParent === null) {
-      ui.setChosen(false);
-      location.hash = "#/lessons";
-    }
-    input.focus();
+  shortcuts(ui.node, {
+    "/"() {
+      if (input.offsetParent === null) ui.go("");
+      input.focus();
+    },
   });
 
   function update(state, before) {

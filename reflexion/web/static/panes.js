@@ -2,6 +2,7 @@
 
 import { h, link, refill } from "./dom.js";
 import { kept } from "./kept.js";
+import { shortcuts } from "./keys.js";
 import { listPlace, readerPlace } from "./places.js";
 
 export function panes(view, label, ...controls) {
@@ -15,23 +16,24 @@ export function panes(view, label, ...controls) {
   const lastOpen = kept(`${view}.open`, "");
   let current = "";
   let chosen = ""; // the id in the address; without one, `pick` says which item is open
+  let show; // draws the open item
 
   function move(event) {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!step || event.target.value?.includes("\n")) return;
+    const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (!by || event.target.value?.includes("\n")) return;
     const stops = [...side.querySelectorAll("textarea, .row, .more")];
     event.preventDefault();
     const at = stops.indexOf(event.target);
-    (at < 0 ? list.querySelector(".row") : stops[at + step])?.focus();
+    (at < 0 ? list.querySelector(".row") : stops[at + by])?.focus();
   }
 
   // Only one row is a tab stop, so that Tab leads from the list to the open item.
   function mark() {
     const rows = [...list.querySelectorAll(".row")];
-    const open = rows.find((row) => row.dataset.id === current);
+    const opened = rows.find((row) => row.dataset.id === current);
     for (const row of rows) {
-      row.ariaCurrent = row === open ? "true" : null;
-      row.tabIndex = row === (open ?? rows[0]) ? 0 : -1;
+      row.ariaCurrent = row === opened ? "true" : null;
+      row.tabIndex = row === (opened ?? rows[0]) ? 0 : -1;
     }
   }
 
@@ -44,6 +46,32 @@ export function panes(view, label, ...controls) {
     if (side.offsetParent === null) detail.focus({ preventScroll: true });
     else if (reader.offsetParent === null && was) list.querySelector("[aria-current]")?.focus({ preventScroll: true });
   }
+
+  function open(id) {
+    chosen = id;
+    setChosen(Boolean(id));
+    show();
+  }
+
+  /** Open an item, or with "" the list. It is done at once, since the next key may act on it. */
+  function go(id) {
+    location.hash = `#/${view}/${id}`;
+    open(id);
+    list.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+  }
+
+  function step(by) {
+    const ids = [...list.querySelectorAll(".row")].map((row) => row.dataset.id);
+    const id = ids[ids.indexOf(current) + by];
+    if (id) go(id);
+  }
+
+  function close() {
+    if (side.offsetParent === null) go("");
+    else list.querySelector("[aria-current]")?.focus();
+  }
+
+  shortcuts(node, { j: () => step(1), k: () => step(-1), Escape: close });
 
   return {
     node,
@@ -70,17 +98,14 @@ export function panes(view, label, ...controls) {
       current = id;
       mark();
     },
-    setChosen,
+    go,
     chosen: () => chosen,
-    /** The view as the app drives it. `show` draws the open item; `update` takes a new state. */
-    asView: (show, update) => ({
-      node,
-      update,
-      open(id) {
-        chosen = id;
-        setChosen(Boolean(id));
-        show();
-      },
-    }),
+    /** The id of the item that the person can read now, or "". */
+    inSight: () => (reader.offsetParent === null ? "" : current),
+    /** The view as the app drives it. `draw` draws the open item; `update` takes a new state. */
+    asView(draw, update) {
+      show = draw;
+      return { node, open, update };
+    },
   };
 }

@@ -3,13 +3,13 @@
 import { api, serial } from "./api.js";
 import { actionButton as button } from "./clicks.js";
 import { rewordDialog } from "./dialogs.js";
-import { badge, count, facts, failed, h, link, pre, prose, refill, section, toast } from "./dom.js";
-import { command, saved } from "./lesson.js";
+import { badge, count, facts, failed, h, link, prose, refill, section, toast } from "./dom.js";
+import { command, docNews, saved, sightings } from "./lesson.js";
 
 const ORIGINS = { command: "wrong command", heard: "heard by an agent", note: "an agent's note", worktree: "from a worktree", conversation: "from a conversation", review: "from a review", import: "from an imported file", check: "a check", correction: "a correction" };
 const TONES = { accepted: "good", declined: "plain", outdated: "warn" };
 const OWN_PLACE = ["fails", "works", "evidence"];
-const MAX_DOC_LINES = 4;
+const KEYS = { a: "accept", p: "keep as personal", d: "decline", e: "edit", j: "next", k: "previous", u: "back to the last one" };
 
 export const origin = (source, seen) => [ORIGINS[source], seen > 1 ? `seen ${count(seen, "time")}` : "seen once"];
 
@@ -47,23 +47,23 @@ export function proposalPane(node, changed) {
   };
 }
 
-function news(action, result) {
+export function news(action, result) {
   if (action === "edit") return [saved(result)];
   if (action === "reopen") return ["It is waiting again."];
-  const docs = result.docs.slice(0, MAX_DOC_LINES);
+  const docs = docNews(result);
   if (action === "decline") return [`Declined: ${result.title}`, ...docs];
   return [`${result.merged ? "Merged into" : "Accepted"}: ${result.title}`, ...docs];
 }
 
 function view(proposal, next, act) {
-  const { id, state, source, fields, evidence, lesson } = proposal;
+  const { id, state, source, fields, lesson } = proposal;
   const isOpen = state === "open";
   const others = Object.entries(fields).filter(([label]) => !OWN_PLACE.includes(label));
   const settle = (action, choice) => () => act(id, action, { ...choice, was: state });
   const verdicts = () => [
     button("button.primary", "Accept", settle("accept")),
     proposal.may_be_personal && !proposal.personal && button("button", "Keep as personal", settle("accept", { personal: true })),
-    button("button", "Edit", () => rewordDialog(proposal, (rule) => act(id, "edit", { rule }))),
+    button("button", "Edit", () => rewordDialog(proposal, act)),
     button("button", "Decline", settle("decline")),
   ];
   const afterwards = () => [
@@ -74,17 +74,14 @@ function view(proposal, next, act) {
     facts(!isOpen && badge(state, TONES[state]), ...origin(source, proposal.count)),
     h("h1.rule", prose(proposal.rule)),
     isOpen ? h(".actions", verdicts()) : h(".callout.plain", h("p", outcome(proposal)), h(".actions", afterwards())),
+    isOpen && h(".keys", facts(...Object.entries(KEYS).map(([key, does]) => [h("kbd", key), " ", does]))),
     command(fields),
     others.map(([label, text]) => section(label, h("p", prose(text)))),
     proposal.replaces.length && section("Replaces", h("p", proposal.replaces.join(", "))),
-    evidence.length && section("Evidence", evidence.map((one) => sighting(one, source))),
+    sightings(proposal, "Evidence"),
     isOpen && h("p.soft", consequence(proposal)),
     h("p.place", id),
   ];
-}
-
-function sighting({ where, quote }, source) {
-  return h("blockquote", facts(where), source === "command" ? pre(quote) : h("p.quote", quote));
 }
 
 function consequence({ source, personal }) {
@@ -102,7 +99,7 @@ function outcome({ id, state, source, lesson }) {
   if (source === "check" || source === "correction") return "Accepted, and written to its file.";
   if (!lesson) return "It was accepted, but its lesson is no longer on file.";
   const opening = lesson.id === id ? "Accepted as" : "It was already known, and is merged into";
-  if (lesson.status === "retired") return ["Its lesson is retired: ", lesson.personal ? prose(lesson.title) : link("lessons", lesson.id, prose(lesson.title))];
-  if (lesson.personal) return prose(`${opening} a personal lesson. To take that out: \`reflexion retire ${lesson.id}\``);
-  return [`${opening} a lesson, which you can edit or retire: `, link("lessons", lesson.id, prose(lesson.title))];
+  const title = link("lessons", lesson.id, prose(lesson.title));
+  if (lesson.status === "retired") return ["Its lesson is retired: ", title];
+  return [`${opening} a ${lesson.personal ? "personal " : ""}lesson, which you can edit or retire: `, title];
 }

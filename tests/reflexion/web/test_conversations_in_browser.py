@@ -40,7 +40,7 @@ def test_a_lesson_leads_to_its_conversation_which_counts_beside_the_runs(visit, 
 
     [lesson] = [lesson for lesson in Store(calc).lessons() if lesson.trusted]
     page = visit(f"#/lessons/{lesson.id}")
-    page.locator("article").get_by_role("link", name="run ").first.click()
+    page.locator("article").get_by_role("link", name="conversation").first.click()
     expect(page.locator("h1")).to_have_text("Mend the sum.")
     steps = ["You wrote", "Build failed", "Halt", "Reflection", "Build passed", "Learned"]
     expect(page.locator(".timeline h2")).to_contain_text(steps)

@@ -4,8 +4,10 @@ import pytest
 from playwright.sync_api import expect
 from support import write
 from support.on_page import add, press
+from support.proposed import propose
 
 from memory_store import Memory
+from memory_store.storage.inbox import Inbox
 from memory_store.storage.store import Store
 
 pytestmark = pytest.mark.slow
@@ -96,6 +98,81 @@ def test_the_title_recall_and_the_docs_follow_an_edit(visit, project):
     save(page, trace="Servers run on three continents.")
     for name in ("AGENTS.md", "CONTRIBUTING.md"):
         assert "in UTC. Servers run on three continents." in (project / name).read_text()
+
+
+@pytest.mark.parametrize("meanwhile", ["Rounding cents", "Money is in cents"])
+def test_a_title_of_its_own_outlasts_a_new_rule(visit, project, meanwhile):
+    lesson = add(project, "Rounding cents", CENTS)
+    page = visit()
+    press(page, "Edit")
+    page.get_by_label("heuristic").fill("Use Decimal.")
+    by_hand(project, "Rounding cents", meanwhile)
+    press(page, "Save")
+    expect(page.locator("dialog")).to_have_count(0)
+    now = Store(project).get(lesson.id)
+    assert (now.title, now.rule) == (meanwhile, "Use Decimal.")
+
+
+def test_a_hand_written_list_stays_a_list(visit, project):
+    steps = "- **Heuristic:** Before a release:\n  - bump the version\n  - tag it\n"
+    write(project, {PATTERNS: f"## Releases\n{steps}"})
+    page = visit()
+    save(page, heuristic="Before a release: - bump the version - tag the commit - push")
+    assert (
+        (project / PATTERNS).read_text().endswith(steps.replace("it\n", "the commit\n  - push\n"))
+    )
+
+
+@pytest.mark.parametrize(
+    ("entry", "old", "new", "title"),
+    [
+        (f"## Money\n- **Heuristic:** {CENTS}\n", "Money", "Prices", "Prices"),
+        (
+            "- Always keep money in cents.\n",
+            "Always keep",
+            "Never keep",
+            "Never keep money in cents",
+        ),
+    ],
+    ids=["an entry", "a list item"],
+)
+def test_a_form_follows_a_lesson_that_is_renamed_by_hand(visit, project, entry, old, new, title):
+    write(project, {PATTERNS: f"# Lessons\n\n{entry}"})
+    page = visit()
+    press(page, "Edit")
+    page.get_by_label("context").fill("Invoices")
+    by_hand(project, old, new)
+    expect(page.locator("h1")).to_have_text(title)
+    press(page, "Save")
+    expect(page.locator("dialog")).to_have_count(0)
+    expect(page.locator("article")).to_contain_text("Invoices")
+    assert [(one.title, one.context) for one in Store(project).lessons()] == [(title, "Invoices")]
+
+
+def test_a_form_does_not_pass_from_a_deleted_lesson_to_another(visit, project):
+    add(project, "Money", CENTS)
+    page = visit()
+    press(page, "Edit")
+    page.get_by_label("context").fill("Invoices")
+    write(project, {PATTERNS: "## Imports\n- **Heuristic:** Sort imports.\n"})
+    press(page, "Save")
+    expect(page.locator("dialog")).to_contain_text("No lesson has the id")
+    assert [lesson.context for lesson in Store(project).lessons()] == [""]
+
+
+def test_two_windows_edits_of_a_proposal_are_merged(visit, project):
+    proposal = propose(project, CENTS)
+    page, other = visit("#/inbox"), visit("#/inbox")
+    press(page, "Edit")
+    page.get_by_label("rule").fill(CENTS.replace("cents", "whole cents"))
+    save(other, rule=CENTS.replace("the end", "the very end"))
+    press(page, "Save")
+    expect(page.locator("dialog")).to_contain_text("holds both changes")
+    assert "very" in Inbox(project).get(proposal.id).rule
+    press(page, "Save")
+    expect(page.locator("dialog")).to_have_count(0)
+    both = "Keep money in whole cents, and round at the very end."
+    assert Inbox(project).get(proposal.id).rule == both
 
 
 def test_two_clicks_with_typing_between_them_are_no_double_click(visit, project):

@@ -63,6 +63,7 @@ def test_search_by_part_of_a_word_by_meaning_and_by_log(visit, project):
         search.fill(text)
         expect(titles).to_have_text([title])
     expect(page.locator(".group")).to_have_text("Clearly applies")
+    expect(page.locator(".row .facts > span")).to_have_text(["trusted", re.compile(r"\d\d:\d\d$")])
     search.press("Escape")
     expect(titles).to_have_count(3)
     press(page, "Retired 1")
@@ -264,13 +265,14 @@ def test_proposals_are_accepted_edited_and_declined_with_undo(visit, project):
     press(page, "Save")
     expect(page.locator("dialog")).to_have_count(0)
     press(page, "Keep as personal")
-    expect(page.locator("article")).to_contain_text(f"reflexion retire {money.id}")
+    expect(page.locator("article")).to_contain_text("Accepted as a personal lesson")
     assert personal_store().get(money.id).rule == "Keep money in whole cents."
 
     page.get_by_role("link", name="Lessons").click()
+    page.locator(".row", has_text="npm run unit").click()
     expect(page.locator(".fails")).to_contain_text("npm test")
     expect(page.locator(".works")).to_contain_text("npm run unit")
-    expect(page.locator("article blockquote").last).to_contain_text("A command that failed")
+    expect(page.locator("article")).to_contain_text("A command that failed")
 
 
 def test_a_slow_double_click_on_a_proposal_is_one_action(visit, project):
