@@ -108,8 +108,13 @@ brief:
     {{ lessons | quote }}
 
     {% endif %}
+    {% if example %}
+    This task is one of a list. An earlier one was done like this, and passed:
+    {{ example | quote("diff") }}
+
+    {% endif %}
     {% if traps %}
-    Several earlier tasks of this list failed in the same way. Their diagnosis, which is unproven:
+    The first tries at earlier tasks of the list failed with these errors. Avoid their causes:
     {{ traps | quote }}
 
     {% endif %}

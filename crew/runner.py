@@ -165,11 +165,13 @@ def start_run(
         work = _begin_work(project)
         journal = Journal(assignment.checkout or project, listener)
         roles = Roles(project, models, settings, journal.emit, assignment.budget)
+        brief = Brief(options.task, check.command, check.folder)
+        brief.traps, brief.example = assignment.traps, assignment.example
         run = Run(
             options,
             settings,
             check,
-            Brief(options.task, check.command, check.folder, traps=assignment.traps),
+            brief,
             work,
             sandbox,
             OriginalTests(work, check, options.task, sandbox, assignment.subject),

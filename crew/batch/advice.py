@@ -8,7 +8,10 @@ from crew.batch.ledger import Ledger, Progress
 from memory_store import Lesson
 from memory_store.config import load_config
 from memory_store.errors import Unavailable
+from memory_store.git import git_text
 from memory_store.logs.failure import same_failure
+from memory_store.redact import redact
+from memory_store.root import MEMORY_DIR
 from memory_store.sharing.fetching import fetch
 from memory_store.sharing.team_copy import TeamCopy
 from memory_store.sharing.team_server import TeamServer
@@ -16,8 +19,8 @@ from memory_store.storage.in_use import InUse
 from memory_store.storage.store import Store
 
 MAX_LESSONS = 10
-MAX_TRAPS = 3
-REFLECTIONS_COMPARED = 60  # the latest
+MAX_TRAPS = 6
+FAILURES_COMPARED = 60  # the latest
 
 
 class Lessons:
@@ -53,17 +56,48 @@ class Lessons:
 
 
 def traps(ledger: Ledger, lessons: Sequence[Lesson]) -> list[str]:
-    """Return a line for each failure at which several tasks halted, and that no lesson covers."""
-    halts = [(task, *one) for task in ledger.tasks for one in task.reflections.items()]
-    halts = halts[-REFLECTIONS_COMPARED:]
+    """Return a line for each way in which earlier tasks' builds failed, unless a lesson covers it.
+
+    A diagnosis is only a guess, so one is added only where several tasks have failed alike.
+    """
+    failed = [(task, errors) for task in ledger.tasks for errors in task.failures]
+    failed = failed[-FAILURES_COMPARED:]
     lines = []
-    for group in _alike([errors for _, _, errors in halts]):
-        tasks = {halts[at][0].number for at in group}
-        # The diagnosis of a task that went on to pass is the likelier one.
-        _, advice, errors = halts[max(group, key=lambda at: (halts[at][0].status == "green", at))]
-        if len(tasks) > 1 and not any(same_failure(one.failure, errors) for one in lessons):
-            lines.append(f"{len(tasks)} tasks failed with `{errors[0]}`: {advice}")
+    for group in _alike([errors for _, errors in failed]):
+        tasks = {failed[at][0].number for at in group}
+        _, errors = failed[group[-1]]
+        if any(same_failure(lesson.failure, errors) for lesson in lessons):
+            continue
+        line = errors[0]
+        if len(tasks) > 1:
+            line += f" (in {len(tasks)} tasks)"
+            if advice := _diagnosis([failed[at] for at in group]):
+                line += f" Unproven diagnosis: {advice}"
+        lines.append(line)
     return lines[:MAX_TRAPS]
+
+
+def _diagnosis(failed: Sequence[tuple[Progress, list[str]]]) -> str:
+    """Return the latest reflection on these failures, if possible of a task that then passed."""
+    found = [
+        (task.status == "green", task.number, advice)
+        for task, errors in failed
+        for advice, about in task.reflections.items()
+        if about == errors
+    ]
+    return max(found)[-1] if found else ""
+
+
+def example(ledger: Ledger) -> str:
+    """Return the diff of the last task that has landed, if all the tasks are of one kind."""
+    landed = [
+        task for task in ledger.having("green") if task.commit and ledger.task_of(task).subject
+    ]
+    if not landed:
+        return ""
+    lessons = f":(exclude){MEMORY_DIR}"
+    showing = "diff-tree", "-p", "--no-commit-id", "--relative", landed[-1].commit, "--", lessons
+    return redact(git_text(ledger.plan.checkout, "--no-literal-pathspecs", *showing))
 
 
 def what_they_share(tasks: Sequence[Progress]) -> str:

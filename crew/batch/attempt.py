@@ -5,7 +5,7 @@ from pathlib import Path
 
 from crew import events
 from crew.batch import branch
-from crew.batch.advice import Lessons, traps
+from crew.batch.advice import Lessons, example, traps
 from crew.batch.checking import new_failures
 from crew.batch.ledger import INTERRUPTED, Ledger, Progress
 from crew.batch.spending import SharedBudget
@@ -101,6 +101,7 @@ class Attempt:
             self._task.subject,
             lessons,
             traps(ledger, lessons) if options.memory else [],
+            example(ledger) if options.memory else "",
             self._progress.clash,
             self._models,
             budget,
@@ -155,6 +156,8 @@ class Attempt:
                 passed = event.ok or bool(event.known)
                 errors = [] if passed else event.errors
                 self._update(builds=[*progress.builds, passed], errors=errors)
+                if errors and errors not in progress.failures:
+                    self._update(failures=[*progress.failures, errors])
                 if not event.command:
                     self._update(check_log=event.log)
             case events.Reflected() if progress.errors:

@@ -62,6 +62,7 @@ class Progress:
     warnings: list[str] = field(default_factory=list)
     builds: list[bool] = field(default_factory=list)  # whether each passed, over all its runs
     errors: list[str] = field(default_factory=list)  # of its latest build
+    failures: list[list[str]] = field(default_factory=list)  # the errors of each failed one
     learned: dict[str, str] = field(default_factory=dict)  # each lesson's rule, by its id
     reflections: dict[str, list[str]] = field(default_factory=dict)  # each one's error lines
 

@@ -24,6 +24,7 @@ MAX_FAR_LESSONS = 2  # personal and team lessons, besides those
 MAX_REFLECTIONS = 3
 BRIEF_CHARS = 60_000  # where no model's context sets the limit
 MAX_FIX_CHARS = 3_000
+MAX_EXAMPLE_CHARS = 5_000
 
 # Each part's share of a prompt is one in this many characters.
 DIFF_SHARE = 5
@@ -42,7 +43,8 @@ class Brief:
     plan: list[str] = field(default_factory=list)
     lessons: list[Lesson] = field(default_factory=list)
     standing: list[Lesson] = field(default_factory=list)  # a batch's lessons, and personal rules
-    traps: Sequence[str] = ()  # what several earlier tasks of a batch ran into
+    traps: Sequence[str] = ()  # what earlier tasks of a batch ran into
+    example: str = ""  # the diff of one of them
     fix: str = ""  # the diff from a recalled lesson's proof
     reflections: list[str] = field(default_factory=list)
     dead_ends: list[str] = field(default_factory=list)
@@ -118,6 +120,9 @@ class Brief:
             "sources": clip(self.sources, max_chars // SOURCES_SHARE),
             "dead_ends": bullets(self.dead_ends[-MAX_REFLECTIONS:]),
             "lessons": with_precedence(bullets(map(stated, lessons)), lessons),
+            "example": diff_for_prompt(
+                self.example, min(max_chars // FIX_SHARE, MAX_EXAMPLE_CHARS)
+            ),
             "traps": bullets(self.traps),
             "reflections": bullets(self.reflections[-MAX_REFLECTIONS:]),
             "notes": self.notes,

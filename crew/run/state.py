@@ -74,7 +74,8 @@ class Assignment:
     checkout: Path | None = None  # the person's, which keeps the run's log
     subject: str = ""  # the file that the task is about. It does not judge the work
     lessons: Sequence[Lesson] = ()  # that the batch has learned
-    traps: Sequence[str] = ()  # what several of its tasks ran into
+    traps: Sequence[str] = ()  # what its earlier tasks ran into
+    example: str = ""  # the diff of one of them
     clash: str = ""  # why the earlier run's work could not land
     models: Models | None = None  # which stay open from task to task
     budget: Budget | None = None  # which counts what the whole batch spends

@@ -35,6 +35,8 @@ def test_a_lesson_lands_with_its_task_and_reaches_all_later_ones(project, learne
     assert [lesson["rule"] for lesson in done["learned"]] == [RULE]
     first = done["tasks"][0]["commit"]
     assert RULE in git(project, "show", f"{first}:.opencode/memory/patterns.md")
+    second = openings(learner)[1].text
+    assert "+STYLE = 'new'" in second and "patterns.md" not in second.partition("The task:")[2]
     assert subjects(project, done)[4:] == ["Bring the docs in line with the lessons"]
     assert RULE in on_branch(project, done, "CONTRIBUTING.md")
     assert git(project, "status", "--porcelain") == ""
@@ -43,6 +45,7 @@ def test_a_lesson_lands_with_its_task_and_reaches_all_later_ones(project, learne
 def test_without_memory_each_task_pays_again(project, learner):
     done = batch(lay_out(project, 2), learner, "--no-memory")
     assert done["first_build"] == {"passed": 0, "of": 2}
+    assert "earlier" not in openings(learner)[1].text
     assert ".opencode" not in git(project, "ls-tree", done["branch"])
 
 
@@ -81,9 +84,11 @@ def test_reflections_that_cluster_become_one_line_of_the_later_briefs(project, m
 
     batch(project, model, "--max-attempts", "2", status=1)
 
-    line = "- 2 tasks failed with `AssertionError: every style must be spelled"
+    error = "- AssertionError: every style must be spelled as house_style gives it"
+    line = f"{error} (in 2 tasks) Unproven diagnosis: Read the failing assertion"
     briefs = {file_of(request): request.text for request in openings(model)}
     assert [text.count(line) for text in briefs.values()] == [0, 0, 1]
+    assert [text.count(error) for text in briefs.values()] == [0, 1, 1]
 
 
 def test_the_teams_server_carries_a_lesson_to_another_shard(project, learner, tmp_path):
