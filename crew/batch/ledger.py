@@ -62,6 +62,7 @@ class Progress:
     warnings: list[str] = field(default_factory=list)
     builds: list[bool] = field(default_factory=list)  # whether each passed, over all its runs
     errors: list[str] = field(default_factory=list)  # of its latest build
+    failures: list[list[str]] = field(default_factory=list)  # the errors of each failed one
     learned: dict[str, str] = field(default_factory=dict)  # each lesson's rule, by its id
     reflections: dict[str, list[str]] = field(default_factory=dict)  # each one's error lines
 
@@ -121,9 +122,12 @@ class Ledger:
                 self.size += len(line)
                 self._apply(event_log.parsed(line) or {})
 
-    def begin(self, options: RunOptions, jobs: int, *, yes: bool) -> None:
+    def end_last_line(self) -> None:
+        """A crash may have left half of one, which would swallow the next record."""
         with self._log.open("ab") as log:
-            log.write(b"\n")  # a killed writer may have left half a line
+            log.write(b"\n")
+
+    def begin(self, options: RunOptions, jobs: int, *, yes: bool) -> None:
         self.add(begun=time.time(), options=_OPTIONS.dump_python(options), jobs=jobs, yes=yes)
 
     def update(self, task: Progress, **fields: object) -> None:

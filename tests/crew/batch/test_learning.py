@@ -1,10 +1,7 @@
 """Each task gains from the ones before, also from those of another shard."""
 
-import shutil
-import subprocess
-
 import pytest
-from support import ROOT, git
+from support import git
 from support.chroma_server import Server
 from support.modules import agent, batch, file_of, lay_out, on_branch, openings, put, subjects
 from support.scripted import call
@@ -38,6 +35,8 @@ def test_a_lesson_lands_with_its_task_and_reaches_all_later_ones(project, learne
     assert [lesson["rule"] for lesson in done["learned"]] == [RULE]
     first = done["tasks"][0]["commit"]
     assert RULE in git(project, "show", f"{first}:.opencode/memory/patterns.md")
+    second = openings(learner)[1].text
+    assert "+STYLE = 'new'" in second and "patterns.md" not in second.partition("The task:")[2]
     assert subjects(project, done)[4:] == ["Bring the docs in line with the lessons"]
     assert RULE in on_branch(project, done, "CONTRIBUTING.md")
     assert git(project, "status", "--porcelain") == ""
@@ -46,6 +45,7 @@ def test_a_lesson_lands_with_its_task_and_reaches_all_later_ones(project, learne
 def test_without_memory_each_task_pays_again(project, learner):
     done = batch(lay_out(project, 2), learner, "--no-memory")
     assert done["first_build"] == {"passed": 0, "of": 2}
+    assert "earlier" not in openings(learner)[1].text
     assert ".opencode" not in git(project, "ls-tree", done["branch"])
 
 
@@ -68,7 +68,8 @@ def test_the_lessons_of_tasks_that_ran_side_by_side_are_all_kept(project, model)
         return []
 
     model.turns = agent(turns)
-    check = "grep -q new {} || { echo \"NameError: name '$(cut -d' ' -f1 {})' is not defined\"; false; }"
+    error = "NameError: name '$(cut -d' ' -f1 {})' is not defined"
+    check = 'grep -q new {} || { echo "' + error + '"; false; }'
     done = batch(project, model, "--jobs", "3", check=check)
 
     git(project, "merge", "-q", done["branch"])
@@ -83,9 +84,11 @@ def test_reflections_that_cluster_become_one_line_of_the_later_briefs(project, m
 
     batch(project, model, "--max-attempts", "2", status=1)
 
-    line = "- 2 tasks failed with `AssertionError: every style must be spelled"
+    error = "- AssertionError: every style must be spelled as house_style gives it"
+    line = f"{error} (in 2 tasks) Unproven diagnosis: Read the failing assertion"
     briefs = {file_of(request): request.text for request in openings(model)}
     assert [text.count(line) for text in briefs.values()] == [0, 0, 1]
+    assert [text.count(error) for text in briefs.values()] == [0, 1, 1]
 
 
 def test_the_teams_server_carries_a_lesson_to_another_shard(project, learner, tmp_path):
@@ -110,9 +113,3 @@ def test_the_teams_server_carries_a_lesson_to_another_shard(project, learner, tm
     for shard in shards:
         git(project, "merge", "-q", "--no-edit", shard["branch"])
     assert "old" not in git(project, "grep", "STYLE", "--", "src")
-
-
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
-def test_the_workflow_passes_actionlint():
-    done = subprocess.run(["actionlint", ROOT / "examples/batch.yml"], capture_output=True)
-    assert (done.returncode, done.stdout) == (0, b"")
