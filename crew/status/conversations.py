@@ -143,10 +143,8 @@ def _open_failures(events: list[Record]) -> list[str]:
                 ran = [BuildCommand(*part) for part in parts]
                 failing = {id: red for id, red in failing.items() if not covers(ran, red)}
                 tried = failing.get(last_build.get("id", ""), [])
-                if same_tool(ran, tried) and not _found_fault(
-                    last_build
-                ):  # as with a mistyped path
-                    del failing[last_build["id"]]
+                if same_tool(ran, tried) and not _found_fault(last_build):
+                    del failing[last_build["id"]]  # as with a mistyped path
                 last_build = event
             case {"event": "corrected", "closes": list(closed)}:
                 failing = {id: red for id, red in failing.items() if id not in closed}

@@ -27,6 +27,7 @@ def _add_progress(run: Summary, event: Record) -> None:
         case {"event": "started", "task": str(task)}:
             run.task = task
             run.continues = event.get("continues", "")
+            run.batch = event.get("batch", "")
         case {"event": "built", "number": int(number), "ok": bool(ok)} if number:
             run.worked = True
             run.builds.append(ok)

@@ -45,6 +45,7 @@ class Summary:
     host: str = ""  # of a conversation
     subagents: list[str] = field(default_factory=list)  # the ids under which they are in lessons
     continues: str = ""  # the id of an earlier run
+    batch: str = ""  # the id of the batch whose task it is
     needs: str = ""  # the decision that it waits for, or ended on
     only_answered: bool = False  # it was a question, and nothing was changed
     worked: bool = False  # else it says nothing of the lessons, as when its check cannot start

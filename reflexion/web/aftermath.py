@@ -21,8 +21,9 @@ from memory_store.root import MEMORY_DIR
 def aftermath(project: Path, run: LoggedRun, later: Sequence[LoggedRun]) -> list[str]:
     """Return what holds now of a run, as sentences. `later` are the runs since."""
     status = run.summary.status
-    if status == "live":
+    if status == "live" or run.summary.batch:  # whose own page says what holds now
         return []
+    later = [one for one in later if not one.summary.batch]
     lines = []
     if run.has(REJECTION):
         reason = (run.folder / REJECTION).read_text(encoding="utf-8", errors="replace")

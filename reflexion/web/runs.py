@@ -13,6 +13,7 @@ from memory_store.errors import ReflexionError
 from memory_store.logs.shorten import shortened
 from memory_store.storage.store import Store
 from reflexion.web.aftermath import aftermath
+from reflexion.web.batches import Batches
 from reflexion.web.conversations import Conversations
 from reflexion.web.trimming import with_trims
 
@@ -23,6 +24,7 @@ class Runs:
     def __init__(self, store: Store) -> None:
         self.logs = Logs(store.project)
         self.conversations = Conversations(store, self.logs)
+        self.batches = Batches(store.project)
         self._project = store.project
         # These are remembered, because each try of the project's lock holds it for an instant,
         # which could turn a new run away.
@@ -32,17 +34,18 @@ class Runs:
     def state(self) -> dict[str, object]:
         """Return what the page polls. `runs` changes whenever a run or a conversation might."""
         folders = run_folders(self._project)
-        signs: list[object] = [self.conversations.token(), len(folders)]
+        signs: list[object] = [self.conversations.token(), self.batches.token(), len(folders)]
         if not folders:
             return {"runs": _token(signs), "live": False}
         _, log_size, run = self._logged(since=folders[-1])[-1]
         signs += [log_size, run.status, awaits_undo(snapshot_store(self._project))]
         # An undo and a rejection each leave a file in the run's folder.
         signs.append(sum(folder.stat().st_mtime_ns for folder in folders))
-        return {"runs": _token(signs), "live": run.status == "live"}
+        return {"runs": _token(signs), "live": run.status == "live" or bool(self.batches.working())}
 
     def listing(self) -> list[dict[str, Any]]:
-        return [run.summary.document() for run in reversed(self._logged())]
+        """A batch's runs are reached through the batch."""
+        return [run.summary.document() for run in reversed(self._logged()) if not run.summary.batch]
 
     def timeline(self, id: str, start: int) -> dict[str, object]:
         """Return a run or a conversation, its events from number `start` on, and what holds now."""
@@ -63,9 +66,10 @@ class Runs:
 
     def _logged(self, since: Path | None = None) -> list[LoggedRun]:
         runs = self.logs.runs(since)
+        newest = next((run for run in reversed(runs) if not run.summary.batch), None)
         return [
             run._replace(summary=replace(run.summary, status="killed", needs=""))
-            if self._was_killed(run, newest=run is runs[-1])
+            if self._was_killed(run, newest=run is newest)
             else run
             for run in runs
         ]
@@ -74,6 +78,8 @@ class Runs:
         """Whether it has no end in its log, and no process behind it."""
         if run.summary.status != "live":
             return False
+        if run.summary.batch:
+            return run.summary.id not in self.batches.working()
         state = (run.folder, run.log_size)
         with self._lock:
             is_alone = state not in self._killed and not (newest and self._a_run_is_working())

@@ -81,6 +81,8 @@ def create_app(library: Library, token: str) -> Starlette:
         _route("/api/inbox/{id}/reopen", inbox.reopen, inbox.Verdict, store=store),
         _route("/api/runs", runs.listing),
         _route("/api/conversations", runs.conversations.listing),
+        _route("/api/batches", runs.batches.listing),
+        _route("/api/batches/{id}", runs.batches.describe),
         _route("/api/runs/{id}/events/{start:int}", runs.timeline),
         _route("/api/runs/{id}/builds/{number:int}", runs.build_log),
         _route("/api/trends", figures, store=store, logs=runs.logs),

@@ -48,6 +48,12 @@ export const facts = (...parts) => h(".facts", parts.filter(Boolean).map((part) 
 export const section = (title, ...body) => h("section", h("h2", title), body);
 export const failed = (error) => h("p.callout.bad", { role: "alert" }, prose(error.message ?? error));
 
+export function dots(builds) {
+  const label = `Builds: ${builds.map((ok) => (ok ? "passed" : "failed")).join(", ")}`;
+  const marks = builds.map((ok) => h(ok ? "i.passed" : "i"));
+  return builds.length && h("span.dots", { role: "img", "aria-label": label, title: label }, marks);
+}
+
 export function empty(title, advice, ...commands) {
   return h(".empty", h("h2", title), h("p", prose(advice)), commands.map((text) => pre(text, "command")));
 }

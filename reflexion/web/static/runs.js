@@ -1,9 +1,10 @@
-// The Runs view: the runs and the hosts' conversations, and the open one, which grows while it goes on.
+// The Runs view: the runs, the batches and the hosts' conversations, and the open one, which grows while it goes on.
 
 import { api, serial } from "./api.js";
+import { batchId, batchLink, batchPage, batchRow } from "./batch.js";
 import { conversationSteps } from "./conversation_steps.js";
 import { conversationTop } from "./conversation_top.js";
-import { badge, count, duration, empty, facts, failed, fill, h, when } from "./dom.js";
+import { badge, count, dots, duration, empty, facts, failed, fill, h, refill, when } from "./dom.js";
 import { panes } from "./panes.js";
 import { runSteps } from "./run_steps.js";
 import { price, tokens } from "./spending.js";
@@ -27,7 +28,7 @@ export function runsView() {
 
   const loadList = serial(async () => {
     try {
-      const runs = latestFirst(await Promise.all([api("runs"), api("conversations")]));
+      const runs = latestFirst(await Promise.all([api("runs"), api("conversations"), api("batches").then((all) => all.map(batchRow))]));
       ui.node.classList.toggle("bare", !runs.length);
       ui.setRows(runs.length ? runs.map(row) : nothing());
       ids = runs.map((run) => run.id);
@@ -41,6 +42,7 @@ export function runsView() {
     const now = open;
     if (!now.id) return;
     try {
+      if (batchId(now.id)) return refill(now.head, batchPage(await api(`batches/${batchId(now.id)}`)));
       const reply = await api(`runs/${now.id}/events/${now.steps?.length ?? 0}`);
       if (now === open) draw(reply);
     } catch (error) {
@@ -75,6 +77,7 @@ export function runsView() {
   }
 
   function row(run) {
+    if (run.content) return ui.row(run.id, run.content);
     const learned = run.learned.length && "learned a lesson";
     const caught = run.caught.length && `${run.caught.length} caught`;
     return ui.row(run.id, h("strong", title(run)), facts(outcome(run), run.host, dots(run.builds), caught, learned, when(listedAt(run))));
@@ -94,7 +97,7 @@ function heading(run) {
   const seconds = (new Date(run.ended) - new Date(run.at)) / 1000;
   const about = run.host
     ? [`conversation ${run.id} in ${run.host}`, run.subagents.length && `with ${count(run.subagents.length, "subagent")}`]
-    : [seconds >= 0 && duration(seconds), count(run.builds.length, "build"), `run ${run.id}`];
+    : [seconds >= 0 && duration(seconds), count(run.builds.length, "build"), `run ${run.id}`, run.batch && batchLink(run.batch)];
   return [
     facts(outcome(run), when(run.at), ...about),
     h("h1", title(run)),
@@ -102,12 +105,6 @@ function heading(run) {
     run.host && conversationTop(run),
     run.host && h("p.soft", "This is what the hooks saw. The agent's own words are in its program."),
   ];
-}
-
-function dots(builds) {
-  const label = `Builds: ${builds.map((ok) => (ok ? "passed" : "failed")).join(", ")}`;
-  const marks = builds.map((ok) => h(ok ? "i.passed" : "i"));
-  return builds.length && h("span.dots", { role: "img", "aria-label": label, title: label }, marks);
 }
 
 function nothing() {
