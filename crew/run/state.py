@@ -13,7 +13,7 @@ from crew.gate.checks import CheckRun
 from crew.gate.verdict import Review
 from crew.journal import Journal
 from crew.learning.baseline_failures import Comparison
-from crew.learning.episodes import Build, closing_pass
+from crew.learning.episodes import Build, closing_pass, failures_in_a_row
 from crew.learning.proving import Fix, find_fix
 from crew.models.budget import Budget
 from crew.models.choose import Models
@@ -168,9 +168,14 @@ class Run:
         return not outside and self.roles.profile("brief").is_small
 
     def fix(self) -> Fix:
-        """Return the change that closed the failure which was diagnosed last."""
+        """Return the change that closed the failure which was diagnosed last.
+
+        An agent seldom repeats its own command, so another failure of the same row will do.
+        """
         red, _ = self.diagnoses[-1]
-        green = closing_pass(self.builds, red)
+        row = failures_in_a_row(self.builds[: self.builds.index(red) + 1])
+        passes = (closing_pass(self.builds, one) for one in reversed(row))
+        green = next(filter(None, passes), None)
         if not green:
             return Fix(
                 red, [], "", "The build that failed was not run again, so nothing is proven."

@@ -40,6 +40,13 @@ def test_a_build_whose_exit_status_is_hidden_can_be_confirmed(calc, model, tail)
     assert lesson.count("confirmed") == 1 and end.learned == [lesson.id]
 
 
+def test_a_halt_at_a_command_that_is_never_repeated_is_proven_by_the_check(calc, model):
+    once = call("run_command", command=f"{CHECK} --locals")
+    turns = *TWO_FAILURES[:3], once, edit("calc.py", "a / b", "a + b")
+    end = agent(calc, model, *turns, allow=True)
+    assert (end.reflections, end.learned) == (1, [trusted(calc)[0].id])
+
+
 def test_a_flaky_test_that_passes_after_an_unrelated_edit_teaches_nothing(calc, model):
     def fix_by_luck(_request):
         write(calc, {"luck": ""})
