@@ -73,7 +73,7 @@ def _open_quote(start: str) -> str:
 
 def from_file(path: Path, text: str) -> list[Task]:
     """Read a YAML list of tasks, or one task a line."""
-    lines = [line.strip() for line in text.split("\n")]
+    lines = [line.strip() for line in text.splitlines()]
     lines = [line for line in lines if line and line.split()[0].strip("#") not in ("", "---")]
     if not lines:
         raise ReflexionError(f"{path} holds no task.")

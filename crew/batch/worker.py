@@ -28,7 +28,7 @@ POLL_SECONDS = 0.1
 
 
 def work(ledger: Ledger, worktree: Worktree) -> None:
-    shell.extra_variables |= worktree.variables()
+    shell.project_variables |= worktree.variables()
     lessons = Lessons(ledger, worktree.project)
     with closing(models_for(ledger.options, lambda note: ledger.add(note=note))) as models:
         for _ in range(TASKS_A_PROCESS):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from crew.workspace.copying import ProjectCopy, link_neighbours
-from crew.workspace.shell import command_env
+from crew.workspace.shell import command_env, project_variables
 from crew.workspace.snapshots import Workspace
 from memory_store.git import GitError, git, git_text, join_names, split_names
 from memory_store.root import LOCAL_DIR, MEMORY_DIR
@@ -38,7 +38,7 @@ class WorkingCopy(ProjectCopy):
     @property
     def env(self) -> dict[str, str]:
         """The user's environment with their keys, in which the project's imports lead here."""
-        return self.environment(command_env(keys=True))
+        return self.environment(command_env(keys=True) | project_variables)
 
     def with_original_paths(self, text: str) -> str:
         return text.replace(str(self._holder), str(self._top.parent).rstrip("/"))

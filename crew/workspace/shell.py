@@ -22,8 +22,8 @@ _PROVIDERS = (
     *("AZURE", "GROQ", "MISTRAL", "DEEPSEEK", "XAI", "COHERE", "TOGETHER", "TAVILY", "CHROMA"),
     *("HF", "HUGGING", "REFLEXION"),
 )
-# For every command of this process. The process itself must load none of the project's code.
-extra_variables: dict[str, str] = {}
+# Lead a batch's commands to its worktree's code, which we and agent programs must never load.
+project_variables: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,10 @@ class Result:
 def command_env(*, keys: bool = False) -> dict[str, str]:
     """The user's environment, without provider keys unless the command is an agent of theirs."""
     kept = {k: v for k, v in user_env().items() if keys or not _is_provider_key(k.upper())}
+    if not keys:
+        kept |= project_variables
     # Bytecode written now would hide a same-size edit made within the same second.
-    return kept | extra_variables | {"PYTHONDONTWRITEBYTECODE": "1", "REFLEXION_IN_RUN": "1"}
+    return kept | {"PYTHONDONTWRITEBYTECODE": "1", "REFLEXION_IN_RUN": "1"}
 
 
 def _is_provider_key(name: str) -> bool:

@@ -59,6 +59,17 @@ def test_it_does_a_whole_run_as_the_executor_and_the_model(host, calc, home):
     assert "Name things plainly." in review.text
 
 
+def test_claude_code_works_through_a_list(set_up, calc, home):
+    claude = set_up(Claude)
+    reflexion_json(calc, "remember", "Keep the changelog in reverse order of release.")
+    write(home, {"tasks.txt": TASK})
+    words = ["run", "--tasks", str(home / "tasks.txt"), "--check", CHECK, "--model", "cli:claude"]
+    done = claude.run([REFLEXION, "--json", *words], agent_that(edit_in_own_folder(claude)))
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert git(calc, "show", f"{json.loads(done.stdout)['branch']}:calc.py") == source("a + b")
+    assert (calc / "calc.py").read_text() == source("a - b")
+
+
 def test_codex_has_git_in_the_copy_and_gets_no_more_trust_there(set_up, calc, home):
     codex = set_up(Codex)
     config = home / ".codex/config.toml"

@@ -66,8 +66,16 @@ def _keep_lessons(store: Store) -> Iterator[str]:
 
 
 def _folders(project: Path) -> list[Path]:
+    from crew.batch.ledger import batch_folders
+
     shared = [Path(cache_folder(), name) for name in ("vectors", "calls")]
     clone, _ = clone_folder(str(project))
     is_the_last = not LocalState(project).clear()
     state = [Path(clone)] if clone and is_the_last else []
-    return [inside(project, LOCAL_DIR), *state, *caches_of(project), *shared]
+    return [
+        inside(project, LOCAL_DIR),
+        *state,
+        *batch_folders(project),
+        *caches_of(project),
+        *shared,
+    ]

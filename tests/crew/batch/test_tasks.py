@@ -26,7 +26,7 @@ def test_a_file_name_is_one_word_of_the_check_however_it_is_quoted(name, form):
     assert words == [word, word, ""]
 
 
-@given(st.lists(LINE, min_size=1, max_size=5), st.sampled_from(["\n", "\r\n", "\n\n  "]))
+@given(st.lists(LINE, min_size=1, max_size=5), st.sampled_from(["\n", "\r\n", "\r", "\n\n  "]))
 def test_each_line_is_a_task(lines, end):
     assert from_file(Path("a.txt"), end.join(["# Tasks", *lines])) == [*map(Task, lines)]
 
