@@ -28,9 +28,9 @@ def replace(text: str, old: str, new: str, *, everywhere: bool = False) -> str:
     if not old.strip():
         raise ReflexionError("`old` is empty. Quote the lines to replace, or use write_file.")
     exact = text.count(old)
-    if exact > 1 and everywhere:
+    if exact == 1 or (exact and everywhere):
         return text.replace(old, new)
-    if exact > 1:
+    if exact:
         raise ReflexionError(
             f"`old` stands in {exact} places. Quote more lines, or set replace_all to change all."
         )
@@ -40,11 +40,8 @@ def replace(text: str, old: str, new: str, *, everywhere: bool = False) -> str:
     places = _places(lines, quote)
     if len(places) == 1:
         [place] = places
-        if not exact or place.quote_indent != place.file_indent:
-            lines[place.start : place.start + len(quote)] = _shifted(new, place)
-            return "\n".join(lines)
-    if exact:
-        return text.replace(old, new)
+        lines[place.start : place.start + len(quote)] = _shifted(new, place)
+        return "\n".join(lines)
     if places:
         raise ReflexionError(f"`old` stands in {len(places)} places. Quote more lines.")
     raise ReflexionError(f"`old` is not in the file. The nearest lines:\n{_nearest(lines, quote)}")

@@ -22,6 +22,7 @@ CODE = "class A:\n    def f(self):\n        x = 1\n        return x\n"
     ("old", "new", "changed"),
     [
         ("x = 1", "x = 2", "        x = 2\n        return x\n"),
+        ("x = 1", "x = (\n        1)", "        x = (\n        1)\n        return x\n"),
         ("x = 1\nreturn x", "if y:\n    return 1", "        if y:\n            return 1\n"),
         ("            x = 1\n            return x\n", "            pass\n", "        pass\n"),
     ],
