@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from textwrap import fill
 
 from crew import events
 from crew.batch import branch
@@ -26,7 +27,8 @@ from memory_store.git import GitError
 from memory_store.redact import redact, redact_for_sharing
 from memory_store.root import LOCAL_DIR
 
-MAX_BODY_CHARS = 1_000  # of a commit's message
+MAX_BODY_LINES = 20  # of a commit's message
+BODY_WIDTH = 72
 
 
 class Attempt:
@@ -135,16 +137,18 @@ class Attempt:
         if end.patch:
             with scratch_workspace(self._worktree.project) as workspace:
                 files = workspace.names_in(Path(end.patch).read_bytes())
-        number = self._progress.number
-        about = visible(self._task.subject or first_few(files) or "lessons")
-        body = without_copies(redact_for_sharing(end.message)[:MAX_BODY_CHARS], [task])
-        message = (
-            f"Task {number}: {about}\n\n{body}\n\n{branch.mark_of(self._ledger.plan, number)}\n"
-        )
-        commit = self._worktree.commit(start, files, message)
+        commit = self._worktree.commit(start, files, self._message(files, end.message, task))
         self._update(commit=commit, clash="", warnings=list(map(redact, end.warnings)))
         if not commit:
             self._update(status="green")
+
+    def _message(self, files: list[str], agents_words: str, task: str) -> str:
+        """Return the commit's message. The task is the person's words, which stay out of git."""
+        number = self._progress.number
+        subject = f"Task {number}: {visible(self._task.subject or first_few(files) or 'lessons')}"
+        lines = redact_for_sharing(agents_words).splitlines()[:MAX_BODY_LINES]
+        body = "\n".join(fill(without_copies(line, [task]), BODY_WIDTH) for line in lines)
+        return f"{subject}\n\n{body}\n\n{branch.mark_of(self._ledger.plan, number)}\n"
 
     def _note(self, event: events.Event) -> None:
         progress = self._progress
