@@ -10,9 +10,14 @@ from memory_store.errors import ReflexionError
 def read_text(path: Path) -> str:
     """Read the file as UTF-8, with its line endings and any BOM kept. A missing file is empty."""
     try:
-        return path.read_bytes().decode("utf-8")
+        return decoded(path.read_bytes(), path)
     except FileNotFoundError:
         return ""
+
+
+def decoded(content: bytes, path: Path) -> str:
+    try:
+        return content.decode("utf-8")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise ReflexionError(f"{path}:{line} is not UTF-8 text. Save the file as UTF-8.") from None

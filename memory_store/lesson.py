@@ -104,6 +104,14 @@ class Lesson:
         return self.origin not in ("", LOCAL)
 
     @cached_property
+    def digest(self) -> int:
+        """A number for its id and for all of its text that is searched. It fits SQLite's row id."""
+        from hashlib import blake2b
+
+        searched = (self.id, self.title, self.context, self.rule, self.fields.get("evidence"))
+        return int.from_bytes(blake2b(ascii(searched).encode(), digest_size=8).digest()) >> 1
+
+    @cached_property
     def failure(self) -> str:
         """The error lines quoted in Evidence."""
         evidence = self.fields.get("evidence", "")

@@ -47,10 +47,17 @@ Judge = Callable[[str, Sequence[Lesson]], Relation]
 
 
 class Memory:
-    """Safe to share among threads, and to open in many processes. It starts no process itself."""
+    """Safe to share among threads, and to open in many processes. It starts no process itself.
+
+    Without `mirror`, recall compares every vector and leaves Chroma, which is slow to load, alone.
+    """
 
     def __init__(
-        self, project_dir: str | Path, *, progress: Callable[[str], None] | None = None
+        self,
+        project_dir: str | Path,
+        *,
+        progress: Callable[[str], None] | None = None,
+        mirror: bool = True,
     ) -> None:
         self.project = Path(project_dir).resolve()
         if not self.project.is_dir():
@@ -61,7 +68,7 @@ class Memory:
         if is_personal(self.project):
             config = replace(config, chroma_url="")  # these lessons never reach a team
         progress = progress or logging.getLogger("reflexion").warning
-        self._search = Search(self.project, config.embedder, progress)
+        self._search = Search(self.project, config.embedder, progress, mirror=mirror)
         self._sharing = TeamSync(self._search, config)
         copy = TeamCopy(config) if config.chroma_url else None
         self._far = PersonalAndTeamLessons(

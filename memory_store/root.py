@@ -10,6 +10,7 @@ MEMORY_DIR = ".opencode/memory"
 LOCAL_DIR = f"{MEMORY_DIR}/.local"
 STATE_FILE = "state.db"
 LESSON_FILES = ("patterns.md", "anti_patterns.md")
+PACKAGE = os.path.dirname(__file__)
 
 
 def project_root(folder: str) -> str:
@@ -118,6 +119,21 @@ def may_have_a_team() -> bool:
     except OSError:
         return False
     return any(b"chroma" in line and b"url" in line for line in settings)
+
+
+def code_stamp(folder: str = PACKAGE) -> int:
+    """Return a number that changes when a Python file below the folder is written, added or gone.
+
+    It sums the files' change times, since an installer can set a modification time but not those.
+    """
+    stamp = 0
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name.endswith(".py"):
+                stamp += entry.stat(follow_symlinks=False).st_ctime_ns
+            elif entry.name != "__pycache__" and entry.is_dir(follow_symlinks=False):
+                stamp += code_stamp(entry.path)
+    return stamp
 
 
 def _user_folder(

@@ -1,9 +1,13 @@
 """The `reflexion` command."""
 
+import gc
 import sys
+
+OBJECTS_BETWEEN_COLLECTIONS = 200_000  # imports and lessons make many objects, and no garbage
 
 
 def main() -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     args = sys.argv[1:]
     # A hook skips the argument parser: it must start fast, and a usage error would exit 2,
     # which blocks the person's prompt.
@@ -14,7 +18,9 @@ def main() -> None:
     else:
         from reflexion import cli
 
-        sys.exit(cli.main(args))
+        status = cli.main(args)
+        gc.freeze()  # which spares the exit a search through them all
+        sys.exit(status)
 
 
 def _is_hook_call(args: list[str]) -> bool:

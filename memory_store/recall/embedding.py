@@ -1,9 +1,11 @@
 """Turns texts into unit vectors: MiniLM on ONNX, or any model of sentence-transformers."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, lru_cache
+from itertools import groupby, islice
 from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
@@ -25,7 +27,7 @@ TOKENIZER_FILE = "tokenizer.json"
 MAX_TOKENS = 256
 MAX_THREADS = 4
 MAX_CAUSE_CHARS = 200
-BATCH = 8
+BATCH_TOKENS = 512
 MULTILINGUAL_VOCABULARY = 100_000  # a model of one language has a third of that
 ENGLISH_WORDS = ("although", "yesterday", "thoughtful")  # whole only in an English vocabulary
 
@@ -106,31 +108,40 @@ def _onnx() -> tuple[Encode, KnowsWord]:
     model = _hub_file(ONNX_MODEL_FILE)
     tokenizer = Tokenizer.from_file(_hub_file(TOKENIZER_FILE))
     tokenizer.enable_truncation(MAX_TOKENS)  # the file pads and cuts at 128
-    tokenizer.enable_padding()
+    tokenizer.no_padding()
+    threads = min(MAX_THREADS, os.cpu_count() or 1)
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = min(MAX_THREADS, os.cpu_count() or 1)
+    options.intra_op_num_threads = threads
     options.enable_cpu_mem_arena = False  # an arena keeps the largest batch's memory for good
     # A spinning thread doubles the cost whenever a build is using the other cores.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
-    def encode_batch(texts: list[str]) -> Vectors:
-        encodings = tokenizer.encode_batch(texts)
-        ids = np.array([each.ids for each in encodings], dtype=np.int64)
-        mask = np.array([each.attention_mask for each in encodings], dtype=np.int64)
-        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+    def encode_batch(tokens: list[list[int]]) -> Vectors:
+        ids = np.array(tokens, dtype=np.int64)
+        mask, types = np.ones_like(ids), np.zeros_like(ids)
+        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
         token_vectors, *_ = session.run(None, inputs)
-        pooled = (token_vectors * mask[:, :, None]).sum(axis=1)  # the mask leaves out the padding
+        pooled = token_vectors.sum(axis=1)
         return np.asarray(pooled / np.linalg.norm(pooled, axis=1, keepdims=True), dtype=np.float32)
 
     def encode(texts: Sequence[str]) -> Vectors:
-        # Texts of like length go together, since a batch is padded to its longest.
-        order = np.argsort([len(text) for text in texts])
-        batches = [order[start : start + BATCH] for start in range(0, len(order), BATCH)]
-        vectors = np.vstack([encode_batch([texts[at] for at in batch]) for batch in batches])
-        return vectors[np.argsort(order)]  # back in the order of `texts`
+        tokens = [tokenizer.encode(text).ids for text in texts]
+        if len(tokens) == 1:
+            return encode_batch(tokens)
+        order = np.argsort([len(ids) for ids in tokens])
+        with ThreadPoolExecutor(threads) as pool:
+            vectors = list(pool.map(encode_batch, _batches([tokens[at] for at in order])))
+        return np.vstack(vectors)[np.argsort(order)]  # back in the order of `texts`
 
     return encode, lambda word: tokenizer.token_to_id(word) is not None
+
+
+def _batches(tokens: list[list[int]]) -> Iterator[list[list[int]]]:
+    """Cut the texts into batches of one length each, so that no time goes into padding."""
+    for length, group in groupby(tokens, len):
+        while batch := list(islice(group, BATCH_TOKENS // length)):
+            yield batch
 
 
 def _sentence_transformer(name: str) -> tuple[Encode, KnowsWord | None]:

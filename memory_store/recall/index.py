@@ -5,12 +5,12 @@ Each lesson has a vector for its wording and one for its evidence.
 
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from threading import RLock
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -18,11 +18,10 @@ from filelock import FileLock, Timeout
 from memory_store.errors import Unavailable
 from memory_store.lesson import Lesson
 from memory_store.project import local_dir
-from memory_store.recall.embedding import Embedder, LessonVectors, Vectors
+from memory_store.recall.embedding import Embedder, Vectors
 from memory_store.recall.mirror import Mirror
-from memory_store.recall.vectors import VectorCache, digest_of, folder_name
+from memory_store.recall.vectors import BATCH, Progress, VectorCache, folder_name, in_batches
 
-BATCH = 250
 EVIDENCE_SUFFIX = ":evidence"  # Chroma has a record under a lesson's id, and one under id + this
 QUIET_WAIT_SECONDS = 3  # a longer wait for another process is announced
 MAX_CAUSE_CHARS = 200
@@ -31,13 +30,7 @@ SCHEMA = """
 PRAGMA cache_size = -500;
 CREATE TABLE IF NOT EXISTS mirrored (id TEXT PRIMARY KEY, digest BLOB) WITHOUT ROWID;
 """
-Progress = Callable[[str], None]
 T = TypeVar("T")
-
-
-class _Entry(NamedTuple):
-    lesson: Lesson
-    digest: bytes  # of the texts that are embedded
 
 
 @cache
@@ -52,47 +45,32 @@ def index_of(project: Path, embedder: Embedder) -> "Index":
 class Index:
     def __init__(self, project: Path, embedder: Embedder) -> None:
         self.project = project
-        self.embedder = embedder
         self.folder = local_dir(project) / "index" / folder_name(embedder.name)
         self._mirror = Mirror(self.folder / "chroma")
         self._vectors = VectorCache(embedder)
         self._db: sqlite3.Connection | None = None
         self._thread_lock = RLock()
         self._process_lock = FileLock(local_dir(project) / "index.lock", thread_local=False)
-        self._held: dict[str, bytes] = {}  # the digest of each lesson that Chroma holds
-        self._wanted: dict[str, _Entry] = {}  # what Chroma should hold
+        self._held: dict[str, int] = {}  # the digest of each lesson that Chroma holds
+        self._wanted: dict[str, Lesson] = {}  # what Chroma should hold
         self._synced: Sequence[Lesson] | None = None
 
-    def search(
-        self,
-        lessons: Sequence[Lesson],
-        vector: Vectors,
-        count: int,
-        also: Iterable[Lesson],
-        progress: Progress,
-    ) -> list[tuple[Lesson, LessonVectors]]:
-        """Return the lessons behind the `count` nearest vectors, then those in `also`."""
+    def nearest(
+        self, lessons: Sequence[Lesson], vector: Vectors, count: int, progress: Progress
+    ) -> list[Lesson]:
+        """Return the lessons behind the `count` nearest vectors."""
 
-        def work() -> list[tuple[Lesson, LessonVectors]]:
+        def work() -> list[Lesson]:
             records = self._mirror.nearest(vector, count)
-            near = [record.removesuffix(EVIDENCE_SUFFIX) for record in records]
-            ids = dict.fromkeys([*near, *(lesson.id for lesson in also)])
-            found = [self._wanted[id].lesson for id in ids]
-            return list(zip(found, self._stored(found), strict=True))
+            return [self._wanted[record.removesuffix(EVIDENCE_SUFFIX)] for record in records]
 
         return self._with_synced_index(lessons, progress, work)
-
-    def vectors(
-        self, lessons: Sequence[Lesson], of: Sequence[Lesson], progress: Progress
-    ) -> list[LessonVectors]:
-        """Return the vectors of the lessons in `of`, which must be among `lessons`."""
-        return self._with_synced_index(lessons, progress, lambda: self._stored(of))
 
     def unreachable(self, lessons: Sequence[Lesson], progress: Progress) -> list[Lesson]:
         """Return the lessons that a search for their own vector does not return."""
 
         def lost(lesson: Lesson) -> bool:
-            [vectors] = self._stored([lesson])
+            [vectors] = self._vectors.of([lesson], progress)
             searches = (self._mirror.nearest(vectors.wording, size) for size in SELF_SEARCH_SIZES)
             return not any(lesson.id in found for found in searches)
 
@@ -130,8 +108,6 @@ class Index:
                 except BaseException as error:  # a panic in Chroma's Rust is not an Exception
                     cause = f"{type(error).__name__}: {error}"[:MAX_CAUSE_CHARS]
                     self.discard()
-                    if type(error) is sqlite3.DatabaseError:  # it is damaged, not busy
-                        self._vectors.discard()
         raise Unavailable(f"The index in {self.folder} cannot be built ({cause}). Check the disk.")
 
     @contextmanager
@@ -154,23 +130,14 @@ class Index:
             self._open()
         if lessons is self._synced:
             return
-        self._wanted = {lesson.id: self._entry(lesson) for lesson in lessons}
-        new = [entry for id, entry in self._wanted.items() if self._held.get(id) != entry.digest]
+        self._wanted = {lesson.id: lesson for lesson in lessons}
+        new = [lesson for lesson in lessons if self._held.get(lesson.id) != lesson.digest]
         gone = list(self._held.keys() - self._wanted.keys())
         for start in range(0, len(gone), BATCH):
             self._remove(gone[start : start + BATCH])
-        for start in range(0, len(new), BATCH):
-            if len(new) > BATCH:
-                progress(f"Indexing lessons: {start:,} of {len(new):,}")
-            self._put(new[start : start + BATCH])
+        for batch in in_batches(new, progress):
+            self._put(batch, progress)
         self._synced = lessons
-
-    def _entry(self, lesson: Lesson) -> _Entry:
-        """Reuse the last digest while the store returns the same Lesson object."""
-        known = self._wanted.get(lesson.id)
-        if known and known.lesson is lesson:
-            return known
-        return _Entry(lesson, digest_of(lesson))
 
     def _open(self) -> None:
         self.close()
@@ -192,24 +159,21 @@ class Index:
         for id in ids:
             del self._held[id]
 
-    def _put(self, batch: list[_Entry]) -> None:
+    def _put(self, lessons: Sequence[Lesson], progress: Progress) -> None:
         assert self._db
         records: dict[str, Vectors] = {}
         outdated = []  # the records of evidence that a lesson no longer has
-        lessons = [entry.lesson for entry in batch]
-        for lesson, (wording, evidence) in zip(lessons, self._stored(lessons), strict=True):
+        vectors = self._vectors.of(lessons, progress)
+        for lesson, (wording, evidence) in zip(lessons, vectors, strict=True):
             records[lesson.id] = wording
             if evidence is not None:
                 records[lesson.id + EVIDENCE_SUFFIX] = evidence
             elif lesson.id in self._held:
                 outdated.append(lesson.id + EVIDENCE_SUFFIX)
-        digests = {lesson.id: digest for lesson, digest in batch}
+        digests = {lesson.id: lesson.digest for lesson in lessons}
         with self._mirror.writing(), self._db:
             self._mirror.put(list(records), np.stack(list(records.values())))
             if outdated:
                 self._mirror.remove(outdated)
             self._db.executemany("REPLACE INTO mirrored VALUES (?, ?)", digests.items())
         self._held |= digests
-
-    def _stored(self, lessons: Sequence[Lesson]) -> list[LessonVectors]:
-        return self._vectors.of(lessons, [self._wanted[lesson.id].digest for lesson in lessons])

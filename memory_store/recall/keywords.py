@@ -17,12 +17,14 @@ from memory_store.recall.query import (
     words,
 )
 from memory_store.recall.ranking import Hit, Match, rank
+from memory_store.storage.cache import CacheFile
 
 CANDIDATES = 10
 # A store is treated as no smaller than this, or among three lessons no word would count as rare.
 SMALLEST_STORE = 50
 MAX_FILES_SEARCHED = 3
 MAX_CACHED_WORDS = 2_000
+CACHED_FROM_LESSONS = 100  # fewer are indexed in no time
 
 Rarities = dict[str, float]  # by word: 1 if one lesson has it, down to 0 if all have it
 
@@ -31,37 +33,38 @@ class Keywords:
     """An index of lessons' wording (the column `text`), evidence (`error`) and Context (`place`).
 
     A word's rarity also counts the lessons in the index `beside`, as if the two were one store.
+    With `project`, a large index is kept for the next process.
     """
 
-    def __init__(self, lessons: Sequence[Lesson] = (), beside: "Keywords | None" = None) -> None:
+    def __init__(
+        self,
+        lessons: Sequence[Lesson] = (),
+        beside: "Keywords | None" = None,
+        project: Path | None = None,
+    ) -> None:
         self._beside = beside
+        self._project = project
         self._db = sqlite3.connect(":memory:", check_same_thread=False)
         weakref.finalize(self, self._db.close)
         self._db.execute(
-            "CREATE VIRTUAL TABLE words USING fts5(text, error, place, content='', columnsize=0, "
+            "CREATE VIRTUAL TABLE words USING fts5(text, error, place, content='', "
             "tokenize=\"porter unicode61 categories 'L* N* M*'\")"
         )
-        self._lessons: dict[int, Lesson] = {}  # by the object's identity, which is its row id
+        self._lessons: dict[int, Lesson] = {}  # by digest, which is the row id
+        self._indexed: set[int] = set()  # with the rows of lessons that have changed or gone
         self._rows_by_phrase: dict[str, frozenset[int]] = {}
         self._synced: Sequence[Lesson] = ()
         self.sync(lessons)
 
     def sync(self, lessons: Sequence[Lesson]) -> None:
-        """Make the index match `lessons`. Only the objects that came or went are touched."""
+        """Make the index match `lessons`. Only those that it has never held are read."""
         if lessons is self._synced:
             return
-        now = {id(lesson): lesson for lesson in lessons}
-        gone = (self._lessons[row] for row in sorted(self._lessons.keys() - now.keys()))
-        new = (now[row] for row in sorted(now.keys() - self._lessons.keys()))
-        with self._db:
-            self._db.executemany(
-                "INSERT INTO words (words, rowid, text, error, place) "
-                "VALUES ('delete', ?, ?, ?, ?)",
-                map(_row, gone),
-            )
-            self._db.executemany(
-                "INSERT INTO words (rowid, text, error, place) VALUES (?, ?, ?, ?)", map(_row, new)
-            )
+        now = {lesson.digest: lesson for lesson in lessons}
+        if self._project and len(now.keys() - self._indexed) >= CACHED_FROM_LESSONS:
+            self._add_with_cache(now, CacheFile("keywords", self._project))
+        else:
+            self._add(now)
         self._lessons = now
         self._synced = lessons
         self._rows_by_phrase.clear()
@@ -84,15 +87,36 @@ class Keywords:
         """Return what each of these lessons shares with the query."""
         query_words = self._rarities(query.words)
         surroundings = self._rarities(query.surroundings)
-        rows = frozenset(map(id, lessons))
+        rows = frozenset(lesson.digest for lesson in lessons)
         in_text = self._shared("text", query_words | surroundings, rows)
         in_error = self._shared("error", query_words, rows)
         in_place = self._shared("place", query_words, rows)
         total = sum(query_words.values())
         return [
-            Match(one, total, in_text[id(one)], in_error[id(one)], place=in_place[id(one)])
-            for one in lessons
+            Match(x, total, in_text[x.digest], in_error[x.digest], place=in_place[x.digest])
+            for x in lessons
         ]
+
+    def _add_with_cache(self, lessons: dict[int, Lesson], cache: CacheFile) -> None:
+        if content := cache.read():
+            self._db.deserialize(content)
+            self._indexed = {row for (row,) in self._db.execute("SELECT rowid FROM words")}
+        if self._add(lessons) >= CACHED_FROM_LESSONS:
+            cache.write(self._db.serialize())
+
+    def _add(self, lessons: dict[int, Lesson]) -> int:
+        """Index the new ones, and return their number. It starts afresh if most rows are unused."""
+        with self._db:
+            if len(self._indexed) > 2 * len(lessons):
+                self._db.execute("INSERT INTO words (words) VALUES ('delete-all')")
+                self._indexed = set()
+            new = sorted(lessons.keys() - self._indexed)  # FTS5 is quickest with rising ids
+            self._db.executemany(
+                "INSERT INTO words (rowid, text, error, place) VALUES (?, ?, ?, ?)",
+                (_row(lessons[row]) for row in new),
+            )
+        self._indexed.update(new)
+        return len(new)
 
     def _best_rows(
         self, column: str, rarities: Rarities, limit: int, among: Container[str] | None
@@ -133,13 +157,13 @@ class Keywords:
             if len(self._rows_by_phrase) > MAX_CACHED_WORDS:
                 self._rows_by_phrase.clear()
             found = self._db.execute("SELECT rowid FROM words(?)", [phrase])
-            self._rows_by_phrase[phrase] = frozenset([row for (row,) in found])
+            self._rows_by_phrase[phrase] = frozenset([x for (x,) in found if x in self._lessons])
         return self._rows_by_phrase[phrase]
 
 
 def _row(lesson: Lesson) -> tuple[int, str, str, str]:
     evidence = without_folders(lesson.fields.get("evidence", ""))
-    return id(lesson), spaced(lesson_text(lesson)), spaced(evidence), spaced(lesson.context)
+    return lesson.digest, spaced(lesson_text(lesson)), spaced(evidence), spaced(lesson.context)
 
 
 def recall_by_keywords(

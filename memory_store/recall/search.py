@@ -16,22 +16,28 @@ from memory_store.recall.ranking import Match, Meaning
 if TYPE_CHECKING:
     from memory_store.recall.embedding import Embedder, LessonVectors, Vectors
     from memory_store.recall.index import Index
+    from memory_store.recall.vectors import VectorCache
 
 GOING_ON = " Recall goes on by keywords alone."
 VECTORS_A_LESSON = 2  # its wording and its evidence
-LESSONS_A_READ = 10_000  # SQLite takes 32,766 values in one statement
 
 
 class Search:
-    def __init__(self, project: Path, embedder: str, progress: Callable[[str], None]) -> None:
+    """With `mirror`, Chroma finds the nearest vectors. Without it, every vector is compared."""
+
+    def __init__(
+        self, project: Path, embedder: str, progress: Callable[[str], None], *, mirror: bool
+    ) -> None:
         self.project = project
         self.progress = progress
-        self.keywords = Keywords()
+        self.keywords = Keywords(project=project)
         self.live: list[Lesson] = []  # the lessons that may be recalled
         self.trouble = ""  # why the last search went without vectors
         self.embedder_name = embedder  # "" for the default
         self._embedder_failed = False
+        self._mirror = mirror
         self._index: Index | None = None
+        self._vectors: VectorCache | None = None
         self._all: Sequence[Lesson] = ()
         self._live_ids: set[str] = set()
         self._warmed: list[Lesson] | None = None
@@ -55,11 +61,12 @@ class Search:
         count = max(k, CANDIDATES)
         found = self._by_keywords(query, count)
         vector = self.vector(query)
-        if vector is not None and (index := self.index()):
+        if vector is not None:
             try:
-                near = index.search(
-                    self.live, vector, VECTORS_A_LESSON * count, found, self.progress
-                )
+                index = self._chroma() if self._mirror else self._vector_cache()
+                nearest = index.nearest(self.live, vector, VECTORS_A_LESSON * count, self.progress)
+                lessons = list({lesson.id: lesson for lesson in nearest + found}.values())
+                near = list(zip(lessons, self.vectors(lessons), strict=True))
             except (Unavailable, OSError) as error:
                 self._report(error)
             else:
@@ -108,24 +115,14 @@ class Search:
             self.matches(Query("warm", ("warm",)), 1)
             self._warmed = self.live
 
-    def required_index(self) -> Index:
-        index = self.index()
-        if not index:
-            raise Unavailable(self.trouble.removesuffix(GOING_ON))
-        return index
-
     def vectors(self, lessons: Sequence[Lesson]) -> list[LessonVectors]:
-        vectors = []
-        for start in range(0, len(lessons), LESSONS_A_READ):
-            batch = lessons[start : start + LESSONS_A_READ]
-            vectors += self.required_index().vectors(self.live, batch, self.progress)
-        return vectors
+        return self._vector_cache().of(lessons, self.progress)
 
     def unreachable(self) -> list[Lesson]:
         """Return the lessons that the index does not find, even after it is rebuilt."""
         if not self.live:
             return []
-        index = self.required_index()
+        index = self._chroma()
         if not index.unreachable(self.live, self.progress):
             return []
         index.discard()
@@ -142,17 +139,11 @@ class Search:
                 self._report(error)
         return None
 
-    def index(self) -> Index | None:
-        if self._index:
-            return self._index
-        if embedder := self.embedder():
-            from memory_store.recall.index import index_of
-
-            try:
-                self._index = index_of(self.project, embedder)
-            except OSError as error:  # a checkout that is read-only
-                self._report(error)
-        return self._index
+    def required_embedder(self) -> Embedder:
+        embedder = self.embedder()
+        if not embedder:
+            raise Unavailable(self.trouble.removesuffix(GOING_ON))
+        return embedder
 
     def cosine(self, one: str, other: str) -> float:
         """Return how alike two texts are in meaning, or 0 where there is no embedder."""
@@ -164,6 +155,24 @@ class Search:
     def close(self) -> None:
         if self._index:
             self._index.close()
+        if self._vectors:
+            self._vectors.close()
+        self._vectors = None
+
+    def _chroma(self) -> Index:
+        from memory_store.recall.index import index_of
+
+        try:
+            self._index = self._index or index_of(self.project, self.required_embedder())
+        except OSError as error:  # a checkout that is read-only
+            raise Unavailable(str(error)) from None
+        return self._index
+
+    def _vector_cache(self) -> VectorCache:
+        from memory_store.recall.vectors import VectorCache
+
+        self._vectors = self._vectors or VectorCache(self.required_embedder())
+        return self._vectors
 
     def _report(self, error: Exception) -> None:
         if not self.trouble:

@@ -39,6 +39,10 @@ class Redactor:
             found += map(inner.original_span, self._found(inner.text))
         return _merged((start, end) for start, end in found if text[start:end] != MARKER)
 
+    def known_in(self, contents: list[bytes]) -> list[str]:
+        """Return the environment's secrets that these files may hold, escaped or not."""
+        return sorted(value for value in self._known if environment.may_hold(contents, value))
+
     def _found(self, text: str) -> list[Span]:
         # `str.lower` can change a text's length, and positions must hold for both texts.
         lower = text.encode("ascii", "replace").lower().decode()

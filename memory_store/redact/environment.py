@@ -28,6 +28,12 @@ def spans(text: str, known: Iterable[str]) -> Iterator[Span]:
             yield from (found.span() for found in re.finditer(_whole_token(value), text))
 
 
+def may_hold(contents: Iterable[bytes], value: str) -> bool:
+    """Whether one has the value's longest run of letters and digits, which no escape cuts."""
+    run = max(re.findall(rb"[A-Za-z0-9]+", os.fsencode(value)), key=len, default=b"")
+    return any(run in content for content in contents)
+
+
 def _whole_token(value: str) -> str:
     """A pattern for the value with no letter or digit beside it, other than an escape's."""
     literal = re.escape(value)

@@ -13,10 +13,9 @@ import _socket  # `socket` would bring in enum and selectors
 import json
 import os
 import sys
-import time
 
 from memory_store.logs.digest import digest
-from memory_store.root import has_lesson_files, has_own_lessons, personal_root
+from memory_store.root import PACKAGE, code_stamp, has_lesson_files, has_own_lessons, personal_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,10 +23,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 OFF = ("off", "false", "no", "0")
-START_SECONDS = 10
-REPLY_SECONDS = 30
 STOP_SECONDS = 15
-POLL_SECONDS = 0.02
 
 _SETTINGS = ("REFLEXION_EMBEDDER", "REFLEXION_CHROMA_", "REFLEXION_CONFIG")
 _PRIVATE_FOLDER_MODE = 0o40700  # a real folder, not a link, that only its owner can enter
@@ -103,21 +99,6 @@ def fetch_team_later(project: str) -> None:
         _spawn("memory_store.sharing.fetching", project, subprocess.DEVNULL)
 
 
-def ask_or_start(
-    project: str, request: dict[str, Any], progress: Callable[[str], None]
-) -> dict[str, Any] | None:
-    """Return the service's reply. If the service is not up, start it and wait for it."""
-    request = {**request, "wait": True}
-    reply = ask(project, request, REPLY_SECONDS, progress)
-    if reply or not start(project):
-        return reply
-    deadline = time.monotonic() + START_SECONDS
-    while not reply and time.monotonic() < deadline:
-        time.sleep(POLL_SECONDS)
-        reply = ask(project, request, REPLY_SECONDS, progress)
-    return reply
-
-
 def stop() -> int | None:
     """End the user's services and wait until they are gone. Return a process id, if one ran."""
     import fcntl
@@ -153,16 +134,7 @@ def socket_path(*, create: bool = False) -> str:
     if found.st_uid != os.getuid() or found.st_mode != _PRIVATE_FOLDER_MODE:
         return ""
     settings = sorted((name, os.environ[name]) for name in os.environ if name.startswith(_SETTINGS))
-    return f"{folder}/{digest(personal_root())}-{digest(ascii((_package(), settings)))}.sock"
-
-
-def code_stamp() -> int:
-    """Return a number that changes with our code. A service with another is outdated."""
-    return _code_stamp(_package())
-
-
-def _package() -> str:
-    return os.path.dirname(os.path.dirname(__file__))
+    return f"{folder}/{digest(personal_root())}-{digest(ascii((PACKAGE, settings)))}.sock"
 
 
 def _is_barred(path: str) -> bool:
@@ -189,21 +161,6 @@ def _spawn(module: str, project: str, stdin: int) -> None:
         env=user_env() | {"MALLOC_ARENA_MAX": "1"},  # or each project's thread keeps its peak
         start_new_session=True,
     )
-
-
-def _code_stamp(folder: str) -> int:
-    """Return a number that changes when a Python file below the folder is written, added or gone.
-
-    It sums the files' change times, since an installer can set a modification time but not those.
-    """
-    stamp = 0
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.name.endswith(".py"):
-                stamp += entry.stat(follow_symlinks=False).st_ctime_ns
-            elif entry.name != "__pycache__" and entry.is_dir(follow_symlinks=False):
-                stamp += _code_stamp(entry.path)
-    return stamp
 
 
 def _connect(path: str, request: dict[str, Any], timeout: float) -> _socket.socket | None:

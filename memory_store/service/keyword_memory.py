@@ -53,7 +53,7 @@ class KeywordMemory:
     def _keywords(self) -> Keywords:
         from memory_store.recall.keywords import Keywords
 
-        return Keywords()
+        return Keywords(project=self._store.project)
 
     def _far(self, copy: TeamCopy | None) -> PersonalAndTeamLessons:
         from memory_store.sharing.personal_and_team import PersonalAndTeamLessons

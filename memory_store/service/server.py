@@ -17,9 +17,11 @@ from memory_store.config import load_config
 from memory_store.errors import ReflexionError, Unavailable
 from memory_store.memory import Memory
 from memory_store.recall.query import MAX_QUERY_CHARS
+from memory_store.root import code_stamp
 from memory_store.service import client
 from memory_store.service.requests import Message, answer
 from memory_store.service.rulebook import rulebook_of
+from memory_store.storage.store import Store
 
 IDLE_SECONDS = 1_800
 UNLOAD_SECONDS = 600
@@ -27,7 +29,8 @@ MAX_LOADED = 12
 LOOK_SECONDS = 1  # between two looks at the lesson files. Every query also looks for itself
 CLOSE_SECONDS = 5
 SIGN_OF_LIFE_SECONDS = 0.25
-CLAIM_TRIES = 500  # one each `client.POLL_SECONDS`, while the last service ends
+POLL_SECONDS = 0.02
+CLAIM_TRIES = 500  # one each `POLL_SECONDS`, while the last service ends
 MAX_REQUEST_BYTES = 12 * MAX_QUERY_CHARS  # JSON takes up to 12 bytes for a character
 
 
@@ -51,6 +54,8 @@ class Loaded:
         return self.ready and time.monotonic() - self.last_asked > seconds
 
     def close(self) -> "Future[None]":
+        # A new store brings the cache up to date, for the hook that finds no service.
+        self.worker.submit(Store(self._memory.project).lessons)
         closed = self.worker.submit(self._memory.close)
         self.worker.shutdown(wait=False)
         return closed
@@ -94,7 +99,7 @@ class Service(socketserver.ThreadingUnixStreamServer):
         self.path = Path(path)
         self.ending = Event()
         self._config = load_config()
-        self._code = client.code_stamp()
+        self._code = code_stamp()
         self._projects: dict[str, Loaded] = {}  # the one that was asked last comes last
         self._lock = Lock()
         self.path.unlink(missing_ok=True)
@@ -198,7 +203,7 @@ def _claim(socket: str) -> Path | None:
         os.close(held)
         if os.path.exists(socket):
             break
-        time.sleep(client.POLL_SECONDS)
+        time.sleep(POLL_SECONDS)
     return None
 
 

@@ -112,7 +112,7 @@ class TeamSync:
                 "Searching every project needs a Chroma server. Set chroma_url in your config, "
                 "or REFLEXION_CHROMA_URL."
             )
-        vector = self._search.required_index().embedder.one(query.text)
+        vector = self._search.required_embedder().one(query.text)
         self._finish("to the end")
         with closing(self._team()) as team:
             team.publish(lessons, self._search.vectors, check=True)
@@ -148,7 +148,7 @@ class TeamSync:
     def _vectors_to_send(self, lessons: Sequence[Lesson]) -> "dict[str, LessonVectors] | None":
         """Return the trusted lessons' vectors by id, or None if nothing is to be published.
 
-        They are read here, since the index is not for the background to use.
+        They are read here, since their cache is not for the background to use.
         """
         if lessons is self._published or not (self._search.project / MEMORY_DIR).exists():
             return None

@@ -5,8 +5,6 @@ Every vector is compared: the team's copy is too small to need an index.
 
 from __future__ import annotations
 
-from contextlib import closing
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memory_store.errors import ReflexionError
@@ -15,7 +13,6 @@ from memory_store.recall.keywords import CANDIDATES
 from memory_store.recall.query import Query
 from memory_store.recall.ranking import Match, Meaning
 from memory_store.recall.search import VECTORS_A_LESSON, Search
-from memory_store.root import personal_root
 from memory_store.sharing.personal_and_team import PersonalAndTeamLessons
 
 if TYPE_CHECKING:
@@ -31,8 +28,6 @@ class VectorSearch:
         self._lessons: list[Lesson] = []
         self._rows: dict[str, int] = {}  # each lesson's place in `_lessons`, by its id
         self._vectors: Vectors | None = None  # two rows a lesson: its wording and its evidence
-        self._personal: object = None  # the lessons that `_personal_vectors` was made for
-        self._personal_vectors: dict[str, bytes] = {}
 
     def matches(self, query: Query, k: int) -> list[Match]:
         """Return the candidates for the best `k`, each with what it shares with the query."""
@@ -73,20 +68,9 @@ class VectorSearch:
             self._home.progress(f"Personal and team lessons go by keywords alone. {error}")
 
     def _stored(self) -> list[bytes]:
-        if self._personal is not self._far.personal:
-            self._personal_vectors = self._read_personal_vectors()
-            self._personal = self._far.personal
+        personal = [lesson for lesson in self._lessons if lesson.origin == PERSONAL]
         # By the object, since two projects can hold lessons with the same id.
-        copied = {id(entry.lesson): entry.vectors for entry in self._far.copied}
-        return [
-            self._personal_vectors[one.id] if one.origin == PERSONAL else copied[id(one)]
-            for one in self._lessons
-        ]
-
-    def _read_personal_vectors(self) -> dict[str, bytes]:
-        """Return the vectors from the index in the personal folder, which all projects share."""
-        folder = Path(personal_root()).resolve()
-        with closing(Search(folder, self._home.embedder_name, self._home.progress)) as search:
-            search.follow(self._far.personal)
-            vectors = search.vectors(search.live)
-        return {one.id: pair.as_bytes() for one, pair in zip(search.live, vectors, strict=True)}
+        stored = {id(entry.lesson): entry.vectors for entry in self._far.copied}
+        for lesson, vectors in zip(personal, self._home.vectors(personal), strict=True):
+            stored[id(lesson)] = vectors.as_bytes()
+        return [stored[id(lesson)] for lesson in self._lessons]

@@ -1,4 +1,4 @@
-"""One lesson file on disk, kept parsed for as long as its bytes stay the same."""
+"""One lesson file on disk. It is parsed when needed, and again only if its bytes change."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memory_store.errors import ReflexionError
-from memory_store.files import read_text, write_atomic
+from memory_store.files import decoded, write_atomic
 from memory_store.lesson import Event
 from memory_store.project import inside, memory_dir
 from memory_store.root import MEMORY_DIR
@@ -45,12 +45,30 @@ class LessonFile:
         self.project = project
         self.name = f"{MEMORY_DIR}/{name}"
         self.title = title
-        self.sections: list[Section] = []
-        self.foreign: list[Section] = []  # lessons in people's own shapes; never rewritten
+        self.content = b""  # as of the last `refresh` or `save`
+        self._parsed = self.content  # what the fields below were made from
+        self._sections: list[Section] = []
+        self._foreign: list[Section] = []
         self._unamended: list[Located] = []  # the same, as their text alone gives them
-        self.own_shape: OwnShape | None = None  # the text in those shapes
+        self._own_shape: OwnShape | None = None
         self._foreign_text = ""
-        self._bytes = b""
+
+    @property
+    def sections(self) -> list[Section]:
+        self._parse()
+        return self._sections
+
+    @property
+    def foreign(self) -> list[Section]:
+        """The lessons in people's own shapes, which are never rewritten."""
+        self._parse()
+        return self._foreign
+
+    @property
+    def own_shape(self) -> "OwnShape | None":
+        """The text in those shapes."""
+        self._parse()
+        return self._own_shape
 
     @property
     def path(self) -> Path:
@@ -62,7 +80,7 @@ class LessonFile:
     @property
     def newline(self) -> str:
         """The line ending of the file's first line."""
-        first_line = self._bytes[: self._bytes.find(b"\n") + 1]
+        first_line = self.content[: self.content.find(b"\n") + 1]
         return "\r\n" if first_line.endswith(b"\r\n") else "\n"
 
     def refresh(self) -> bool:
@@ -70,28 +88,17 @@ class LessonFile:
 
         Bytes are compared, since an edit can leave the time and the size as they were.
         """
-        if not (self._bytes or os.path.lexists(f"{self.project}/{self.name}")):
+        if not (self.content or os.path.lexists(f"{self.project}/{self.name}")):
             return False  # without resolving its path, which takes longer than reading it
         path = self.path
         try:
             self._check_size(path.stat().st_size)
-            if path.read_bytes() == self._bytes:
-                return False
+            content = path.read_bytes()
         except FileNotFoundError:
-            if not self._bytes:
-                return False
-        text = read_text(path)
-        if "\r" in text and "\n" not in text:
-            raise ReflexionError(f"{self.name} ends its lines with CR alone. Save it with LF.")
-        sections = markdown.parse(text, self.sections)
-        foreign_text = markdown.foreign_text(sections)
-        if foreign_text != self._foreign_text:
-            from memory_store.migrations.own_shape.lessons import OwnShape  # it loads a parser
-
-            check_foreign_size(self.name, foreign_text)
-            self.own_shape = OwnShape(foreign_text)
-        self._hold(sections, text.encode())
-        self._foreign_text = foreign_text
+            content = b""
+        if content == self.content:
+            return False
+        self.content = content
         return True
 
     def appended(self, sections: list[Section], *texts: str) -> list[Section]:
@@ -172,6 +179,7 @@ class LessonFile:
             draft.unlink()
         write_atomic(path, content)
         self._hold(sections, content)
+        self.content = content
 
     def line(self, id: str) -> int:
         """Return the line at which a lesson starts."""
@@ -180,11 +188,28 @@ class LessonFile:
                 return line
         return next(line for line, section in self._unamended if section.id == id)
 
+    def _parse(self) -> None:
+        content = self.content
+        if content is self._parsed:
+            return
+        text = decoded(content, self.path)
+        if "\r" in text and "\n" not in text:
+            raise ReflexionError(f"{self.name} ends its lines with CR alone. Save it with LF.")
+        sections = markdown.parse(text, self._sections)
+        foreign_text = markdown.foreign_text(sections)
+        if foreign_text != self._foreign_text:
+            from memory_store.migrations.own_shape.lessons import OwnShape  # it loads a parser
+
+            check_foreign_size(self.name, foreign_text)
+            self._own_shape = OwnShape(foreign_text)
+        self._foreign_text = foreign_text
+        self._hold(sections, content)
+
     def _hold(self, sections: list[Section], content: bytes) -> None:
-        self.sections = sections
-        self._unamended = self.own_shape.lessons(sections) if self.own_shape else []
-        self.foreign = amendments.applied([one.section for one in self._unamended], sections)
-        self._bytes = content
+        self._sections = sections
+        self._unamended = self._own_shape.lessons(sections) if self._own_shape else []
+        self._foreign = amendments.applied([one.section for one in self._unamended], sections)
+        self._parsed = content
 
     def _check_size(self, size: int) -> None:
         if size > MAX_FILE_BYTES:

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from operator import attrgetter, is_
 from pathlib import Path
@@ -12,14 +12,16 @@ from typing import NamedTuple
 from memory_store.errors import ReflexionError
 from memory_store.lesson import Event, EventName, Kind, Lesson
 from memory_store.project import local_dir
-from memory_store.redact import redactor
+from memory_store.redact import Redactor, redactor
 from memory_store.storage import amendments, entries, markdown, splice
+from memory_store.storage.cache import CacheFile, Parsed, sha256
 from memory_store.storage.lesson_file import LessonFile
 from memory_store.storage.markdown import Section
 
 LOCK_WAIT_SECONDS = 120
 LOCK_POLL_SECONDS = 0.005
 QUOTED_ID_CHARS = 40
+CACHED_FROM_BYTES = 20_000  # less is parsed in no time
 
 
 class _Source(NamedTuple):
@@ -42,17 +44,21 @@ class Store:
         self._sources: dict[str, _Source] = {}
         self._lessons: list[Lesson] = []
         self._stale = False  # outlasts a call in which one file changed and the next one raised
+        self._is_new = True
         self._state = RLock()  # guards the fields above; `locked` guards the files
 
     def lessons(self) -> list[Lesson]:
         """Return what the files hold now. It is the same list object until a lesson changes."""
         with self._state:
-            for file in (*self.files.values(), self.archive):
+            files = (*self.files.values(), self.archive)
+            for file in files:
                 if file.refresh():
                     self._stale = True
-            if self._stale:
+            if self._is_new and sum(len(file.content) for file in files) >= CACHED_FROM_BYTES:
+                self._read_with_cache([file.content for file in files])
+            elif self._stale:
                 self._publish(self._assemble())
-                self._stale = False
+            self._stale = self._is_new = False
             return self._lessons
 
     def retired(self) -> list[Lesson]:
@@ -176,17 +182,24 @@ class Store:
         self._publish(self._by_id | self._assemble(id))
         return self._by_id[id]
 
+    def _read_with_cache(self, contents: list[bytes]) -> None:
+        """Parse the files only if their bytes differ from those that the cache was made from."""
+        cache = CacheFile("lessons", self.project.resolve(), redactor().known_in(contents))
+        files, cached = sha256(contents), Parsed.from_json(cache.read())
+        self._publish({lesson.id: lesson for lesson in cached.lessons})
+        if files != cached.files:
+            self._publish(self._assemble())
+            cache.write(Parsed(files, self._lessons).as_json())
+
     def _assemble(self, only: str = "") -> dict[str, Lesson]:
         """Return the lessons by id: all of them, or `only` the one with that id."""
         redact = redactor()
         lessons = {}
         for id, source in self._find_sources(only).items():
             lesson = self._by_id.get(id)
-            if not lesson or self._sources[id] != source:
+            if not lesson or self._sources.get(id) != source:
                 self._sources[id] = source
-                rebuilt = _lesson(source, redact)
-                if not lesson or rebuilt != lesson:
-                    lesson = rebuilt
+                lesson = _lesson(source, redact, lesson)
             lessons[id] = lesson
         return lessons
 
@@ -235,19 +248,28 @@ def _without_empty(fields: Mapping[str, str]) -> dict[str, str]:
     return {label: text for label, text in fields.items() if text}
 
 
-def _lesson(source: _Source, redact: Callable[[str], str]) -> Lesson:
-    """Return the lesson as agents see it: without secrets, and with its events in order."""
+def _lesson(source: _Source, redact: Redactor, known: Lesson | None = None) -> Lesson:
+    """Return the lesson as agents see it, without secrets. If it equals `known`, that is reused."""
     kind, section, events = source
     title = section.title
     fields = section.fields
     if amendments.LABEL in fields:
         fields = {label: text for label, text in fields.items() if label != amendments.LABEL}
+    lesson = _in_order(section.id, kind, title, fields, events)
+    if known and lesson == known:
+        return known  # which has been searched for secrets
     # Secrets are rare, and one search of the whole is quicker than one for each part.
     whole = "\n".join([title, *fields.values(), *(event.note for event in events)])
     if redact(whole) != whole:
-        title = redact(title)
         fields = {label: redact(value) for label, value in fields.items()}
         events = [Event(event.at, event.name, redact(event.note)) for event in events]
+        lesson = _in_order(section.id, kind, redact(title), fields, events)
+    return known if known and lesson == known else lesson
+
+
+def _in_order(
+    id: str, kind: Kind, title: str, fields: Mapping[str, str], events: list[Event]
+) -> Lesson:
     title = title or entries.clean_title("", fields["heuristic"])
     distinct = dict.fromkeys(events)  # a cherry-pick can leave a line twice
-    return Lesson(section.id, kind, title, fields, tuple(sorted(distinct, key=attrgetter("at"))))
+    return Lesson(id, kind, title, fields, tuple(sorted(distinct, key=attrgetter("at"))))

@@ -1,6 +1,5 @@
 """`reflexion recall`: asks the resident service, or does the work itself where there is none."""
 
-import gc
 import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -11,6 +10,8 @@ from memory_store.service import client
 from reflexion.cli.inputs import read_argument
 from reflexion.cli.output import emit, note
 from reflexion.hosts.hooks.wording import is_from_elsewhere
+
+SILENT_SECONDS = 30  # a service that is at work gives signs of life
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -41,9 +42,12 @@ def main(args: Namespace) -> int:
 
 
 def recalled(project: Path, **query: object) -> list[dict[str, Any]]:
-    """Return the hits, from the service if it can be had."""
-    request = {"op": "recall", **query}
-    reply = client.ask_or_start(str(project), request, note) or _answer_here(project, request)
+    """Return the hits, from the service if it is up. If not, it is started for the next call."""
+    request = {"op": "recall", "wait": True, **query}
+    reply = client.ask(str(project), request, SILENT_SECONDS, note)
+    if not reply:
+        reply = _answer_here(project, request)
+        client.start(str(project))
     if "error" in reply:
         is_unavailable = reply["exit_status"] == Unavailable.exit_status
         raise (Unavailable if is_unavailable else ReflexionError)(reply["error"])
@@ -51,15 +55,11 @@ def recalled(project: Path, **query: object) -> list[dict[str, Any]]:
 
 
 def _answer_here(project: Path, request: dict[str, Any]) -> dict[str, Any]:
-    gc.disable()  # the imports make many objects and no garbage, so collecting only costs time
     from memory_store.memory import Memory
     from memory_store.service.requests import answer
 
-    with Memory(project, progress=note) as memory:
-        reply = answer(memory, request)
-    gc.freeze()
-    gc.enable()
-    return reply
+    with Memory(project, progress=note, mirror=False) as memory:
+        return answer(memory, request)
 
 
 def _text(hits: list[dict[str, Any]]) -> str:

@@ -66,7 +66,7 @@ def _keep_lessons(store: Store) -> Iterator[str]:
 
 
 def _folders(project: Path) -> list[Path]:
-    shared = [Path(cache_folder(), name) for name in ("vectors", "calls")]
+    shared = [Path(cache_folder(), name) for name in ("vectors", "lessons", "calls")]
     clone, _ = clone_folder(str(project))
     is_the_last = not LocalState(project).clear()
     state = [Path(clone)] if clone and is_the_last else []

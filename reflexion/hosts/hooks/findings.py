@@ -45,7 +45,11 @@ def _review(conversation: Conversation, workspace: Workspace, work: Work) -> Rev
     rules, words = repeated_rules(project)
     standards = Standards(rules, words=words, most=MOST_FINDINGS)
     settings = load_settings(project, {"max_minutes": REVIEW_MINUTES})
-    with private_env(), closing(Models(lambda _: None)) as models, Memory(project) as memory:
+    with (
+        private_env(),
+        closing(Models(lambda _: None)) as models,
+        Memory(project, mirror=False) as memory,
+    ):
         roles = Roles(project, models, settings, lambda _: None)
         if not can_review(roles):
             raise ReflexionError("the chosen model is too small.")

@@ -15,6 +15,7 @@ from support import REFLEXION, ROOT, commit, eventually, git, reflexion, reflexi
 from memory_store import Memory
 from memory_store.environment import user_env
 from memory_store.recall.vectors import VectorCache
+from memory_store.root import code_stamp
 from memory_store.service import client
 
 pytestmark = pytest.mark.slow
@@ -32,6 +33,10 @@ def ask(project, **request):
     return client.ask(str(project), request | {"wait": True}, 60)
 
 
+def pid_when_up(project):
+    return eventually(lambda: ask(project, op="status"))["pid"]
+
+
 @pytest.fixture
 def served(project, monkeypatch):
     """A project with one lesson, too deep for a socket, that holds a hostile `json.py`."""
@@ -46,7 +51,8 @@ def served(project, monkeypatch):
 def test_recall_starts_one_private_service_that_follows_the_files(served):
     assert ask(served, op="status") is None
     assert reflexion_json(served, "recall", "UTC clocks")[0]["rule"] == RULE
-    [pid] = services(served)
+    pid = pid_when_up(served)
+    assert services(served) == [pid]
     socket = Path(client.socket_path())
     assert [stat.S_IMODE(p.stat().st_mode) for p in (socket, socket.parent)] == [0o600, 0o700]
 
@@ -62,11 +68,11 @@ def test_recall_starts_one_private_service_that_follows_the_files(served):
 def test_it_never_runs_twice_and_a_killed_one_is_replaced(served):
     for _ in range(4):
         assert client.start(str(served))
-    pid = eventually(lambda: ask(served, op="status"))["pid"]
+    pid = pid_when_up(served)
     eventually(lambda: services(served) == [pid])
     os.kill(pid, signal.SIGKILL)
     assert reflexion_json(served, "recall", "UTC clocks")[0]["rule"] == RULE
-    assert ask(served, op="status")["pid"] != pid
+    assert pid_when_up(served) != pid
 
 
 def test_one_service_keeps_all_projects_apart(served, tmp_path):
@@ -75,14 +81,15 @@ def test_one_service_keeps_all_projects_apart(served, tmp_path):
     for folder, rule in [(served, RULE), (other, "Water the plants."), (served, RULE)]:
         hits = reflexion_json(folder, "recall", "timezone-aware plants")
         assert [hit["rule"] for hit in hits] == [rule]
-    assert services(served) == [ask(other, op="status")["pid"]] and not services(other)
+        assert services(served) == [pid_when_up(folder)]
+    assert not services(other)
 
 
 def test_killing_it_while_lessons_are_written_loses_none(served):
     rules = [f"Pin the library number{n} to its major version." for n in range(4)]
     for rule in rules:
         reflexion(served, "recall", "UTC clocks")
-        pid = ask(served, op="status")["pid"]
+        pid = pid_when_up(served)
         Memory(served).remember(rule)
         threading.Timer(0.01, os.kill, [pid, signal.SIGKILL]).start()
         assert reflexion_json(served, "recall", rule)[0]["rule"] == rule
@@ -100,21 +107,20 @@ def test_a_new_checkout_embeds_nothing(project, tmp_path, monkeypatch):
 
 def test_a_service_with_other_code_is_replaced(served, monkeypatch):
     reflexion(served, "recall", "UTC clocks")
-    [old] = services(served)
+    old = pid_when_up(served)
     with monkeypatch.context() as upgraded:
         upgraded.setattr(client, "code_stamp", lambda: 0)
         assert ask(served, op="status") is None
     assert reflexion_json(served, "recall", "UTC clocks")[0]["rule"] == RULE
-    assert ask(served, op="status")["pid"] != old
+    assert pid_when_up(served) != old
 
 
-def test_an_upgrade_in_any_folder_outdates_the_service(project, tmp_path, monkeypatch):
+def test_an_upgrade_in_any_folder_outdates_the_service(tmp_path):
     installed = shutil.copytree(ROOT / "memory_store", tmp_path / "memory_store")
-    monkeypatch.setattr(client, "__file__", str(installed / "service/client.py"))
-    before = client.code_stamp()
-    assert client.code_stamp() == before
+    before = code_stamp(installed)
+    assert code_stamp(installed) == before
     (installed / "recall/ranking.py").unlink()
-    assert client.code_stamp() != before
+    assert code_stamp(installed) != before
 
 
 def test_stop_ends_a_service_that_is_still_starting(served):
