@@ -18,7 +18,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from hook_speed import ERROR, EVENTS, build
+from command_speed import ERROR, EVENTS, build, serve
 
 from memory_store.service import client
 
@@ -33,6 +33,7 @@ def service_megabytes(folder: Path, checkouts: int, lessons: int) -> float:
         file = project / ".opencode/memory/patterns.md"
         file.write_text(file.read_text().replace("Heuristic:** ", f"Heuristic:** {project.name} "))
     for project in projects * 2:
+        serve(project)
         subprocess.run([REFLEXION, "recall", ERROR], cwd=project, check=True, capture_output=True)
     status = client.ask(str(projects[0]), {"op": "status"}, 10)
     assert status

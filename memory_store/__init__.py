@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from memory_store.memory import Memory
     from memory_store.recall.ranking import Hit
 
+STATUS_WORDS = {"proven": "trusted", "graduated": "binding"}  # as people read these two
 _HOMES = {
     "Hit": "recall.ranking",
     "Lesson": "lesson",

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from memory_store import STATUS_WORDS as STATUS_WORDS
+
 Kind = Literal["pattern", "anti-pattern"]
 Status = Literal["unproven", "unconfirmed", "proven", "graduated", "retired"]
 EventName = Literal[
@@ -30,7 +32,6 @@ EventName = Literal[
     "incompatible",  # it contradicts that lesson
 ]
 
-STATUS_WORDS = {"proven": "trusted", "graduated": "binding"}  # as people read these two
 LOCAL = "local"
 PERSONAL = "personal"
 TEAM = "team"
@@ -110,6 +111,10 @@ class Lesson:
 
         searched = (self.id, self.title, self.context, self.rule, self.fields.get("evidence"))
         return int.from_bytes(blake2b(ascii(searched).encode(), digest_size=8).digest()) >> 1
+
+    @cached_property
+    def plain_rule(self) -> str:
+        return plain_rule(self.rule)
 
     @cached_property
     def failure(self) -> str:

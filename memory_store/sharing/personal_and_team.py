@@ -12,7 +12,7 @@ from operator import attrgetter, is_
 from typing import TYPE_CHECKING
 
 from memory_store.errors import ReflexionError
-from memory_store.lesson import PERSONAL, Lesson, plain_rule
+from memory_store.lesson import PERSONAL, Lesson
 from memory_store.recall.keywords import CANDIDATES, Keywords
 from memory_store.recall.query import Query
 from memory_store.recall.ranking import Hit, Match, confidence_bar, rank
@@ -96,11 +96,11 @@ class PersonalAndTeamLessons:
     def _distinct(self) -> list[Lesson]:
         """Return the trusted far lessons, without those that are on file here or said already."""
         ids = {*self._in_use.hidden, *(lesson.id for lesson in self._own)}
-        rules = {plain_rule(lesson.rule) for lesson in self._own if lesson.trusted}
+        rules = {lesson.plain_rule for lesson in self._own if lesson.trusted}
         personal = [replace(one, origin=PERSONAL) for one in self.personal if one.trusted]
         distinct = []
         for lesson in personal + self._from_other_projects():
-            rule = plain_rule(lesson.rule)
+            rule = lesson.plain_rule
             if lesson.id not in ids and rule not in rules:
                 distinct.append(lesson)
                 ids.add(lesson.id)
@@ -113,12 +113,12 @@ class PersonalAndTeamLessons:
             return []
         retired = self._store.retired()
         ids = {lesson.id for lesson in retired}
-        rules = {plain_rule(lesson.rule) for lesson in retired}
+        rules = {lesson.plain_rule for lesson in retired}
         return [
             entry.lesson
             for entry in self.copied
             if entry.project != self._name
-            if entry.lesson.id not in ids and plain_rule(entry.lesson.rule) not in rules
+            if entry.lesson.id not in ids and entry.lesson.plain_rule not in rules
         ]
 
     @cached_property

@@ -20,7 +20,8 @@ from memory_store.root import cache_folder, code_stamp
 MAX_FILES = 40  # the oldest go first
 CHECKSUM_BYTES = 4
 _CODE = code_stamp()  # taken now, since an upgrade may replace the files while this process runs
-_DERIVED = ("status", "trusted", "active", "digest")  # what a query asks of every lesson
+# What a query asks of every lesson.
+_DERIVED = ("status", "trusted", "active", "digest", "weight", "last_met", "plain_rule")
 
 
 class CacheFile:
@@ -74,11 +75,12 @@ def _checksum(content: bytes) -> bytes:
 def _row(lesson: Lesson) -> list[object]:
     events = [(event.at, event.name, event.note) for event in lesson.events]
     derived = [getattr(lesson, name) for name in _DERIVED]
-    return [lesson.id, lesson.kind, lesson.title, lesson.fields, events, derived]
+    return [lesson.id, lesson.kind, lesson.title, lesson.fields, events, lesson.globs, derived]
 
 
 def _lesson(row: list[Any]) -> Lesson:
-    id, kind, title, fields, events, derived = row
+    id, kind, title, fields, events, globs, derived = row
     lesson = Lesson(id, kind, title, fields, tuple(starmap(Event, events)))
-    vars(lesson).update(zip(_DERIVED, derived, strict=True))  # where `cached_property` looks
+    # That is where `cached_property` looks.
+    vars(lesson).update(zip(_DERIVED, derived, strict=True), globs=tuple(globs))
     return lesson

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from memory_store.errors import ReflexionError
-from memory_store.lesson import LOCAL, Lesson, plain_rule
+from memory_store.lesson import LOCAL, Lesson
 from memory_store.root import in_main_checkout
 from memory_store.storage.local_state import LocalState
 from memory_store.storage.store import Store
@@ -50,13 +50,13 @@ class InUse:
     def _amend(self, on_file: list[Lesson]) -> None:
         self.shared = [lesson for lesson in on_file if lesson.id not in self.hidden]
         ids = {lesson.id for lesson in on_file}
-        rules = {plain_rule(lesson.rule) for lesson in self.shared if lesson.trusted}
+        rules = {lesson.plain_rule for lesson in self.shared if lesson.trusted}
         ids |= self.hidden
         from_main = [one for one in self._in_main if one.trusted and one.id not in ids]
         ids.update(lesson.id for lesson in self._in_main)
         local = [one for one in self._local if one.id not in ids]
         local += [replace(lesson, origin=LOCAL) for lesson in from_main]
-        self.lessons = self.shared + [one for one in local if plain_rule(one.rule) not in rules]
+        self.lessons = self.shared + [one for one in local if one.plain_rule not in rules]
 
     def _read(self) -> tuple[Sequence[Lesson], frozenset[str]]:
         from memory_store.storage import silenced

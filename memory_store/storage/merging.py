@@ -1,10 +1,9 @@
 """What happens when a lesson is written down that is on file already."""
 
-import re
 from collections.abc import Iterable
 from typing import Literal
 
-from memory_store.lesson import EventName, Lesson, code_list, code_spans, plain_rule
+from memory_store.lesson import EventName, Lesson, code_list, code_spans
 from memory_store.storage import entries
 from memory_store.storage.store import Store
 
@@ -18,7 +17,7 @@ FIRST_EVENTS: dict[Origin, list[EventName]] = {
 
 
 def repeats(one: Lesson, other: Lesson) -> bool:
-    return plain_rule(one.rule) == plain_rule(other.rule)
+    return one.plain_rule == other.plain_rule
 
 
 def exact_twin(store: Store, new: Lesson, origin: Origin) -> Lesson | None:
@@ -80,9 +79,7 @@ def widened_context(new: Lesson, old: Lesson) -> str:
 
 
 def _repeated(new: Lesson, lessons: Iterable[Lesson]) -> list[Lesson]:
-    # Looking for one word first spares most of the comparing.
-    longest = max(re.findall(r"\w+", new.rule.casefold()), key=len, default="")
-    return [old for old in lessons if longest in old.rule.casefold() and repeats(new, old)]
+    return [old for old in lessons if repeats(new, old)]
 
 
 def _new_events(old: Lesson, origin: Origin, run: str, costly: bool) -> list[EventName]:

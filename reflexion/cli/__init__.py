@@ -116,8 +116,10 @@ def _shared_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def build_parser(detailed: Collection[str] = COMMANDS) -> argparse.ArgumentParser:
-    """Return a parser that names every command, and has the arguments of the `detailed` ones."""
+def build_parser(
+    detailed: Collection[str] = COMMANDS, named: Collection[str] = COMMANDS
+) -> argparse.ArgumentParser:
+    """Return a parser for the `named` commands, with the arguments of the `detailed` ones."""
     parser = _Parser(
         prog="reflexion",
         description=_overview(),
@@ -129,7 +131,8 @@ def build_parser(detailed: Collection[str] = COMMANDS) -> argparse.ArgumentParse
     _shared_options(parser)
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = parser.add_subparsers(dest="command", prog="reflexion", metavar="COMMAND")
-    for name, purpose in COMMANDS.items():
+    for name in named:
+        purpose = COMMANDS[name]
         command = commands.add_parser(
             name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}."
         )
@@ -181,8 +184,9 @@ def main(argv: list[str]) -> int:
 
 def _parse(argv: list[str]) -> argparse.Namespace:
     # A folder after -C may have a command's name.
-    named = [arg for before, arg in pairwise(["", *argv]) if before != "-C" and arg in COMMANDS]
-    parser = build_parser(detailed=named[:1])
+    words = [arg for before, arg in pairwise(["", *argv]) if before != "-C" and arg[:1] != "-"]
+    chosen = [word for word in words[:1] if word in COMMANDS]
+    parser = build_parser(detailed=chosen, named=chosen or COMMANDS)
     args = parser.parse_args(argv, argparse.Namespace(project=".", json=False))
     if not args.command:
         parser.print_help(sys.stderr if args.json else sys.stdout)

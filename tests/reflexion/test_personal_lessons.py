@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import commit, git, reflexion, reflexion_json, write
+from support import commit, eventually, git, reflexion, reflexion_json, write
 from support.calc import attempts, crew
 from support.hosts import Host, over_mcp
 
@@ -229,10 +229,12 @@ def test_the_service_serves_them_and_follows_their_file(project, monkeypatch, tm
     monkeypatch.delenv("REFLEXION_SERVICE")
 
     def confident(prompt):
-        reply = client.ask_or_start(str(project), {"op": "hook_query", "prompt": prompt}, print)
+        request = {"op": "hook_query", "prompt": prompt, "wait": True}
+        reply = eventually(lambda: client.ask(str(project), request, 60))
         return [lesson["rule"] for lesson in reply["lessons"]]
 
     try:
+        assert client.start(str(project))
         assert confident("Store dates with a timezone") == [DATES]
         add(personal_folder(), "Water the office plants weekly.")
         assert confident("watering the plants") == ["Water the office plants weekly."]

@@ -94,8 +94,8 @@ def test_a_hook_has_them_fetched_and_then_needs_no_server(
         eventually(TeamCopy(load_config()).entries)
         server.stop()
         if service == "on":
-            request = {"op": "hook_query", "output": ERROR, "command": "make"}
-            [lesson] = client.ask_or_start(str(project), request, print)["lessons"]
+            request = {"op": "hook_query", "output": ERROR, "command": "make", "wait": True}
+            [lesson] = eventually(lambda: client.ask(str(project), request, 60))["lessons"]
             assert lesson["origin"] == BILLING
         assert f"({BILLING}) {DATES}" in Host(project).ran("npm test", 1, ERROR)
         assert DATES not in Host(project, session="two").send("SessionStart")

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
+from memory_store import STATUS_WORDS
 from memory_store.errors import ReflexionError, Unavailable
 from memory_store.service import client
 from reflexion.cli.inputs import read_argument
@@ -88,8 +89,6 @@ def _by_confidence(hits: list[dict[str, Any]], none_is_sure: str) -> str:
 
 
 def _entry(hit: dict[str, Any]) -> str:
-    from memory_store.lesson import STATUS_WORDS
-
     source = hit.get("origin") or hit.get("project")
     status = STATUS_WORDS.get(hit["status"], hit["status"])
     facts = filter(None, [source, status, f"score {hit['score']:.2f}"])
