@@ -22,7 +22,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 from recall_corpus import corpus
-from support import REFLEXION, calc, eventually, write
+from recall_speed import serve
+from support import REFLEXION, calc, write
 from support.hosts import Host, over_mcp, wait_for_workers
 from support.scripted import ScriptedModel
 
@@ -122,12 +123,6 @@ class Clock:
             name: [statistics.median(column) for column in zip(*rows, strict=True)]
             for name, rows in self.times.items()
         }
-
-
-def serve(project):
-    """Start the service, and wait until it has indexed the project."""
-    client.start(str(project))
-    eventually(lambda: client.ask(str(project), {"op": "status", "wait": True}, 30))
 
 
 def hook(clock, name, label):

@@ -18,7 +18,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from command_speed import ERROR, EVENTS, build, serve
+from command_speed import ERROR, EVENTS, build
+from recall_speed import serve
 
 from memory_store.service import client
 

@@ -21,6 +21,7 @@ from importlib.metadata import version
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 from recall_corpus import EVALUATION, corpus, rows
@@ -60,6 +61,13 @@ def process(*command, **env):
     done = subprocess.run(list(map(str, command)), env=ENV | env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def serve(project):
+    """Start the service, and wait until it has indexed the project."""
+    client.start(str(project))
+    while not client.ask(str(project), {"op": "status", "wait": True}, 30):
+        time.sleep(0.05)
 
 
 def peer(args, name, size, *words):
@@ -104,6 +112,7 @@ def whole_processes(args, size):
             seconds[name].append(timed(process, *peer(args, name, size, "query", text)))
         seconds["service off"].append(recall(text, REFLEXION_SERVICE="off"))
         seconds["service starting"].append(recall(text))
+        serve(project)
         seconds["service up"] += [recall(other) for other in PROSE[-5:]]
         client.stop()
     return seconds
@@ -119,16 +128,18 @@ def in_process(args):
             running = subprocess.Popen(peer(args, name, size, "warm", "-"), env=ENV, **pipes)
             peers[f"{name} {size}"] = stack.enter_context(running)
         for size in SIZES:
-            ours[size] = stack.enter_context(Memory(args.work / f"reflexion-{size}"))
-            ours[size].refresh()
+            for label, mirror in (("recall", True), ("recall without Chroma", False)):
+                memory = Memory(args.work / f"reflexion-{size}", mirror=mirror)
+                ours[f"{label} {size}"] = stack.enter_context(memory)
+                memory.refresh()
         for text, log in zip(PROSE, LOGS, strict=False):
             for name, running in peers.items():
                 running.stdin.write(f"{text}\n".encode())
                 running.stdin.flush()
                 seconds[name].append(json.loads(running.stdout.readline()))
-            for size, memory in ours.items():
-                seconds[f"recall {size}"].append(timed(memory.recall, text))
-                seconds[f"recall of a log {size}"].append(timed(memory.recall, log))
+            for name, memory in ours.items():
+                seconds[name].append(timed(memory.recall, text))
+                seconds[f"{name}, a log"].append(timed(memory.recall, log))
     return seconds
 
 
@@ -150,19 +161,33 @@ def writing(args):
     return seconds
 
 
+def first_index(args):
+    """Seconds for one lesson, with nothing cached. The libraries are loaded beforehand."""
+    seconds = defaultdict(list)
+    for _ in range(args.runs):
+        with TemporaryDirectory(dir=args.work) as to, patch.dict(os.environ, XDG_CACHE_HOME=to):
+            without_index = shutil.ignore_patterns(".local")
+            copy = shutil.copytree(
+                args.work / f"reflexion-{SIZES[0]}", f"{to}/p", ignore=without_index
+            )
+            with Memory(copy, progress=lambda _: None) as memory:
+                seconds["a lesson"].append([one / SIZES[0] for one in timed(memory.refresh)])
+    return seconds
+
+
 def index_agreement(args, size):
     """The share of an exact search's ten nearest vectors that Chroma returns."""
     with Memory(args.work / f"reflexion-{size}") as memory:
         memory.refresh()
-        index = memory._search.required_index()
+        mirror = memory._search._chroma()._mirror
         every = np.stack(
             [v for pair in memory._search.vectors(memory.lessons()) for v in pair if v is not None]
         )
         shares = []
         for query in QUERIES:
-            vector = index.embedder.one(parse_query(query["text"]).text)
+            vector = load_embedder("").one(parse_query(query["text"]).text)
             tenth = np.sort(every @ vector)[-10]
-            records = [record.partition(":") for record in index._mirror.nearest(vector, 10)]
+            records = [record.partition(":") for record in mirror.nearest(vector, 10)]
             pairs = memory._search.vectors([memory.store.get(id) for id, _, _ in records])
             found = [pair[bool(record[2])] for pair, record in zip(pairs, records, strict=True)]
             shares.append(sum(vector @ one >= tenth - 1e-5 for one in found) / 10)  # ties count
@@ -172,7 +197,7 @@ def index_agreement(args, size):
 def service_memory(args, size):
     """Peak resident MiB of the service after it has answered every evaluation query."""
     project = str(args.work / f"reflexion-{size}")
-    process(REFLEXION, "-C", project, "recall", "start")
+    serve(project)
     for query in QUERIES:
         assert client.ask(project, {"op": "recall", "text": query["text"], "wait": True}, 30)
     status = Path(f"/proc/{client.ask(project, {'op': 'status'}, 30)['pid']}/status").read_text()
@@ -187,6 +212,7 @@ def summarized(seconds):
 
 def stages(args):
     yield "in process", lambda: summarized(in_process(args))
+    yield "first index", lambda: summarized(first_index(args))
     yield "writing", lambda: summarized(writing(args))
     for size in SIZES:
         yield f"whole process {size}", lambda n=size: summarized(whole_processes(args, n))

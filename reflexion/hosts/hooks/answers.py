@@ -8,7 +8,7 @@ import time
 from memory_store.logs.digest import digest
 from memory_store.root import project_root
 from reflexion.hosts import module_of
-from reflexion.hosts.hooks import places, rules, sources, stop, telling, wording
+from reflexion.hosts.hooks import places, rules, sources, telling, wording
 from reflexion.hosts.hooks.conversation import Conversation
 
 TYPE_CHECKING = False
@@ -103,10 +103,14 @@ def _at_prompt(conversation: Conversation, payload: Record) -> str:
     words = persons_words((payload.get("prompt") or "")[:MAX_PROMPT_CHARS])
     if not words:
         return _at_notice(conversation, payload)
+    question = sources.Question(conversation.project, prompt=words)
+    question.send()  # so that the service searches while the turn begins
+    from reflexion.hosts.hooks import stop
+
     # A subagent's prompt is written by its parent.
     is_a_persons = not payload.get("agent_id") and payload.get("source") in _FROM_A_PERSON
     begin_turn = stop.at_prompt(conversation) if is_a_persons else lambda: None
-    found = sources.ask(conversation.project, prompt=words)
+    found = question.answer()
     begin_turn()
     if is_a_persons:
         conversation.add(
@@ -127,6 +131,7 @@ def _at_notice(conversation: Conversation, payload: Record) -> str:
 
 
 def _before_tool(conversation: Conversation, payload: Record) -> str:
+    from reflexion.hosts.hooks import stop
     from reflexion.hosts.hooks.own_changes import note_versions
     from reflexion.hosts.hooks.tool_calls import EDITORS, SHELLS, folder_of
 
@@ -209,6 +214,12 @@ def _after_command(conversation: Conversation, payload: Record) -> str:
     return "\n\n".join(filter(None, [told, rules.after_touch(conversation, touched)]))
 
 
+def _at_stop(conversation: Conversation, payload: Record) -> str:
+    from reflexion.hosts.hooks import stop
+
+    return stop.at_stop(conversation, payload)
+
+
 def _quote_in(payload: Record) -> str:
     """Return the quote, if this is a call of our `remember`, whose full name each host makes up."""
     tool = str(payload.get("tool_name"))
@@ -223,5 +234,5 @@ _EVENTS = {
     "PreToolUse": _before_tool,
     "PostToolUse": _after_tool,
     "PostToolUseFailure": _after_tool,
-    **dict.fromkeys(_STOPS, stop.at_stop),
+    **dict.fromkeys(_STOPS, _at_stop),
 }

@@ -4,16 +4,19 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import commit, git, reflexion, reflexion_json, write
 
+from benchmarks.recall_corpus import EVALUATION, rows
 from memory_store import Lesson, Memory, ReflexionError
 from memory_store.recall.keywords import recall_by_keywords
 from memory_store.recall.query import MAX_QUERY_CHARS
 from memory_store.recall.ranking import missing_paths
+from memory_store.root import cache_folder
 
 DATES = "Use timezone-aware datetimes everywhere."
 DATES_ERROR = "TypeError: can't compare offset-naive and offset-aware datetimes"
@@ -113,11 +116,44 @@ def test_a_damaged_index_is_rebuilt(memory, project, victim):
     assert not memory.trouble
 
 
+@pytest.mark.parametrize("mirror", [True, False])
+def test_damaged_vectors_are_embedded_again(memory, project, mirror):
+    memory.recall("anything")
+    memory.close()
+    [file] = Path(cache_folder(), "vectors").iterdir()
+    file.write_bytes(b"\xff" * 5000)
+    with Memory(project, mirror=mirror) as again:
+        assert rules(again.recall("How should I handle UTC clocks?", k=1)) == [DATES]
+        assert not again.trouble
+
+
+@pytest.mark.slow
+def test_with_chroma_and_without_it_the_hits_are_the_same(project):
+    folders = EVALUATION, EVALUATION.with_name("recall_second")
+    with Memory(project) as mirrored:
+        for row in (row for folder in folders for row in rows(folder / "lessons.jsonl")):
+            mirrored.remember(row["lesson"], row["title"], row["context"], row["failure"])
+        with Memory(project, mirror=False) as cold:
+            for query in rows(EVALUATION / "queries.jsonl"):
+                hits = mirrored.recall(query["text"], k=5)
+                assert len(hits) == 5 and hits == cold.recall(query["text"], k=5)
+            assert not (mirrored.trouble or cold.trouble)
+    assert list(project.glob(".opencode/memory/.local/index/*/chroma/chroma.sqlite3"))
+
+
+@pytest.mark.slow
+def test_a_cold_call_goes_by_meaning_without_importing_chroma(memory, project):
+    done = reflexion(project, "recall", "UTC clocks", "-k", 1, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert DATES in done.stdout
+    assert "onnxruntime" in done.stderr and "chromadb" not in done.stderr
+
+
 @pytest.mark.slow
 def test_an_open_memory_follows_what_another_process_indexed(memory, project):
     memory.recall("anything")
     memory.remember("Water the office plants weekly.")
-    assert reflexion_json(project, "recall", "gardening")[0]["rule"].startswith("Water")
+    script = "from memory_store import Memory; Memory('.').refresh()"
+    subprocess.run([sys.executable, "-c", script], cwd=project, check=True)
     assert rules(memory.recall("gardening", k=1)) == ["Water the office plants weekly."]
 
 

@@ -58,6 +58,7 @@ def test_recall_starts_one_private_service_that_follows_the_files(served):
 
     Memory(served).remember("Water the office plants weekly.")
     assert ask(served, op="recall", text="gardening")["hits"][0]["rule"].startswith("Water")
+    assert list(served.glob(".opencode/memory/.local/index/*/chroma/chroma.sqlite3"))
     assert "from 1 to" in reflexion_json(served, "recall", "x", "-k", "0", status=2)["error"]
 
     assert reflexion_json(served, "stop") == {"stopped": True, "pid": pid}
