@@ -100,13 +100,13 @@ class Clock:
         yield
         self.times[name].append([1000 * (b - a) for a, b in zip(before, now(), strict=True)])
 
-    def run(self, name, *words, stdin="", expect="", status=0, **env):
+    def run(self, name, *words, stdin="", expect="", statuses=(0,), **env):
         options = {"cwd": self.project, "capture_output": True, "text": True}
         with self.step(BARE):
             subprocess.run([sys.executable, "-c", "pass"], **options)
         with self.step(name):
             done = subprocess.run([REFLEXION, *words], input=stdin, env=os.environ | env, **options)
-        assert done.returncode == status and expect in done.stdout + done.stderr, done
+        assert done.returncode in statuses and expect in done.stdout + done.stderr, done
 
     def command(self, *words, **options):
         self.run(words[0], *words, **options)
@@ -151,7 +151,7 @@ def commands(clock, rounds):
         for label, setting in (("", "on"), (", service off", "off")):
             options = {"expect": RULE, "REFLEXION_SERVICE": setting}
             clock.run(f"recall{label}", "recall", ERROR, **options)
-            clock.run(f"check{label}", *failing, status=1, **options)
+            clock.run(f"check{label}", *failing, statuses=(1,), **options)
         clock.command("list", expect=RULE)
         clock.command("show", "h0000001", expect="pnpm task1")
         for words in ("guard", "inbox", "verify", "completion bash", "trust --yes"):
@@ -166,7 +166,8 @@ def commands(clock, rounds):
         clock.run("list, after a change", "list", expect=RULE)
     clock.until_it_says("http://", "ui", "--port", "0")
     clock.until_it_says("Up to date", "watch")
-    for words in ("init --yes", "install claude", "doctor", "stop", "uninstall --yes"):
+    clock.command("doctor", expect="A search finds", statuses=(0, 1))  # it may miss a few
+    for words in ("init --yes", "install claude", "stop", "uninstall --yes"):
         clock.command(*words.split())
 
 

@@ -25,7 +25,8 @@ from memory_store.recall.vectors import BATCH, Progress, VectorCache, folder_nam
 EVIDENCE_SUFFIX = ":evidence"  # Chroma has a record under a lesson's id, and one under id + this
 QUIET_WAIT_SECONDS = 3  # a longer wait for another process is announced
 MAX_CAUSE_CHARS = 200
-SELF_SEARCH_SIZES = (10, 1_000)  # the wide search is for a lesson that has many near twins
+SELF_SEARCH = 10
+WIDE_SELF_SEARCH = 1_000  # for a lesson that has many near twins
 SCHEMA = """
 PRAGMA cache_size = -500;
 CREATE TABLE IF NOT EXISTS mirrored (id TEXT PRIMARY KEY, digest BLOB) WITHOUT ROWID;
@@ -61,7 +62,7 @@ class Index:
         """Return the lessons behind the `count` nearest vectors."""
 
         def work() -> list[Lesson]:
-            records = self._mirror.nearest(vector, count)
+            [records] = self._mirror.nearest([vector], count)
             return [self._wanted[record.removesuffix(EVIDENCE_SUFFIX)] for record in records]
 
         return self._with_synced_index(lessons, progress, work)
@@ -69,12 +70,16 @@ class Index:
     def unreachable(self, lessons: Sequence[Lesson], progress: Progress) -> list[Lesson]:
         """Return the lessons that a search for their own vector does not return."""
 
-        def lost(lesson: Lesson) -> bool:
-            [vectors] = self._vectors.of([lesson], progress)
-            searches = (self._mirror.nearest(vectors.wording, size) for size in SELF_SEARCH_SIZES)
-            return not any(lesson.id in found for found in searches)
+        def missed(sought: Sequence[Lesson], count: int) -> Iterator[Lesson]:
+            for batch in in_batches(sought):
+                vectors = [pair.wording for pair in self._vectors.of(batch, progress)]
+                found = zip(batch, self._mirror.nearest(vectors, count), strict=True)
+                yield from (lesson for lesson, ids in found if lesson.id not in ids)
 
-        return self._with_synced_index(lessons, progress, lambda: list(filter(lost, lessons)))
+        def work() -> list[Lesson]:
+            return list(missed(list(missed(lessons, SELF_SEARCH)), WIDE_SELF_SEARCH))
+
+        return self._with_synced_index(lessons, progress, work)
 
     def discard(self) -> None:
         """Delete the index. The next search builds it again."""
