@@ -167,8 +167,9 @@ def commands(clock, rounds):
     clock.until_it_says("http://", "ui", "--port", "0")
     clock.until_it_says("Up to date", "watch")
     clock.command("doctor", expect="A search finds", statuses=(0, 1))  # it may miss a few
-    for words in ("init --yes", "install claude", "stop", "uninstall --yes"):
+    for words in ("init --yes", "install claude", "stop"):
         clock.command(*words.split())
+    clock.command("uninstall", "--yes", XDG_CACHE_HOME=f"{Path.home()}/other")  # the vectors stay
 
 
 def crew(clock, _rounds):

@@ -3,7 +3,7 @@
 import gc
 import sys
 
-OBJECTS_BETWEEN_COLLECTIONS = 200_000  # imports and lessons make many objects, and no garbage
+OBJECTS_BETWEEN_COLLECTIONS = 500_000  # imports and lessons make many objects, and no garbage
 
 
 def main() -> None:

@@ -72,9 +72,10 @@ class ProjectSource:
     def _index_project(self) -> None:
         self._project_index.add_files(self._files())
         store = Store(self._project)
-        for lesson in recallable(store.lessons()) if self._with_lessons else []:
-            path, line = store.where(lesson.id)
-            place = f"{path.relative_to(self._project)}:{line}"
+        lessons = recallable(store.lessons()) if self._with_lessons else []
+        lines = {kind: file.lines() for kind, file in store.files.items()}
+        for lesson in lessons:
+            place = f"{store.files[lesson.kind].name}:{lines[lesson.kind][lesson.id]}"
             text = f"A lesson of this project: {stated(lesson)}\n{lesson.failure}".strip()
             self._project_index.add(SearchResult(place, lesson.title, text))
 

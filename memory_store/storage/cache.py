@@ -3,7 +3,6 @@
 It lies in the user's cache, where no project can put anything. Only the same code reads it back.
 """
 
-import json
 import os
 import zlib
 from collections.abc import Iterable
@@ -20,8 +19,10 @@ from memory_store.root import cache_folder, code_stamp
 MAX_FILES = 40  # the oldest go first
 CHECKSUM_BYTES = 4
 _CODE = code_stamp()  # taken now, since an upgrade may replace the files while this process runs
-# What a query asks of every lesson.
-_DERIVED = ("status", "trusted", "active", "digest", "weight", "last_met", "plain_rule")
+_KEPT = (  # with the properties that a query asks of every lesson
+    *("id", "kind", "title", "fields"),
+    *("status", "trusted", "active", "digest", "weight", "last_met", "plain_rule"),
+)
 
 
 class CacheFile:
@@ -53,11 +54,15 @@ class Parsed(NamedTuple):
     lessons: list[Lesson]
 
     def as_json(self) -> bytes:
-        return json.dumps([self.files, list(map(_row, self.lessons))]).encode()
+        import orjson
+
+        return orjson.dumps([self.files, list(map(_row, self.lessons))])
 
     @classmethod
     def from_json(cls, content: bytes) -> "Parsed":
-        files, rows = json.loads(content) if content else ("", [])
+        import orjson
+
+        files, rows = orjson.loads(content) if content else ("", [])
         return cls(files, list(map(_lesson, rows)))
 
 
@@ -74,13 +79,13 @@ def _checksum(content: bytes) -> bytes:
 
 def _row(lesson: Lesson) -> list[object]:
     events = [(event.at, event.name, event.note) for event in lesson.events]
-    derived = [getattr(lesson, name) for name in _DERIVED]
-    return [lesson.id, lesson.kind, lesson.title, lesson.fields, events, lesson.globs, derived]
+    return [events, lesson.globs, *(getattr(lesson, name) for name in _KEPT)]
 
 
 def _lesson(row: list[Any]) -> Lesson:
-    id, kind, title, fields, events, globs, derived = row
-    lesson = Lesson(id, kind, title, fields, tuple(starmap(Event, events)))
-    # That is where `cached_property` looks.
-    vars(lesson).update(zip(_DERIVED, derived, strict=True), globs=tuple(globs))
+    """Fill the object's own dictionary, where `cached_property` looks too."""
+    events, globs, *kept = row
+    lesson = object.__new__(Lesson)  # a frozen class's `__init__` is slow
+    values = zip(_KEPT, kept, strict=True)
+    vars(lesson).update(values, events=tuple(starmap(Event, events)), globs=tuple(globs))
     return lesson

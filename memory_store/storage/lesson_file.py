@@ -181,12 +181,10 @@ class LessonFile:
         self._hold(sections, content)
         self.content = content
 
-    def line(self, id: str) -> int:
-        """Return the line at which a lesson starts."""
-        for line, section in numbered(self.sections):
-            if section.id == id:
-                return line
-        return next(line for line, section in self._unamended if section.id == id)
+    def lines(self) -> dict[str, int]:
+        """Return the line at which each lesson starts, by its id."""
+        located = [*numbered(self.sections), *self._unamended]
+        return {section.id: line for line, section in reversed(located)}  # the first one counts
 
     def _parse(self) -> None:
         content = self.content

@@ -89,7 +89,7 @@ class Store:
         with self._state:
             lesson = self.get(id)
             file = self.files[lesson.kind]
-            return self.project / file.name, file.line(lesson.id)
+            return self.project / file.name, file.lines()[lesson.id]
 
     def newly_typed(self) -> set[str]:
         """Return the ids of the entries that people have typed, and no write has stamped yet."""

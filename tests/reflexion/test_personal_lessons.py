@@ -238,8 +238,9 @@ def test_the_service_serves_them_and_follows_their_file(project, monkeypatch, tm
         assert confident("Store dates with a timezone") == [DATES]
         add(personal_folder(), "Water the office plants weekly.")
         assert confident("watering the plants") == ["Water the office plants weekly."]
-        monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "other"))
-        assert client.ask(str(project), {"op": "status", "wait": True}, 60) is None
+        with monkeypatch.context() as moved:
+            moved.setenv("XDG_DATA_HOME", str(tmp_path / "other"))
+            assert client.ask(str(project), {"op": "status", "wait": True}, 60) is None
     finally:
         client.stop()
     assert not (project / ".opencode").exists()
