@@ -154,7 +154,7 @@ def commands(clock, rounds):
             clock.run(f"check{label}", *failing, statuses=(1,), **options)
         clock.command("list", expect=RULE)
         clock.command("show", "h0000001", expect="pnpm task1")
-        for words in ("guard", "inbox", "verify", "completion bash", "trust --yes"):
+        for words in ("status", "guard", "inbox", "verify", "completion bash", "trust --yes"):
             clock.command(*words.split())
     for n in range(rounds):
         write(clock.project, {"notes.md": f"## Queue {n}\n- **Heuristic:** Drain queue {n}.\n"})

@@ -18,6 +18,8 @@ CREW_FOLDERS = [
     "upkeep",
     "history",
     "run",
+    "batch",
+    "status",
 ]
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): ast.parse(

@@ -1,5 +1,6 @@
 """The state of one run: the agent's work, its builds, and what was made of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -12,8 +13,10 @@ from crew.gate.checks import CheckRun
 from crew.gate.verdict import Review
 from crew.journal import Journal
 from crew.learning.baseline_failures import Comparison
-from crew.learning.episodes import Build, closing_pass
+from crew.learning.episodes import Build, closing_pass, failures_in_a_row
 from crew.learning.proving import Fix, find_fix
+from crew.models.budget import Budget
+from crew.models.choose import Models
 from crew.models.roles import Roles
 from crew.research.results import Trail
 from crew.run.options import Person, RunOptions
@@ -26,7 +29,7 @@ from crew.workspace.sandbox import Sandbox
 from crew.workspace.shell import Result
 from crew.workspace.snapshots import Workspace
 from crew.workspace.work import Work
-from memory_store import Memory
+from memory_store import Lesson, Memory
 from memory_store.files import write_atomic
 from memory_store.project import memory_dir
 
@@ -63,6 +66,21 @@ class Earlier:
     patch: bytes  # its work, if that is no longer in the tree
 
 
+@dataclass(frozen=True)
+class Assignment:
+    """What a batch adds to the run of one of its tasks. A run by itself has an empty one."""
+
+    batch: str = ""  # its id
+    checkout: Path | None = None  # the person's, which keeps the run's log
+    subject: str = ""  # the file that the task is about. It does not judge the work
+    lessons: Sequence[Lesson] = ()  # that the batch has learned
+    traps: Sequence[str] = ()  # what its earlier tasks ran into
+    example: str = ""  # the diff of one of them
+    clash: str = ""  # why the earlier run's work could not land
+    models: Models | None = None  # which stay open from task to task
+    budget: Budget | None = None  # which counts what the whole batch spends
+
+
 @dataclass
 class Reviews:
     """Where the work stands at the gate."""
@@ -90,6 +108,7 @@ class Run:
     journal: Journal
     person: Person
     commands: WrongCommands
+    assignment: Assignment
     earlier: Earlier | None = None
     baseline: Build | None = None
     relation: Relation = "unclear"
@@ -149,9 +168,14 @@ class Run:
         return not outside and self.roles.profile("brief").is_small
 
     def fix(self) -> Fix:
-        """Return the change that closed the failure which was diagnosed last."""
+        """Return the change that closed the failure which was diagnosed last.
+
+        An agent seldom repeats its own command, so another failure of the same row will do.
+        """
         red, _ = self.diagnoses[-1]
-        green = closing_pass(self.builds, red)
+        row = failures_in_a_row(self.builds[: self.builds.index(red) + 1])
+        passes = (closing_pass(self.builds, one) for one in reversed(row))
+        green = next(filter(None, passes), None)
         if not green:
             return Fix(
                 red, [], "", "The build that failed was not run again, so nothing is proven."
@@ -168,7 +192,10 @@ class Run:
         calls = "\n".join(text for reply in replies for text in (reply.reply, *reply.calls))
         others |= {name for name in work.unsure if not mentions(calls, name)}
         own = work.touched - others
-        return find_fix(self.workspace, self.builds, green, own, without_agent=work.base)
+        subject = self.assignment.subject
+        return find_fix(
+            self.workspace, self.builds, green, own, without_agent=work.base, subject=subject
+        )
 
     def publish_brief(self) -> None:
         text = self.brief.render(self.roles.prompts, BRIEF_CHARS)
