@@ -52,7 +52,8 @@ class VectorCache:
             self._matrix = joined.reshape(len(rows), len(vector))
             self._owners = [lesson for lesson, _ in rows]
             self._searched = lessons
-        return [self._owners[row] for row in (self._matrix @ -vector).argsort()[:count]]
+        cosines = np.vecdot(self._matrix, vector)  # `@` leaves threads spinning on every core
+        return [self._owners[row] for row in (-cosines).argsort()[:count]]
 
     def close(self) -> None:
         if self._db:
