@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from memory_store import STATUS_WORDS as STATUS_WORDS
+
 Kind = Literal["pattern", "anti-pattern"]
 Status = Literal["unproven", "unconfirmed", "proven", "graduated", "retired"]
 EventName = Literal[
@@ -30,7 +32,6 @@ EventName = Literal[
     "incompatible",  # it contradicts that lesson
 ]
 
-STATUS_WORDS = {"proven": "trusted", "graduated": "binding"}  # as people read these two
 LOCAL = "local"
 PERSONAL = "personal"
 TEAM = "team"
@@ -102,6 +103,18 @@ class Lesson:
     def is_from_elsewhere(self) -> bool:
         """Whether it is a personal or a team lesson, over which the project's own win."""
         return self.origin not in ("", LOCAL)
+
+    @cached_property
+    def digest(self) -> int:
+        """A number for its id and for all of its text that is searched. It fits SQLite's row id."""
+        from hashlib import blake2b
+
+        searched = (self.id, self.title, self.context, self.rule, self.fields.get("evidence"))
+        return int.from_bytes(blake2b(ascii(searched).encode(), digest_size=8).digest()) >> 1
+
+    @cached_property
+    def plain_rule(self) -> str:
+        return plain_rule(self.rule)
 
     @cached_property
     def failure(self) -> str:
