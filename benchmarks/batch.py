@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
@@ -63,7 +64,8 @@ def memory(scratch: Path, model: ScriptedModel) -> None:
             family = ["ps", "-o", "rss=", "--pid", str(process.pid), "--ppid", str(process.pid)]
             sizes = subprocess.run(family, capture_output=True).stdout.split()
             peak = max(peak, sum(map(int, sizes)))
-            time.sleep(0.5)
+            with suppress(subprocess.TimeoutExpired):
+                process.communicate(timeout=0.5)  # which keeps its pipes from filling up
         finish(project, process, count)
         print(f"{count} tasks: {peak // 1024} MiB")
 

@@ -1,6 +1,7 @@
 """Runs the project's checks in the sandbox, and tells which failures are the work's own."""
 
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
@@ -15,6 +16,7 @@ from crew.workspace.snapshots import Workspace
 from memory_store.errors import ReflexionError
 from memory_store.git import git_text
 
+MAX_PLACES = 3
 MAX_LINES = 12
 MAX_LINE_CHARS = 400
 Earlier = Callable[[], Mapping[str, bytes | None]]
@@ -110,7 +112,13 @@ def _beside(red: CheckRun, before: Result, sandbox: Sandbox) -> CheckRun:
             return replace(red, outcome="failed before", lines=_why(lines, sandbox, red.result))
         if comparison.known:
             lines = comparison.new
-    return replace(red, lines=[line[:MAX_LINE_CHARS] for line in lines[:MAX_LINES]])
+    return replace(red, lines=[_placed(line, log)[:MAX_LINE_CHARS] for line in lines[:MAX_LINES]])
+
+
+def _placed(line: str, log: str) -> str:
+    """Return the error with its places, which ruff and rustc print on the next line."""
+    places = re.findall(rf"{re.escape(line)}\n *--> (.+)", log)
+    return f"{', '.join(places[:MAX_PLACES])}: {line}" if places else line
 
 
 def _why(lines: list[str], sandbox: Sandbox, result: Result) -> list[str]:

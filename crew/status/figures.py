@@ -68,7 +68,9 @@ def _known(store: Store) -> tuple[dict[str, Lesson], list[Proposal], list[Propos
 
 def _too_little(logs: int) -> str:
     if not logs:
-        return "Nothing is logged yet. `reflexion init` connects your agents."
+        return (
+            "Nothing is logged yet. Only runs are, and the agents that `reflexion init` connects."
+        )
     if logs < ENOUGH_LOGS:
         return f"Too little data to judge by: that takes {ENOUGH_LOGS} runs or conversations."
     return ""

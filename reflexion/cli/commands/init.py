@@ -94,5 +94,6 @@ def _next_steps(
     if learn.waiting:
         advice.append(f"Go through the proposals ({learn.waiting} waiting): `reflexion inbox`.")
     advice.append("To learn from pull requests too: `reflexion learn --reviews --model M`.")
+    advice.append("Put your own uncommitted changes to the checks: `reflexion review`.")
     advice.append('Give the crew a task: `reflexion run "your task"`.')
     return advice

@@ -104,7 +104,7 @@ def _ask_model(
         note("No line was changed, so there is nothing to review.")
         return Review()
     if not (standards := all_standards(memory, work.changes)):
-        note("No rule is in scope for the changed files.")
+        note("No rule is in scope for the changed files, so only guards and checks apply.")
         return Review()
     with open_roles(args, quiet=True) as roles:
         if not (roles.models.chosen(roles.prompts.tasks[TASK].agent) or args.base_url):

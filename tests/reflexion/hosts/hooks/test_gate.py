@@ -62,6 +62,13 @@ def test_a_red_check_speaks_once_with_its_lines_and_lessons(project, name):
     assert (host.reply("Stop"), outcomes(project)) == ({}, ["failed", "failed"])
 
 
+def test_a_place_on_the_next_line_stays_with_its_error(project):
+    ruff = r"printf 'F401 [*] `os` imported but unused\n --> a.py:1:8\n'"
+    host = with_checks(project, f"grep -q good a.txt || ! {ruff}")
+    write(project, {"a.txt": "bad"})
+    assert "> a.py:1:8: F401 [*] `os` imported but unused" in host.send("Stop")
+
+
 def test_codex_gets_a_block_through_the_claude_code_plugin(project):
     host = with_checks(project, "python3 lint.py")
     write(project, {"a.txt": "bad"})
