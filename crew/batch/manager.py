@@ -14,6 +14,7 @@ from typing import IO
 
 from crew.batch import branch
 from crew.batch.ledger import INTERRUPTED, PARKED, Ledger, Plan, Progress, Stop, batch_folders
+from crew.batch.recovery import after_crash, recover
 from crew.batch.spending import SharedBudget
 from crew.batch.tasks import Task
 from crew.batch.worktree import open_worktree, remove_leftovers
@@ -24,9 +25,6 @@ from crew.run.options import RunOptions
 from crew.run.setting_up import cast_of, check_for, models_for, settings_for
 from crew.runner import MAX_TASK_CHARS, project_folder, sandbox_for
 from crew.upkeep.past_runs import past_runs, read_run
-from crew.workspace.killed import take_back_killed_run
-from crew.workspace.snapshots import snapshot_store
-from crew.workspace.work import LAST_ATTEMPT_PATCH
 from crew.writer.editor import editor_of
 from crew.writer.promote import promote
 from memory_store.environment import user_env
@@ -81,7 +79,7 @@ def continue_batch(
         options = on_top_of(ledger.options, replace(options, check=None))
         jobs = ledger.jobs if jobs is None else jobs
         _require_a_start(ledger.plan, options, jobs)
-        _recover(ledger)
+        recover(ledger)
         again = _to_take_up(ledger, message, numbers)
         ledger.begin(for_later(options), jobs, yes=yes)
         for task in again:
@@ -164,31 +162,6 @@ def _needs_no_answer(task: Progress) -> bool:
     return bool(past and past.allowances)
 
 
-def _recover(ledger: Ledger) -> None:
-    """Put in order what workers have left unfinished, however they ended."""
-    branch.remove_stale_lock(ledger.plan)
-    _note_what_landed(ledger)
-    for task in ledger.having("working"):
-        _save_killed_work(task)
-        ledger.update(task, status="waiting")
-    remove_leftovers(ledger.plan)
-
-
-def _note_what_landed(ledger: Ledger) -> None:
-    for number, commit in branch.landed(ledger.plan).items():
-        if ledger.tasks[number - 1].status != "green":
-            ledger.update(ledger.tasks[number - 1], status="green", commit=commit)
-
-
-def _save_killed_work(task: Progress) -> None:
-    project, log = Path(task.worktree), Path(task.log)
-    if task.log and project.is_dir() and not (log / LAST_ATTEMPT_PATCH).exists():
-        with suppress(ReflexionError, OSError):  # the task then starts over
-            taken = take_back_killed_run(project, snapshot_store(project))
-            if taken and taken.patch:
-                shutil.copy(taken.patch, log / LAST_ATTEMPT_PATCH)
-
-
 def _carry_out(ledger: Ledger, lock: IO[str], watch: Watcher) -> Ledger:
     workers: list[subprocess.Popen[bytes]] = []
     try:
@@ -205,7 +178,7 @@ def _carry_out(ledger: Ledger, lock: IO[str], watch: Watcher) -> Ledger:
         for worker in workers:
             worker.wait()
     ledger.refresh()
-    _recover(ledger)
+    recover(ledger)
     watch(ledger)
     return ledger
 
@@ -216,7 +189,7 @@ def _keep_staffed(ledger: Ledger, workers: list[subprocess.Popen[bytes]], lock: 
         workers.remove(worker)
         worker.communicate()  # closes its input
         if worker.returncode:
-            _after_crash(ledger, worker)
+            after_crash(ledger, worker.pid, worker.returncode)
     ledger.refresh()
     wanted = 0 if ledger.stop else min(ledger.jobs, len(ledger.having("waiting", "working")))
     while len(workers) < wanted and ledger.having("waiting"):
@@ -232,21 +205,6 @@ def _keep_staffed(ledger: Ledger, workers: list[subprocess.Popen[bytes]], lock: 
             )
         )
     return bool(workers)
-
-
-def _after_crash(ledger: Ledger, worker: subprocess.Popen[bytes]) -> None:
-    """Give its task one more try."""
-    ledger.refresh()
-    reason = f"A worker process ended with status {worker.returncode}."
-    if not any(task.worker == worker.pid for task in ledger.tasks):
-        ledger.halt(Stop(reason))  # the next one would not get further
-    _note_what_landed(ledger)
-    for task in (task for task in ledger.having("working") if task.worker == worker.pid):
-        _save_killed_work(task)
-        if task.crashed:
-            ledger.update(task, status="unsolved", reason=reason)
-        else:
-            ledger.update(task, status="waiting", crashed=True)
 
 
 def _write_docs(ledger: Ledger) -> None:
