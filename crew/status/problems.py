@@ -4,10 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from crew.learning.guards import stops_ordinary_code
-from crew.settings import load_settings
 from crew.status.stale import stale_references
-from crew.writer.promote import promote
-from crew.writer.targets import has_conflict, targets
 from memory_store.errors import ReflexionError
 from memory_store.lesson import open_conflicts
 from memory_store.root import is_private
@@ -69,6 +66,10 @@ def _advice(store: Store) -> Iterator[Remark]:
 
 
 def _docs(store: Store) -> Iterator[Remark]:
+    from crew.settings import load_settings  # slow to import, and `--help` loads this module
+    from crew.writer.promote import promote
+    from crew.writer.targets import has_conflict, targets
+
     for target in targets(store.project, load_settings(store.project)):
         if has_conflict(store.project, target):
             yield Remark(f"{target.name} has a merge conflict in its block. Run: reflexion promote")

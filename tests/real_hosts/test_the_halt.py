@@ -61,7 +61,7 @@ def test_two_failures_become_a_proven_lesson_that_the_next_conversation_gets(hos
 
 def check_the_page(page, host_name):
     """The lesson leads to its conversation, and both conversations are listed and counted."""
-    page.locator("article").get_by_role("link", name="run ").first.click()
+    page.locator("article").get_by_role("link", name="conversation ").first.click()
     expect(page.locator("article header")).to_contain_text(f"in {host_name}")
     steps = ["You wrote", "Build failed", "Halt", "Reflection", "Build passed", "Learned"]
     expect(page.locator(".timeline h2")).to_contain_text(steps)

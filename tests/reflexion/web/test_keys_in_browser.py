@@ -42,6 +42,7 @@ def test_keys_skip_edit_and_lead_back_to_what_was_settled(visit, project):
     page = visit("#/inbox")
     expect(page.locator("h1")).to_have_text("Call step0 once.")
     page.keyboard.type("jjkd")
+    expect(page.locator("#waiting")).to_have_text("2")  # the keys passed step2 on the way, too
     expect(page.locator("h1")).to_have_text("Call step2 once.")
     page.keyboard.press("e")
     page.get_by_label("rule").select_text()

@@ -38,7 +38,7 @@ def press(page, name):
 def test_empty_states_say_what_to_do_and_give_way_to_the_first_lesson(visit, project):
     page = visit()
     expect(page.locator("main")).to_contain_text("No lessons yet")
-    for tab, text in [("Runs", "No runs yet"), ("Is it working?", "Nothing to chart yet")]:
+    for tab, text in [("Runs", "No runs yet"), ("Is it working?", "Nothing is logged yet")]:
         page.get_by_role("link", name=tab).click()
         expect(page.locator(".empty")).to_contain_text(text)
         expect(page.locator(".empty")).to_contain_text("reflexion run")
@@ -127,7 +127,7 @@ def test_from_a_lesson_to_its_run_and_the_charts(visit, calc, model):
     article.get_by_role("link", name="run ").first.click()
     steps = ["Baseline failed", "Attempt 1", "Build 1 failed", "Build 2 failed", "Reflection"]
     expect(page.locator(".timeline h2")).to_contain_text([*steps, "Build 3 passed", "Learned"])
-    page.get_by_text("What execution was given").first.click()
+    page.get_by_text("The coder was asked to do the work").first.click()
     sent = [message["content"] for message in model.asked()[0].messages]
     expect(page.locator(".exchange pre")).to_have_count(len(sent) + 1)
     assert page.locator(".exchange pre").all_text_contents()[:-1] == sent
@@ -136,8 +136,9 @@ def test_from_a_lesson_to_its_run_and_the_charts(visit, calc, model):
 
     solve(calc, model, "eval(a)", "a * b", "a + b", task="Fix add again.")
     page.get_by_role("link", name="Is it working?").click()
-    expect(page.locator(".entry").first).to_contain_text("AssertionError")
-    page.get_by_label("1 failed build, 1 repeat: Fix add again.").click()
+    expect(page.locator("tr", has_text="AssertionError")).to_be_visible()  # it came twice
+    page.get_by_role("link", name="Runs", exact=True).click()
+    page.locator(".row", has_text="Fix add again.").click()
     expect(page.locator(".timeline h2")).to_contain_text(["Stopped by a guard", "Green"])
 
 
@@ -153,7 +154,9 @@ def test_a_run_shows_its_tokens_and_its_cost_or_that_the_price_is_unknown(
     read, cached, wrote = (provider.total(name) for name in ("input", "cached", "output"))
     expect(header).to_contain_text(f"{read:,} input ({cached:,} cached), {wrote:,} output")
     expect(header).to_contain_text(re.compile(r"\$0\.0[2-9]"))
-    expect(page.get_by_text("What execution was given").last).to_contain_text("under $0.01")
+    expect(page.get_by_text("The coder was asked to do the work").last).to_contain_text(
+        "under $0.01"
+    )
     expect(visit(f"#/runs/{unpriced.run}").locator("article header")).to_contain_text(
         "price unknown"
     )
@@ -167,9 +170,9 @@ def test_a_run_grows_while_it_is_going(visit, calc, model):
         run = pool.submit(solve, calc, model)
         try:
             expect(page.locator(".timeline")).to_contain_text("Build 1 failed")
-            expect(page.locator(".working")).to_have_text("execution is working")
+            expect(page.locator(".working")).to_have_text("The coder is working")
             expect(page.get_by_label("a run is going")).to_be_visible()
-            page.get_by_text("What execution was given").click()
+            page.get_by_text("The coder was asked to do the work").click()
         finally:
             release.set()
     assert run.result().status == "green"
