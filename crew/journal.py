@@ -54,6 +54,11 @@ def run_folders(project: Path) -> list[Path]:
     return sorted(log.parent for log in (project / MEMORY_DIR).glob(".local/runs/*/events.jsonl"))
 
 
+def run_id(folder: Path) -> str:
+    _started, _, id = folder.name.rpartition("-")
+    return id
+
+
 def read_events(folder: Path) -> list[dict[str, Any]]:
     return event_log.read(folder / "events.jsonl")
 

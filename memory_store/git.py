@@ -97,6 +97,11 @@ def git_text(folder: Path, *args: str) -> str:
         return ""
 
 
+def top_of(folder: Path) -> Path:
+    """Return the top of the checkout that holds the folder."""
+    return (folder / git_text(folder, "rev-parse", "--show-cdup")).resolve()
+
+
 def head_of(checkout: Path) -> str:
     if commit := git_text(checkout, "rev-parse", "--verify", "--quiet", "HEAD^{commit}"):
         return commit

@@ -17,7 +17,7 @@ from crew.workspace.sandbox import Grants, grants_for
 from crew.workspace.secret_files import holds_only_credentials, is_protected
 from crew.workspace.snapshots import Workspace, snapshot_store
 from memory_store.files import write_atomic
-from memory_store.git import GitError, git, git_text, join_names, split_names
+from memory_store.git import GitError, git, git_text, join_names, split_names, top_of
 from memory_store.project import in_memory_dir, inside
 from memory_store.root import LESSON_FILES, MEMORY_DIR, cache_folder
 
@@ -178,7 +178,7 @@ def _remove(plan: Plan, holder: Path) -> None:
 
 def _places(plan: Plan, holder: Path) -> tuple[Path, Path, Path]:
     """Return the top of the person's checkout, that of the worktree, and the project in it."""
-    source = (plan.checkout / git_text(plan.checkout, "rev-parse", "--show-cdup")).resolve()
+    source = top_of(plan.checkout)
     top = holder / "tree" / source.name
     return source, top, top / plan.checkout.relative_to(source)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from crew.workspace.copying import ProjectCopy, link_neighbours
 from crew.workspace.shell import command_env, project_variables
 from crew.workspace.snapshots import Workspace
-from memory_store.git import GitError, git, git_text, join_names, split_names
+from memory_store.git import GitError, git, git_text, join_names, split_names, top_of
 from memory_store.root import LOCAL_DIR, MEMORY_DIR
 
 # What git needs for status, diff and log, beside the objects. No hook is among it.
@@ -24,7 +24,7 @@ class WorkingCopy(ProjectCopy):
         project = original.project
         self._top = project
         if "" in original.repositories:
-            self._top = (project / git_text(project, "rev-parse", "--show-cdup")).resolve()
+            self._top = top_of(project)
         self._holder = holder
         self._links = link_neighbours(project, self._top.parent, holder)
         for path in self._links:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from crew import event_log
-from crew.journal import read_events, run_folders
+from crew.journal import read_events, run_folders, run_id
 from crew.status.conversations import events_of, summarise_conversation
 from crew.status.runs import summarise_run
 from crew.status.summary import Mark, Summary
@@ -91,11 +91,6 @@ class Logs:
             with suppress(OSError):
                 logs[name.partition("-")[2]] = event_log.read(self._folder / f"{name}.jsonl")
         return logs
-
-
-def run_id(folder: Path) -> str:
-    _started, _, id = folder.name.rpartition("-")
-    return id
 
 
 def _mark(run: LoggedRun, continued: set[str]) -> Mark:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from crew.journal import only_run, run_folders
+from crew.journal import only_run, run_folders, run_id
 from crew.workspace.killed import awaits_undo, take_back_killed_run
 from crew.workspace.restoring import SideEffects, remove_empty_folders
 from crew.workspace.snapshots import Workspace, scratch_workspace, snapshot_store
@@ -26,7 +26,7 @@ def undo(project: Path, folder: Path | None = None) -> str:
         if not standing or (folder and folder not in standing):
             raise ReflexionError("There is no finished run to undo.")
         patch = (folder or standing[-1]) / UNDO_PATCH
-        run = patch.parent.name.rpartition("-")[2]
+        run = run_id(patch.parent)
         with scratch_workspace(project) as workspace:
             try:
                 pages = _reverse(workspace, patch)

@@ -5,8 +5,8 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from crew.journal import only_run, read_events, run_folders
-from crew.status.logs import LoggedRun, Logs, run_id
+from crew.journal import only_run, read_events, run_folders, run_id
+from crew.status.logs import LoggedRun, Logs
 from crew.workspace.killed import awaits_undo
 from crew.workspace.snapshots import snapshot_store
 from memory_store.errors import ReflexionError

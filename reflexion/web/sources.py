@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from crew import event_log
-from crew.journal import run_folders
+from crew.journal import run_folders, run_id
 from memory_store.storage.inbox import Proposal
 from reflexion.hosts.hooks.conversation import Conversation, names
 
@@ -13,7 +13,7 @@ _PROPOSED = (b'{"kind": "proposed"',)  # how the line starts that files a wrong 
 
 def logs_named(project: Path, ids: set[str]) -> dict[str, str]:
     """Return "run" or "conversation" for each of these ids that has a log on this machine."""
-    kinds = {folder.name.rpartition("-")[2]: "run" for folder in run_folders(project)}
+    kinds = {run_id(folder): "run" for folder in run_folders(project)}
     kinds |= {log.run: "conversation" for log in _conversations(project)}
     return {id: kind for id, kind in kinds.items() if id in ids}
 
