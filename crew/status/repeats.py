@@ -1,5 +1,6 @@
 """What people and builds have had to say more than once, before its lesson and since. Pure."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -49,9 +50,10 @@ def _said(
         if lesson:
             taught = _first_heard(proposal) or _taught(lesson, logs)
             before, since = _on_file(lesson)
-            # The file has a copy of the earlier count, for colleagues.
-            before = [at for at in times if at <= taught] or before
-            since += [at for at in times if at > taught]
+            # Times are whole seconds. Of several in the one that taught it, only the first did.
+            earlier = bisect_left(times, taught) + (taught in times)
+            before = times[:earlier] or before  # the file has a copy of that count, for colleagues
+            since += times[earlier:]
             latest = stating[id][-1].id if id in stating else ""
             yield Repeat("person", lesson.rule, before, sorted(since), id, waits, taught, latest)
         elif proposal and waits:

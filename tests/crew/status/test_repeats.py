@@ -69,6 +69,16 @@ def test_failures_fall_on_either_side_of_their_lesson_and_a_continued_task_count
     assert (repeat.text, len(repeat.before), len(repeat.since)) == (RULE, 2, 1)
 
 
+def test_a_rule_that_is_said_again_within_the_second_is_said_since_its_lesson():
+    at = "2026-01-02T10:00:07Z"
+    logs = [Summary(id, at, ended=at, stated={"a": at}) for id in "xy"]
+    lesson = Lesson(
+        "a", "pattern", "", {"heuristic": RULE}, (Event("2026-01-02T10:00Z", "seen", "x"),)
+    )
+    [repeat] = repeats(logs, {"a": lesson}, [])
+    assert (len(repeat.before), len(repeat.since)) == (1, 1)
+
+
 def test_what_learn_found_is_counted_once_beside_what_an_agent_heard(project):
     def counts():
         status = figures(Store(project), Logs(project))
