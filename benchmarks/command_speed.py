@@ -28,8 +28,8 @@ from support.hosts import Host, over_mcp, wait_for_workers
 from support.scripted import ScriptedModel
 
 from memory_store import Memory
+from memory_store.code_spans import code_list
 from memory_store.files import write_atomic
-from memory_store.lesson import code_list
 from memory_store.project import memory_dir
 from memory_store.service import client
 from reflexion.cli import COMMANDS
@@ -229,7 +229,7 @@ def measure(work, size, parts, rounds):
     if not kept.exists():
         build(kept, size)
         calc.lay_out(kept)
-    with Memory(kept, progress=print) as memory:
+    with Memory(kept, progress=print, mirror=True) as memory:
         memory.refresh()
     for part in parts:
         shutil.rmtree(clock.project, ignore_errors=True)

@@ -90,7 +90,7 @@ def build(args, size):
         notes.parent.mkdir(parents=True)
         lessons = json.loads(source.read_text())
         notes.write_text("\n".join(entry(*pair) for pair in enumerate(lessons)), "utf-8")
-    with Memory(project, progress=print) as memory:
+    with Memory(project, progress=print, mirror=True) as memory:
         memory.refresh()
     for name in () if args.build_only else PEERS:
         if not (built := args.work / f"{name}-{size}" / "built").exists():
@@ -128,7 +128,7 @@ def in_process(args):
             running = subprocess.Popen(peer(args, name, size, "warm", "-"), env=ENV, **pipes)
             peers[f"{name} {size}"] = stack.enter_context(running)
         for size in SIZES:
-            for label, mirror in (("recall", True), ("recall without Chroma", False)):
+            for label, mirror in (("recall", False), ("recall through Chroma", True)):
                 memory = Memory(args.work / f"reflexion-{size}", mirror=mirror)
                 ours[f"{label} {size}"] = stack.enter_context(memory)
                 memory.refresh()
@@ -170,14 +170,14 @@ def first_index(args):
             copy = shutil.copytree(
                 args.work / f"reflexion-{SIZES[0]}", f"{to}/p", ignore=without_index
             )
-            with Memory(copy, progress=lambda _: None) as memory:
+            with Memory(copy, progress=lambda _: None, mirror=True) as memory:
                 seconds["a lesson"].append([one / SIZES[0] for one in timed(memory.refresh)])
     return seconds
 
 
 def index_agreement(args, size):
     """The share of an exact search's ten nearest vectors that Chroma returns."""
-    with Memory(args.work / f"reflexion-{size}") as memory:
+    with Memory(args.work / f"reflexion-{size}", mirror=True) as memory:
         memory.refresh()
         mirror = memory._search._chroma()._mirror
         every = np.stack(

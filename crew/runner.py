@@ -161,7 +161,7 @@ def start_run(
     with ExitStack() as stack:
         models = assignment.models or stack.enter_context(closing(models_for(options, say)))
         cast = cast_of(models, settings)
-        memory = stack.enter_context(Memory(project, progress=say))
+        memory = stack.enter_context(Memory(project, progress=say, mirror=True))
         work = _begin_work(project)
         journal = Journal(assignment.checkout or project, listener)
         roles = Roles(project, models, settings, journal.emit, assignment.budget)

@@ -121,7 +121,7 @@ class LessonTools:
     def _memory(self) -> "Memory":
         from memory_store.memory import Memory
 
-        return Memory(self._project, progress=self._report, mirror=False)
+        return Memory(self._project, progress=self._report)
 
     def _hits(self, query: str, k: int) -> list["Hit"]:
         """Return the best hits. A task gets no guess, and a log is confident only of its own."""

@@ -1,12 +1,13 @@
 """A lesson, and everything that follows from its fields and event lines. Pure."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 from memory_store import STATUS_WORDS as STATUS_WORDS
+from memory_store.code_spans import code_spans
 
 Kind = Literal["pattern", "anti-pattern"]
 Status = Literal["unproven", "unconfirmed", "proven", "graduated", "retired"]
@@ -42,8 +43,6 @@ GRADUATES_AT = 3
 UNPROVEN_KEPT = 10
 MISSES_ALLOWED = 3
 ID = r"[a-z0-9]{8}"
-_CODE_SPAN = re.compile(r"(?<!`)(?P<ticks>`+)(?!`)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)")
-_BACKTICKS = re.compile("`+")
 _RUN_NOTE = re.compile(r"run (?P<run>\w+)")
 # "run 7c1e04d2" or "ref 5d41402a" opens a note. A ref that makes the line unique may close it.
 _NOTE_ORIGIN = re.compile(r"(?:run|ref) [\w.-]+ ?")
@@ -316,44 +315,3 @@ def _folded(word: str) -> str:
     is_a_word = letters[:1].isalpha() and letters.replace("'", "").replace("-", "").isalpha()
     is_plain = is_a_word and (letters[1:].islower() or letters.isupper())
     return word.casefold() if is_plain else word
-
-
-def code_spans(text: str) -> list[str]:
-    """Return what the Markdown code spans in `text` hold."""
-    return [found["code"].strip() for found in _CODE_SPAN.finditer(text)]
-
-
-def labelled_spans(text: str) -> Iterator[tuple[str, str]]:
-    """Yield the words before each code span, and what the span holds."""
-    position = 0
-    for found in _CODE_SPAN.finditer(text):
-        yield text[position : found.start()], found["code"].strip()
-        position = found.end()
-
-
-def code_span(text: str) -> str:
-    """Return `text` as one Markdown code span, whatever backticks it holds."""
-    if "`" not in text:
-        return f"`{text}`"
-    ticks = max(_BACKTICKS.findall(text), key=len) + "`"
-    return f"{ticks} {text} {ticks}"
-
-
-def without_code(text: str) -> str:
-    """Return the text with a space for each code span."""
-    return _CODE_SPAN.sub(" ", text)
-
-
-def outside_code(text: str, change: Callable[[str], str]) -> str:
-    """Return the text with `change` applied to all but its code spans."""
-    pieces = []
-    position = 0
-    for span in _CODE_SPAN.finditer(text):
-        pieces += [change(text[position : span.start()]), span.group()]
-        position = span.end()
-    return "".join([*pieces, change(text[position:])])
-
-
-def code_list(texts: Iterable[str]) -> str:
-    """Return the texts as code spans with commas between them. Blank ones are left out."""
-    return ", ".join(code_span(text.strip()) for text in texts if text.strip())

@@ -49,7 +49,7 @@ Judge = Callable[[str, Sequence[Lesson]], Relation]
 class Memory:
     """Safe to share among threads, and to open in many processes. It starts no process itself.
 
-    Without `mirror`, recall compares every vector and leaves Chroma, which is slow to load, alone.
+    Recall compares every vector. With `mirror` it syncs and asks Chroma, which is slow to load.
     """
 
     def __init__(
@@ -57,7 +57,7 @@ class Memory:
         project_dir: str | Path,
         *,
         progress: Callable[[str], None] | None = None,
-        mirror: bool = True,
+        mirror: bool = False,
     ) -> None:
         self.project = Path(project_dir).resolve()
         if not self.project.is_dir():

@@ -2,7 +2,8 @@
 
 import re
 
-from memory_store.lesson import Lesson, code_list
+from memory_store.code_spans import code_list
+from memory_store.lesson import Lesson
 
 MAX_HEADING_CHARS = 36
 

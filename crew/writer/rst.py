@@ -3,7 +3,8 @@
 import re
 from itertools import pairwise
 
-from memory_store.lesson import ID, outside_code
+from memory_store.code_spans import outside_code
+from memory_store.lesson import ID
 
 ADORNMENTS = "=-~^\"'+*#"
 _UNDERLINE = re.compile(rf"([{re.escape(ADORNMENTS)}])\1{{2,}}")

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from memory_store.lesson import Lesson, code_list
+from memory_store.code_spans import code_list
+from memory_store.lesson import Lesson
 
 MAX_REASON_CHARS = 160
 SENTENCE_ENDS = (".", "!", "?", "。")

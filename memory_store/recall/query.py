@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
+from memory_store.code_spans import code_spans
 from memory_store.errors import ReflexionError
-from memory_store.lesson import Lesson, code_spans
+from memory_store.lesson import Lesson
 from memory_store.logs import error_line, failure
 from memory_store.recall.languages import languages
 from memory_store.redact import redact

@@ -43,7 +43,7 @@ class Loaded:
         self.ready = False  # whether a request would be answered without a long wait
         self.last_asked = time.monotonic()
         self._ending = ending
-        self._memory = Memory(project, progress=self._report)
+        self._memory = Memory(project, progress=self._report, mirror=True)
         self._work = self.worker.submit(self._refresh)
 
     def follow(self) -> None:

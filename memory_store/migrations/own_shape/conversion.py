@@ -2,7 +2,8 @@
 
 import re
 
-from memory_store.lesson import Event, code_list, code_spans
+from memory_store.code_spans import code_list, code_spans
+from memory_store.lesson import Event
 from memory_store.migrations.own_shape.dates import find_date
 from memory_store.migrations.own_shape.labels import role
 from memory_store.migrations.own_shape.record import (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from memory_store.lesson import code_span
+from memory_store.code_spans import code_span
 from memory_store.migrations.own_shape.advice import first_entry
 from memory_store.migrations.own_shape.conversion import bare_rule, to_entry
 from memory_store.migrations.own_shape.outline import line_numbers, outline

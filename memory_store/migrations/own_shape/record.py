@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from memory_store.lesson import code_list
+from memory_store.code_spans import code_list
 from memory_store.migrations.own_shape.dates import find_date, without_dates
 from memory_store.migrations.own_shape.labels import meaning, role
 from memory_store.migrations.own_shape.outline import Block

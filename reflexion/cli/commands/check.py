@@ -83,7 +83,7 @@ def _lessons(project: Path, command: str, output: str) -> list[dict[str, Any]]:
     if not reply or "error" in reply:  # no service is started: in CI it would outlive the job
         from memory_store.memory import Memory
 
-        with Memory(project, progress=note, mirror=False) as memory:
+        with Memory(project, progress=note) as memory:
             reply = hook_queries.answer(request, memory, wait=True)
     lessons: list[dict[str, Any]] = reply.pop("lessons")[:MAX_LESSONS]
     # An agent without hooks can now quote this failure in a reflection.

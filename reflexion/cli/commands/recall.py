@@ -59,7 +59,7 @@ def _answer_here(project: Path, request: dict[str, Any]) -> dict[str, Any]:
     from memory_store.memory import Memory
     from memory_store.service.requests import answer
 
-    with Memory(project, progress=note, mirror=False) as memory:
+    with Memory(project, progress=note) as memory:
         return answer(memory, request)
 
 

@@ -37,7 +37,7 @@ def main(args: Namespace) -> int:
     may_redo = run.standing or run.status != "green"
     if args.redo and (args.undo or not may_redo):
         raise ReflexionError("--redo builds on the run's work, which is not there once undone.")
-    with open_roles(args) as roles, Memory(args.project, progress=note, mirror=False) as memory:
+    with open_roles(args) as roles, Memory(args.project, progress=note) as memory:
         task = " ".join(run.task.split())
         note(f"Run {run.id}: {task[:TASK_CHARS_SHOWN]}")
         lesson = reflect_on(run, reason, roles, memory)

@@ -30,7 +30,7 @@ def arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> int:
     from memory_store import Memory
 
-    with Memory(args.project, progress=note, mirror=False) as memory:
+    with Memory(args.project, progress=note) as memory:
         return _review(args, memory) if args.apply is None else _apply(args, memory)
 
 

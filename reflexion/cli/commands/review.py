@@ -45,7 +45,7 @@ def main(args: Namespace) -> int:
     if unread := [change.path for change in found if change.binary]:
         note(f"Not checked, being binary or too large: {first_few(unread)}")
     work = Work(found, partial(changes.earlier_files, args.project, args.base))
-    with Memory(args.project, progress=note, mirror=False) as memory:
+    with Memory(args.project, progress=note) as memory:
         verdict, error = _verdict(args, memory, work)
     findings, reasons = verdict.findings, dict(verdict.review.reasons)
     for check in verdict.checks:

@@ -24,7 +24,7 @@ def main(args: Namespace) -> int:
     updates = 0
     with (
         suppress(KeyboardInterrupt),
-        Memory(args.project, progress=note) as memory,
+        Memory(args.project, progress=note, mirror=True) as memory,
         closing(wakeups(args.project)) as changes,
     ):
         for _ in changes:

@@ -48,7 +48,7 @@ def _review(conversation: Conversation, workspace: Workspace, work: Work) -> Rev
     with (
         private_env(),
         closing(Models(lambda _: None)) as models,
-        Memory(project, mirror=False) as memory,
+        Memory(project) as memory,
     ):
         roles = Roles(project, models, settings, lambda _: None)
         if not can_review(roles):

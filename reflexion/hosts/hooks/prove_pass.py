@@ -33,7 +33,7 @@ def refute(conversation: Conversation) -> None:
 def conclude(conversation: Conversation, green: Build) -> None:
     """Judge the lessons that were given, and prove the reflection that led to this pass."""
     why, lesson = "", None
-    with Memory(conversation.project, mirror=False) as memory:
+    with Memory(conversation.project) as memory:
         if episodes.closed_by(conversation.builds(), green):
             why = _why_no_proof(conversation, green)
             rule = "" if why else _standing_rule(conversation, green)

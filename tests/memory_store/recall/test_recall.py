@@ -26,7 +26,7 @@ NOTES = ".opencode/memory/patterns.md"
 
 @pytest.fixture
 def memory(project):
-    with Memory(project) as memory:
+    with Memory(project, mirror=True) as memory:
         memory.remember(DATES, "Naive and aware times", "Token expiry", DATES_ERROR)
         memory.remember(POOL, "One Prisma client", "Pages", "Error: too many connections")
         memory.remember("Indent Makefile recipes with a tab.", failure="E   assert 1 == 2")
@@ -78,14 +78,14 @@ def test_unchanged_lessons_are_never_written_to_the_index_again(project):
         files = (project / ".opencode/memory/.local/index").rglob("*.*")
         return {file: (file.stat().st_size, file.stat().st_mtime_ns) for file in files}
 
-    with Memory(project) as memory:
+    with Memory(project, mirror=True) as memory:
         memory.refresh()
         before, text = index(), (project / NOTES).read_text()
         for turn in range(200):
             (project / NOTES).write_text(f"Note {turn}.\n\n{text}")
             memory.refresh()
         assert before and index() == before
-    with Memory(project) as memory:
+    with Memory(project, mirror=True) as memory:
         assert rules(memory.recall("job 42", k=1)) == ["Run 42."]
     assert {f: size for f, (size, _) in index().items()} == {f: s for f, (s, _) in before.items()}
 
@@ -100,7 +100,7 @@ def test_another_embedder_gets_an_index_of_its_own(memory, project, monkeypatch,
     memory.recall("anything")
     real, other = embedding.load_embedder(""), embedding.Embedder(f"other-{size}", encode)
     monkeypatch.setattr(embedding, "load_embedder", lambda name: other)
-    with Memory(project) as changed:
+    with Memory(project, mirror=True) as changed:
         assert changed.unreachable() == []
         assert rules(changed.recall(DATES, k=1)) == [DATES]
     assert len(list((project / ".opencode/memory/.local/index").iterdir())) == 2
@@ -130,10 +130,10 @@ def test_damaged_vectors_are_embedded_again(memory, project, mirror):
 @pytest.mark.slow
 def test_with_chroma_and_without_it_the_hits_are_the_same(project):
     folders = EVALUATION, EVALUATION.with_name("recall_second")
-    with Memory(project) as mirrored:
+    with Memory(project, mirror=True) as mirrored:
         for row in (row for folder in folders for row in rows(folder / "lessons.jsonl")):
             mirrored.remember(row["lesson"], row["title"], row["context"], row["failure"])
-        with Memory(project, mirror=False) as cold:
+        with Memory(project) as cold:
             for query in rows(EVALUATION / "queries.jsonl"):
                 hits = mirrored.recall(query["text"], k=5)
                 assert len(hits) == 5 and hits == cold.recall(query["text"], k=5)
@@ -152,7 +152,7 @@ def test_a_cold_call_goes_by_meaning_without_importing_chroma(memory, project):
 def test_an_open_memory_follows_what_another_process_indexed(memory, project):
     memory.recall("anything")
     memory.remember("Water the office plants weekly.")
-    script = "from memory_store import Memory; Memory('.').refresh()"
+    script = "from memory_store import Memory; Memory('.', mirror=True).refresh()"
     subprocess.run([sys.executable, "-c", script], cwd=project, check=True)
     assert rules(memory.recall("gardening", k=1)) == ["Water the office plants weekly."]
 

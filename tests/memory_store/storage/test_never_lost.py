@@ -21,7 +21,7 @@ SHARED = "Run the migrations before the seed script."
 CROWD = f"""
 import sys
 from memory_store import Memory
-with Memory(sys.argv[1]) as memory:
+with Memory(sys.argv[1], mirror=True) as memory:
     memory.remember({SHARED!r})
     for rule in sys.argv[2:]:
         print(memory.remember(rule).id, flush=True)
@@ -39,7 +39,7 @@ for turn in range(100):
     searches = turn % 10 == 0
     ready, tell = os.pipe()
     if not (child := os.fork()):
-        memory = Memory(project)
+        memory = Memory(project, mirror=True)
         if searches:
             memory.recall("valve")
         os.write(tell, b".")
@@ -68,7 +68,7 @@ def python(script, *words):
 
 def assert_found(project, rules):
     """`rules` maps each id to its rule."""
-    with Memory(project) as memory:
+    with Memory(project, mirror=True) as memory:
         assert memory.unreachable() == []
         for id, rule in rules.items():
             assert id in [hit.lesson.id for hit in memory.recall(rule)], rule
@@ -77,7 +77,7 @@ def assert_found(project, rules):
 
 
 def remembered(project, *rules):
-    with Memory(project) as memory:
+    with Memory(project, mirror=True) as memory:
         ids = {memory.remember(rule).id: rule for rule in rules}
         memory.refresh()
     return ids
@@ -115,7 +115,7 @@ def test_a_full_disk(project):
     script = f"""
 import resource, sys
 from memory_store import Memory, ReflexionError
-with Memory(sys.argv[1]) as memory:
+with Memory(sys.argv[1], mirror=True) as memory:
     resource.setrlimit(resource.RLIMIT_FSIZE, ({len(before) + 20}, {limits[1]}))
     try:
         memory.remember("Close the pool on exit.")
@@ -133,7 +133,7 @@ with Memory(sys.argv[1]) as memory:
 def test_a_ruined_index_is_rebuilt(project, harm):
     kept = remembered(project, SHARED, "Quote paths that hold spaces.")
     local = project / MEMORY / ".local"
-    with Memory(project) as memory:
+    with Memory(project, mirror=True) as memory:
         if harm == "deleted while open":
             memory.recall(SHARED)
         for path in [path for path in local.rglob("*") if path.is_file()]:
@@ -153,7 +153,7 @@ def test_a_branch_switch_and_a_merge(project):
     git(project, "switch", "-qc", "side")
     theirs = remembered(project, "Quote paths that hold spaces.")
     commit(project)
-    with Memory(project) as memory:
+    with Memory(project, mirror=True) as memory:
         assert memory.recall("quote paths")[0].lesson.id in theirs
         git(project, "switch", "-q", "main")
         assert not {hit.lesson.id for hit in memory.recall("quote paths")} & set(theirs)
