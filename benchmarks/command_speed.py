@@ -28,8 +28,8 @@ from support.hosts import Host, over_mcp, wait_for_workers
 from support.scripted import ScriptedModel
 
 from memory_store import Memory
-from memory_store.code_spans import code_list
 from memory_store.files import write_atomic
+from memory_store.notation.code_spans import code_list
 from memory_store.project import memory_dir
 from memory_store.service import client
 from reflexion.cli import COMMANDS
@@ -166,7 +166,7 @@ def commands(clock, rounds):
         clock.run("list, after a change", "list", expect=RULE)
     clock.until_it_says("http://", "ui", "--port", "0")
     clock.until_it_says("Up to date", "watch")
-    clock.command("doctor", expect="A search finds", statuses=(0, 1))  # it may miss a few
+    clock.command("doctor", expect="A search finds", statuses=(1,))  # the folders are made up
     for words in ("init --yes", "install claude", "stop"):
         clock.command(*words.split())
     clock.command("uninstall", "--yes", XDG_CACHE_HOME=f"{Path.home()}/other")  # the vectors stay

@@ -187,7 +187,7 @@ def index_agreement(args, size):
         for query in QUERIES:
             vector = load_embedder("").one(parse_query(query["text"]).text)
             tenth = np.sort(every @ vector)[-10]
-            records = [record.partition(":") for record in mirror.nearest([vector], 10)[0]]
+            records = [record.partition(":") for record in mirror.nearest(vector, 10)]
             pairs = memory._search.vectors([memory.store.get(id) for id, _, _ in records])
             found = [pair[bool(record[2])] for pair, record in zip(pairs, records, strict=True)]
             shares.append(sum(vector @ one >= tenth - 1e-5 for one in found) / 10)  # ties count

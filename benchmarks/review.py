@@ -26,9 +26,9 @@ from crew.models.roles import Roles
 from crew.settings import Settings
 from crew.workspace.snapshots import scratch_workspace
 from memory_store import Memory
-from memory_store.code_spans import code_span
 from memory_store.errors import Unavailable
 from memory_store.guards.diffs import read_diff
+from memory_store.notation.code_spans import code_span
 from memory_store.project import memory_dir
 
 HERE = Path(__file__).parent

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from memory_store import STATUS_WORDS as STATUS_WORDS
-from memory_store.code_spans import code_spans
+from memory_store.notation.code_spans import code_spans
 
 Kind = Literal["pattern", "anti-pattern"]
 Status = Literal["unproven", "unconfirmed", "proven", "graduated", "retired"]

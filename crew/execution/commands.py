@@ -13,10 +13,10 @@ from crew.workspace.checks import ProjectCheck
 from crew.workspace.sandbox import Sandbox
 from crew.workspace.shell import Result
 from crew.workspace.work import Work, listed
-from memory_store.code_spans import code_span
 from memory_store.errors import ReflexionError
 from memory_store.logs.builds import covers
 from memory_store.logs.shell_words import launched, steps
+from memory_store.notation.code_spans import code_span
 
 _SHELL_SYNTAX = frozenset(";&|<>$`\n")  # any of which may start another program
 _DROPPED = "The sandbox undid the changes to these, which are protected, ignored or just edited:"

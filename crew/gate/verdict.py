@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from crew.gate.checks import Bench, CheckRun
-from memory_store import globs
 from memory_store.guards.checking import Finding
 from memory_store.guards.diffs import FileChange, Line
+from memory_store.notation import globs
 
 
 @dataclass(frozen=True)

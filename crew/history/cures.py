@@ -16,9 +16,9 @@ from crew.models.roles import Roles
 from crew.quotes import stands_in
 from crew.upkeep import other_cures, recurrence
 from crew.writer.judgements import Edit
-from memory_store.code_spans import code_list, code_span
 from memory_store.lesson import ALREADY_IN
 from memory_store.logs.shell_words import steps
+from memory_store.notation.code_spans import code_list, code_span
 from memory_store.redact import redact
 from memory_store.storage import instruction_files
 from memory_store.storage.inbox import Inbox, Proposal

@@ -9,13 +9,13 @@ from pathlib import Path, PurePosixPath
 
 from crew.learning.commands.forms import read_form
 from crew.workspace.snapshots import Workspace
-from memory_store import globs
-from memory_store.code_spans import code_spans
 from memory_store.errors import ReflexionError
 from memory_store.guards.changes import file_lines, files_under
 from memory_store.guards.checking import Guard, parse_guard
 from memory_store.guards.diffs import Line, added_lines, removed_lines
 from memory_store.lesson import Lesson, forbidden_command
+from memory_store.notation import globs
+from memory_store.notation.code_spans import code_spans
 
 MIN_PATTERN_CHARS = 3
 _NAME = re.compile(r"^[\w.]+\(|^\w+(?:\.\w+)+$")

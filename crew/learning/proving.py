@@ -11,11 +11,11 @@ from crew.learning.proof_diff import shareable_diff
 from crew.workspace.judges import changed_judges, is_runner_file, is_test, mentions
 from crew.workspace.secret_files import holds_only_credentials
 from crew.workspace.snapshots import Workspace
-from memory_store.code_spans import code_list
 from memory_store.guards.diffs import Line, read_diff
 from memory_store.lesson import Lesson
 from memory_store.logs.failure import same_failure
 from memory_store.memory import Judge, Memory
+from memory_store.notation.code_spans import code_list
 from memory_store.redact import redact_for_sharing
 from memory_store.storage import proofs, worktrees
 

@@ -2,8 +2,8 @@
 
 import re
 
-from memory_store.code_spans import code_spans, without_code
 from memory_store.lesson import Lesson
+from memory_store.notation.code_spans import code_spans, without_code
 from memory_store.recall.query import spaced
 
 NONE = ("none", "null", "n/a")  # every prompt asks for the first where there is no rule

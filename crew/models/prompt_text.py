@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from memory_store.code_spans import code_list
 from memory_store.guards.diffs import without_headers
 from memory_store.lesson import OWN_LESSONS_WIN, PERSONAL, Lesson
 from memory_store.logs.failure import error_lines, excerpt, looks_like_log
+from memory_store.notation.code_spans import code_list
 
 MAX_LOG_CHARS = 6_000
 MAX_DIFF_CHARS = 12_000

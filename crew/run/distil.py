@@ -18,8 +18,8 @@ from crew.run.one_failure import house_wording
 from crew.run.state import Run
 from crew.writer.wording import SENTENCE_ENDS, is_stand_in, stand_in
 from memory_store import Lesson
-from memory_store.code_spans import code_list, code_spans
 from memory_store.guards.diffs import Line, added_lines, removed_lines, without_headers
+from memory_store.notation.code_spans import code_list, code_spans
 from memory_store.recall.query import STOP_WORDS, error_text
 from memory_store.redact import redact_for_sharing
 

@@ -8,9 +8,9 @@ from contextlib import closing
 from crew.events import Event, Noted, Reflected
 from crew.research.results import SearchResult, interleaved, listed
 from crew.run.state import Run
-from memory_store.code_spans import code_list
 from memory_store.guards.diffs import without_headers
 from memory_store.logs.error_line import message
+from memory_store.notation.code_spans import code_list
 from memory_store.recall.query import words
 
 MAX_RESULTS = 4

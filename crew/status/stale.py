@@ -16,10 +16,10 @@ from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 
-from memory_store.code_spans import code_spans
 from memory_store.git import GitError, git, git_text, join_names, split_names
 from memory_store.lesson import Lesson
 from memory_store.logs.shell_words import launched, steps
+from memory_store.notation.code_spans import code_spans
 from memory_store.recall.ranking import missing_paths
 from memory_store.storage import instruction_files
 from memory_store.storage.audit import Remark

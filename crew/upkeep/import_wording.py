@@ -8,8 +8,8 @@ from crew.models.batches import batches
 from crew.models.replies import Fields, sentence
 from crew.models.roles import Roles
 from crew.quotes import plain, stands_in
-from memory_store.code_spans import code_spans
 from memory_store.errors import Unavailable
+from memory_store.notation.code_spans import code_spans
 from memory_store.storage.importing.plan import Proposed
 from memory_store.storage.inbox import Inbox, Proposal
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memory_store.code_spans import code_list, code_span, code_spans
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text, write_atomic
+from memory_store.notation.code_spans import code_list, code_span, code_spans
 from memory_store.project import inside
 from memory_store.storage.inbox import Inbox, Proposal, Sighting
 

@@ -11,9 +11,9 @@ from crew.models.replies import Fields, sentence
 from crew.models.roles import Roles
 from crew.upkeep.past_runs import PastRun, past_runs
 from memory_store import Lesson, Memory
-from memory_store.code_spans import code_list
 from memory_store.errors import ReflexionError
 from memory_store.guards.diffs import added_lines
+from memory_store.notation.code_spans import code_list
 
 MAX_REASON_CHARS = 2_000
 MAX_EVIDENCE_CHARS = 200

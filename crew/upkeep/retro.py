@@ -12,11 +12,11 @@ from crew.models.replies import Fields
 from crew.models.roles import Roles
 from crew.upkeep import recurrence
 from memory_store import Lesson, Memory
-from memory_store.code_spans import code_list
 from memory_store.errors import ReflexionError
 from memory_store.files import read_text, write_atomic
 from memory_store.lesson import MISSES_ALLOWED
 from memory_store.logs.failure import same_failure
+from memory_store.notation.code_spans import code_list
 from memory_store.project import inside, local_dir
 from memory_store.recall.ranking import missing_paths
 from memory_store.root import MEMORY_DIR

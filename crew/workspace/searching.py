@@ -6,8 +6,8 @@ import re2
 
 from crew.workspace import navigate
 from crew.workspace.snapshots import Workspace
-from memory_store import globs
 from memory_store.errors import ReflexionError
+from memory_store.notation import globs
 from memory_store.redact import redact
 
 MAX_CONTEXT = 50

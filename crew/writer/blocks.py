@@ -9,7 +9,7 @@ from crew.writer.layout import Layout
 from crew.writer.listing import Entry, Listing
 from crew.writer.markers import CONFLICT_EDGE, Parts, markers_for, sides_of
 from crew.writer.prose import Prose
-from memory_store.code_spans import outside_code
+from memory_store.notation.code_spans import outside_code
 from memory_store.storage.scanning import BOM
 
 FEWEST_SECTIONS = 2  # of a page whose last one may be closing matter

@@ -12,8 +12,8 @@ from crew.settings import Shape
 from crew.writer.judgements import Edit, Judgements
 from crew.writer.prose import Prose
 from crew.writer.wording import as_it_stands, joined
-from memory_store.code_spans import code_spans
 from memory_store.lesson import Lesson
+from memory_store.notation.code_spans import code_spans
 
 if TYPE_CHECKING:
     from crew.models.roles import Roles

@@ -2,8 +2,8 @@
 
 import re
 
-from memory_store.code_spans import code_list
 from memory_store.lesson import Lesson
+from memory_store.notation.code_spans import code_list
 
 MAX_HEADING_CHARS = 36
 

@@ -3,8 +3,8 @@
 import re
 from itertools import pairwise
 
-from memory_store.code_spans import outside_code
 from memory_store.lesson import ID
+from memory_store.notation.code_spans import outside_code
 
 ADORNMENTS = "=-~^\"'+*#"
 _UNDERLINE = re.compile(rf"([{re.escape(ADORNMENTS)}])\1{{2,}}")

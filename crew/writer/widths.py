@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from crew.writer.layout import NARROWEST
-from memory_store import globs
+from memory_store.notation import globs
 
 TOOLS_DEFAULT = 80  # of both Prettier and markdownlint
 PRETTIER_FILES = (".prettierrc", ".prettierrc.json", ".prettierrc.yaml", ".prettierrc.yml")

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from memory_store.code_spans import code_list
 from memory_store.lesson import Lesson
+from memory_store.notation.code_spans import code_list
 
 MAX_REASON_CHARS = 160
 SENTENCE_ENDS = (".", "!", "?", "。")

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import re2
 
-from memory_store import globs
-from memory_store.code_spans import code_list, code_span, code_spans
 from memory_store.errors import ReflexionError
 from memory_store.guards.diffs import Line
 from memory_store.lesson import Lesson, forbidden_command
+from memory_store.notation import globs
+from memory_store.notation.code_spans import code_list, code_span, code_spans
 from memory_store.project import in_memory_dir
 from memory_store.redact import MARKER, Redactor
 

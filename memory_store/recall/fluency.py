@@ -6,7 +6,7 @@ To such a model all Spanish sentences look alike. Pure.
 import re
 from collections.abc import Callable
 
-from memory_store.code_spans import without_code
+from memory_store.notation.code_spans import without_code
 from memory_store.recall.query import STOP_WORDS
 
 KnowsWord = Callable[[str], bool]

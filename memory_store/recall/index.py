@@ -20,13 +20,12 @@ from memory_store.lesson import Lesson
 from memory_store.project import local_dir
 from memory_store.recall.embedding import Embedder, Vectors
 from memory_store.recall.mirror import Mirror
+from memory_store.recall.query import VECTORS_A_LESSON
 from memory_store.recall.vectors import BATCH, Progress, VectorCache, folder_name, in_batches
 
 EVIDENCE_SUFFIX = ":evidence"  # Chroma has a record under a lesson's id, and one under id + this
 QUIET_WAIT_SECONDS = 3  # a longer wait for another process is announced
 MAX_CAUSE_CHARS = 200
-SELF_SEARCH = 10
-WIDE_SELF_SEARCH = 1_000  # for a lesson that has many near twins
 SCHEMA = """
 PRAGMA cache_size = -500;
 CREATE TABLE IF NOT EXISTS mirrored (id TEXT PRIMARY KEY, digest BLOB) WITHOUT ROWID;
@@ -62,22 +61,18 @@ class Index:
         """Return the lessons behind the `count` nearest vectors."""
 
         def work() -> list[Lesson]:
-            [records] = self._mirror.nearest([vector], count)
+            records = self._mirror.nearest(vector, count)
             return [self._wanted[record.removesuffix(EVIDENCE_SUFFIX)] for record in records]
 
         return self._with_synced_index(lessons, progress, work)
 
     def unreachable(self, lessons: Sequence[Lesson], progress: Progress) -> list[Lesson]:
-        """Return the lessons that a search for their own vector does not return."""
-
-        def missed(sought: Sequence[Lesson], count: int) -> Iterator[Lesson]:
-            for batch in in_batches(sought):
-                vectors = [pair.wording for pair in self._vectors.of(batch, progress)]
-                found = zip(batch, self._mirror.nearest(vectors, count), strict=True)
-                yield from (lesson for lesson, ids in found if lesson.id not in ids)
+        """Return the lessons that even a search for every record does not return."""
 
         def work() -> list[Lesson]:
-            return list(missed(list(missed(lessons, SELF_SEARCH)), WIDE_SELF_SEARCH))
+            [first] = self._vectors.of(lessons[:1], progress)
+            found = set(self._mirror.nearest(first.wording, VECTORS_A_LESSON * len(lessons)))
+            return [lesson for lesson in lessons if lesson.id not in found]
 
         return self._with_synced_index(lessons, progress, work)
 

@@ -77,10 +77,10 @@ class Mirror:
     def remove(self, ids: Sequence[str]) -> None:
         self._collection.delete(ids=list(ids))
 
-    def nearest(self, vectors: list[Vectors], count: int) -> list[list[str]]:
-        """Return the ids of the `count` nearest records, for each of the vectors."""
-        found = self._collection.query(query_embeddings=vectors, n_results=count, include=[])
-        return list(found["ids"])
+    def nearest(self, vector: Vectors, count: int) -> list[str]:
+        """Return the ids of the `count` nearest records."""
+        found = self._collection.query(query_embeddings=[vector], n_results=count, include=[])
+        return list(found["ids"][0])
 
     def close(self) -> None:
         client = self._client

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
-from memory_store.code_spans import code_spans
 from memory_store.errors import ReflexionError
 from memory_store.lesson import Lesson
 from memory_store.logs import error_line, failure
+from memory_store.notation.code_spans import code_spans
 from memory_store.recall.languages import languages
 from memory_store.redact import redact
 
@@ -18,6 +18,7 @@ MAX_PROSE_CHARS = 2_000
 MAX_WORDS = 80
 MAX_PATHS = 20
 MAX_ERROR_LINES = 3  # of a log, in the text that is embedded
+VECTORS_A_LESSON = 2  # its wording and its evidence
 SURROUNDING_CHARS = 900
 REDACTED_CHARS = 4 * MAX_PROSE_CHARS  # more than is kept: a secret that is cut short is not found
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_store import globs
 from memory_store.lesson import Lesson
 from memory_store.logs import error_line, failure
+from memory_store.notation import globs
 from memory_store.recall.languages import languages_of
 from memory_store.recall.query import Query
 

@@ -6,8 +6,8 @@ A rule that is wrongly left out is never checked, so in doubt it stays in. Pure.
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 
-from memory_store import globs
 from memory_store.lesson import Lesson
+from memory_store.notation import globs
 from memory_store.recall.languages import file_language, languages_of
 
 PROSE_ENDINGS = (".md", ".mdx", ".markdown", ".rst")

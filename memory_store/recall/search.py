@@ -10,7 +10,7 @@ from memory_store.errors import Unavailable
 from memory_store.lesson import Lesson, recallable
 from memory_store.recall.fluency import FLUENT, PLAINLY_FLUENT, fluency
 from memory_store.recall.keywords import CANDIDATES, Keywords
-from memory_store.recall.query import Query, words
+from memory_store.recall.query import VECTORS_A_LESSON, Query, words
 from memory_store.recall.ranking import Match, Meaning
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from memory_store.recall.vectors import VectorCache
 
 GOING_ON = " Recall goes on by keywords alone."
-VECTORS_A_LESSON = 2  # its wording and its evidence
 
 
 class Search:

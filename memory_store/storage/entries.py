@@ -6,9 +6,9 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import get_args
 
-from memory_store.code_spans import code_list
 from memory_store.errors import ReflexionError
 from memory_store.lesson import Event, EventName
+from memory_store.notation.code_spans import code_list
 from memory_store.redact import redact
 from memory_store.storage.markdown import MAX_LESSON_CHARS
 from memory_store.storage.scanning import LABEL, RULE_LABELS

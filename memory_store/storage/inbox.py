@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from memory_store.code_spans import code_span, code_spans
 from memory_store.errors import ReflexionError
 from memory_store.lesson import LOCAL, SAID, Event, Lesson, plain_rule
+from memory_store.notation.code_spans import code_span, code_spans
 from memory_store.redact import redact
 from memory_store.storage import entries, markdown
 from memory_store.storage.local_state import PROPOSALS, LocalState

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from memory_store.code_spans import code_list, code_spans
 from memory_store.lesson import EventName, Lesson
+from memory_store.notation.code_spans import code_list, code_spans
 from memory_store.storage import entries
 from memory_store.storage.store import Store
 

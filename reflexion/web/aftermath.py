@@ -14,7 +14,7 @@ from crew.upkeep.past_runs import REJECTION
 from crew.workspace.killed import awaits_undo
 from crew.workspace.snapshots import snapshot_store
 from crew.workspace.work import LAST_ATTEMPT_PATCH, UNDO_PATCH, UNDONE_PATCH, WHOLE_ATTEMPT_PATCH
-from memory_store.code_spans import code_span
+from memory_store.notation.code_spans import code_span
 from memory_store.root import MEMORY_DIR
 
 

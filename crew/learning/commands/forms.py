@@ -74,7 +74,7 @@ def spelled(form: Form) -> str:
     """Return the form as in: `go test` without `-buildvcs` in `.`"""
     import shlex
 
-    from memory_store.code_spans import code_list, code_span
+    from memory_store.notation.code_spans import code_list, code_span
 
     parts = [code_span(shlex.join(form.start))]
     if form.having:
@@ -88,7 +88,7 @@ def spelled(form: Form) -> str:
 
 def read_form(text: str) -> Form | None:
     """Return the form that `spelled` wrote or a person typed, or None if it names no command."""
-    from memory_store.code_spans import labelled_spans
+    from memory_store.notation.code_spans import labelled_spans
 
     spans: dict[str, list[str]] = {"": [], "with": [], "without": [], "in": []}
     part = ""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from crew.learning.commands.forms import spelled
 from crew.learning.commands.series import WrongCommand
-from memory_store.code_spans import code_span
+from memory_store.notation.code_spans import code_span
 from memory_store.storage import silenced
 from memory_store.storage.inbox import Inbox, Proposal, Sighting
 from memory_store.storage.store import Store

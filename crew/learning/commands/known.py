@@ -137,7 +137,7 @@ def _all_known(project: str) -> Iterator[Known]:
 
 
 def _known(id: str, rule: str, error: str, fields: Mapping[str, str]) -> Iterator[Known]:
-    from memory_store.code_spans import code_spans
+    from memory_store.notation.code_spans import code_spans
 
     if form := read_form(fields.get("fails", "")):
         example = "".join(code_spans(fields.get("works", ""))[:1])

@@ -2,7 +2,6 @@
 
 import re
 
-from memory_store.code_spans import code_list, code_spans
 from memory_store.lesson import Event
 from memory_store.migrations.own_shape.dates import find_date
 from memory_store.migrations.own_shape.labels import role
@@ -14,6 +13,7 @@ from memory_store.migrations.own_shape.record import (
     sentences,
     shown_title,
 )
+from memory_store.notation.code_spans import code_list, code_spans
 from memory_store.storage.entries import MAX_RULE_CHARS
 from memory_store.storage.markdown import Section, content_id
 from memory_store.storage.scanning import EventLine

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from memory_store.code_spans import code_span
 from memory_store.migrations.own_shape.advice import first_entry
 from memory_store.migrations.own_shape.conversion import bare_rule, to_entry
 from memory_store.migrations.own_shape.outline import line_numbers, outline
 from memory_store.migrations.own_shape.reader import records_in
 from memory_store.migrations.own_shape.record import Field, Record, shown_title, word_count
+from memory_store.notation.code_spans import code_span
 from memory_store.storage.entries import MAX_RULE_CHARS
 from memory_store.storage.importing.blocks import LINE_BREAK, Block, blocks_of, joined
 from memory_store.storage.importing.front_matter import front_matter_globs, with_globs

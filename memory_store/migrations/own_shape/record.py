@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from memory_store.code_spans import code_list
 from memory_store.migrations.own_shape.dates import find_date, without_dates
 from memory_store.migrations.own_shape.labels import meaning, role
 from memory_store.migrations.own_shape.outline import Block
+from memory_store.notation.code_spans import code_list
 from memory_store.storage.entries import MAX_TITLE_CHARS
 
 MAX_RAW_TITLE_CHARS = 2 * MAX_TITLE_CHARS  # before its numbering and dates are taken out

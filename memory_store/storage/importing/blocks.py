@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from memory_store.code_spans import code_span
+from memory_store.notation.code_spans import code_span
 from memory_store.storage.importing.front_matter import without_front_matter
 from memory_store.storage.scanning import LABEL, as_seen
 

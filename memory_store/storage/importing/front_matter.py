@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from memory_store.code_spans import code_list
+from memory_store.notation.code_spans import code_list
 from memory_store.storage.scanning import BOM
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?:[\w-]+:.*\n(?:[ \t-].+\n|\n)*?){1,60}?---[ \t]*\n")

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from memory_store.code_spans import code_spans
 from memory_store.lesson import Event
+from memory_store.notation.code_spans import code_spans
 from memory_store.storage.importing.blocks import LABELLED, Block, joined
 from memory_store.storage.markdown import Section, content_id, is_template
 from memory_store.storage.scanning import EventLine

@@ -83,8 +83,8 @@ def _recall(store: Store) -> Iterator[Remark]:
                 f"Left out on purpose: {len(lessons) - len(live)} (retired, dead ends, guesses "
                 f"that a pattern answers, and guesses beyond the newest {UNPROVEN_KEPT})."
             )
-        for lesson in lost:
-            yield Remark(f"The index does not return [{lesson.id}]. Only its keywords find it.")
+        for lesson in lost:  # the index was just rebuilt, so nothing is left to mend
+            yield fact(f"Chroma's approximate search misses [{lesson.id}]. Its keywords find it.")
         foreign = memory.in_other_languages() if live else []
         if foreign:
             yield fact(

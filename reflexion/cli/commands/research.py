@@ -119,7 +119,7 @@ def _markdown(report: "Report") -> str:
 
 
 def _citation(number: int, result: "SearchResult") -> str:
-    from memory_store.code_spans import code_span
+    from memory_store.notation.code_spans import code_span
 
     place = f"<{result.url}>" if "://" in result.url else code_span(result.url)
     return f"{number}. {place} {code_span(result.title)}"

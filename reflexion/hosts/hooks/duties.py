@@ -67,9 +67,9 @@ def _worked_out(folder: str) -> Record:
     from crew.consent import left_out_note
     from crew.gate.repeated import repeated_rules
     from crew.settings import load_settings, settings_request
-    from memory_store import globs
     from memory_store.config import load_config
     from memory_store.guards.checking import guarded_lessons
+    from memory_store.notation import globs
     from memory_store.storage.in_use import InUse
     from memory_store.storage.store import Store
 

@@ -116,6 +116,14 @@ def test_a_damaged_index_is_rebuilt(memory, project, victim):
     assert not memory.trouble
 
 
+def test_vectors_that_chroma_has_silently_lost_are_noticed_and_put_back(memory, project):
+    memory.refresh()
+    index, lessons = memory._search._chroma(), memory.lessons()
+    index._mirror.remove([lessons[1].id])
+    assert index.unreachable(lessons, print) == [lessons[1]]
+    assert memory.unreachable() == index.unreachable(lessons, print) == []
+
+
 @pytest.mark.parametrize("mirror", [True, False])
 def test_damaged_vectors_are_embedded_again(memory, project, mirror):
     memory.recall("anything")

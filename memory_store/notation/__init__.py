@@ -1,0 +1,1 @@
+"""The small notations inside a lesson's fields. Pure."""
