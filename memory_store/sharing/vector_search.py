@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from memory_store.errors import ReflexionError
 from memory_store.lesson import PERSONAL, Lesson
 from memory_store.recall.keywords import CANDIDATES
-from memory_store.recall.query import Query
+from memory_store.recall.query import VECTORS_A_LESSON, Query
 from memory_store.recall.ranking import Match, Meaning
-from memory_store.recall.search import VECTORS_A_LESSON, Search
+from memory_store.recall.search import Search
 from memory_store.sharing.personal_and_team import PersonalAndTeamLessons
 
 if TYPE_CHECKING:

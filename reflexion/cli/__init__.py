@@ -5,11 +5,11 @@ import keyword
 import os
 import sys
 from collections.abc import Collection
+from functools import partial
 from importlib import import_module
 from io import TextIOWrapper
 from itertools import pairwise, takewhile
 from types import ModuleType
-from typing import NoReturn
 
 from memory_store.environment import private_env
 from memory_store.errors import ReflexionError
@@ -17,8 +17,13 @@ from memory_store.project import find_project
 from memory_store.root import has_lesson_files
 from reflexion.cli.output import discard, emit_json, note
 
+TYPE_CHECKING = False  # importing typing would slow `recall`
+if TYPE_CHECKING:
+    from typing import NoReturn
+
 BAD_USAGE = 2
 INTERRUPTED = 130
+HELP_WIDTH = 78  # to ask the terminal, argparse would import shutil for every command
 
 GROUPS = {
     "start here": {
@@ -83,7 +88,7 @@ class _UsageError(Exception):
 
 
 class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
+    def error(self, message: str) -> "NoReturn":
         """Report as argparse does, but raise, so that `main` can answer in JSON too."""
         self.print_usage(sys.stderr)
         note(f"{self.prog}: error: {message}")
@@ -126,7 +131,7 @@ def build_parser(
         description=_overview(),
         epilog="exit status: 0 done; 1 not solved, or a lesson is broken; 2 bad usage or set-up;\n"
         "3 a model or a service is unavailable",
-        formatter_class=_Formatter,
+        formatter_class=partial(_Formatter, width=HELP_WIDTH),
         usage="reflexion [-C DIR] [--json] COMMAND ...",
     )
     _shared_options(parser)
@@ -135,7 +140,10 @@ def build_parser(
     for name in named:
         purpose = COMMANDS[name]
         command = commands.add_parser(
-            name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}."
+            name,
+            help=purpose,
+            description=f"{purpose[0].upper()}{purpose[1:]}.",
+            formatter_class=partial(argparse.HelpFormatter, width=HELP_WIDTH),
         )
         if name in detailed:
             module = _command_module(name)

@@ -1,11 +1,16 @@
 """Results go to standard output, everything else to standard error."""
 
+from __future__ import annotations
+
 import json
 import os
 import re
 import sys
 from argparse import Namespace
-from typing import IO, Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import IO, Any
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 

@@ -1,9 +1,10 @@
 """`reflexion recall`: asks the resident service, or does the work itself where there is none."""
 
+from __future__ import annotations
+
 import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Any
 
 from memory_store import STATUS_WORDS
 from memory_store.errors import ReflexionError, Unavailable
@@ -11,6 +12,10 @@ from memory_store.service import client
 from reflexion.cli.inputs import read_argument
 from reflexion.cli.output import emit, note
 from reflexion.hosts.hooks.wording import is_from_elsewhere
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 SILENT_SECONDS = 30  # a service that is at work gives signs of life
 
