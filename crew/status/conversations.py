@@ -20,7 +20,7 @@ def events_of(logs: Mapping[str, list[Record]], id: str) -> list[Record]:
         [record | {"subagent": name} if name != id else record for record in _own(records)]
         for name, records in logs.items()
     ]
-    return [_as_event(record) for record in merge(*series, key=_seconds)]
+    return [_as_event(record) for record in merge(*series, key=seconds_of)]
 
 
 def _own(records: list[Record]) -> list[Record]:
@@ -30,14 +30,14 @@ def _own(records: list[Record]) -> list[Record]:
     return [record for record in records[start:] if "kind" in record]
 
 
-def _seconds(record: Record) -> float:
+def seconds_of(record: Record) -> float:
     at = record.get("at")
     return at if isinstance(at, int | float) else 0
 
 
 def _as_event(record: Record) -> Record:
     fields = {name: value for name, value in record.items() if name != "kind"}
-    at = _seconds(record)
+    at = seconds_of(record)
     return fields | {"event": record["kind"], "at": time_text(at) if at else ""}
 
 
@@ -52,10 +52,13 @@ def summarise_conversation(id: str, host: str, logs: Mapping[str, list[Record]])
     talk.subagents = [name for name in logs if name != id]
     # Each session and subagent that is merely opened gets its lessons, and a log.
     talk.worked = any(event.get("on") != "start" for event in events)
+    before_this_turn = 0  # how many of the catches
     for event in events:
+        if event["event"] == "prompt":
+            before_this_turn = len(talk.caught)
         _add_work(talk, event)
         _add_costs(talk, event)
-        _note_fates(talk, event)
+        _note_fates(talk, event, before_this_turn)
         talk.caught += _caught_in(event)
     talk.recalled = list(dict.fromkeys(talk.recalled))
     talk.added.seconds = sum(one.get("hook_seconds", 0) for log in logs.values() for one in log)
@@ -114,14 +117,18 @@ def _caught_in(event: Record) -> list[Catch]:
     return []
 
 
-def _note_fates(talk: Summary, event: Record) -> None:
+def _note_fates(talk: Summary, event: Record, before_this_turn: int) -> None:
     match event:
         case {"event": "gate", "checks": list(checks)}:
             outcomes = {check["command"]: check["outcome"] for check in checks}
-            for catch in talk.caught:
-                if catch.by == "check" and not catch.fixed:
-                    # A check is skipped if the agent has passed it, or taken the change back.
-                    catch.fixed = outcomes.get(catch.subject, "passed") == "passed"
+            for number, catch in enumerate(talk.caught):
+                # In its own turn, a check is skipped only if the agent has passed it, or taken the
+                # change back.
+                outcome = outcomes.get(
+                    catch.subject, "passed" if number >= before_this_turn else ""
+                )
+                if catch.by == "check" and outcome and not catch.fixed:
+                    catch.fixed = outcome == "passed"
         case {"event": "finding", "rule_id": id, "fixed": bool(fixed)}:
             for catch in [one for one in talk.caught if one.lesson == id and one.subject][-1:]:
                 catch.fixed = fixed and catch.fixed is not False

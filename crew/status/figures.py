@@ -16,6 +16,7 @@ from memory_store.lesson import Lesson
 from memory_store.storage.audit import Remark
 from memory_store.storage.in_use import InUse
 from memory_store.storage.inbox import Inbox, Proposal
+from memory_store.storage.personal import personal_store
 from memory_store.storage.store import Store
 
 ENOUGH_LOGS = 5  # runs and conversations, before a figure of none means anything
@@ -25,7 +26,7 @@ _TASK_ENDINGS = {"green": "solved", "answered": "answered", "undecided": "undeci
 
 
 def figures(store: Store, logs: Logs) -> dict[str, Any]:
-    runs = [run.summary for run in logs.runs() if run.summary.worked]
+    runs = [run.summary for run in logs.runs_of_clone() if run.summary.worked]
     talks = [talk for talk in logs.conversations() if talk.worked]
     every = sorted([*runs, *talks], key=lambda log: log.at)
     lessons, proposals, inbox = _known(store)
@@ -60,17 +61,17 @@ def figures(store: Store, logs: Logs) -> dict[str, Any]:
 def _known(store: Store) -> tuple[dict[str, Lesson], list[Proposal], list[Proposal]]:
     """Return the lessons that agents get, all proposals, and those that wait."""
     lessons: dict[str, Lesson] = {}
+    with suppress(ReflexionError, OSError):  # `doctor` names a damaged personal file
+        lessons |= {x.id: x for x in personal_store().lessons() if x.trusted}
     with suppress(ReflexionError, OSError):  # a file that cannot be read is among the problems
-        lessons = {x.id: x for x in InUse(store.project).follow(store.lessons()) if x.active}
+        lessons |= {x.id: x for x in InUse(store.project).follow(store.lessons()) if x.active}
         return lessons, Inbox(store.project).proposals(), waiting(store)
     return lessons, [], []
 
 
 def _too_little(logs: int) -> str:
     if not logs:
-        return (
-            "Nothing is logged yet. Only runs are, and the agents that `reflexion init` connects."
-        )
+        return "Nothing is logged yet. Give a task to the crew, or to an agent that has our hooks."
     if logs < ENOUGH_LOGS:
         return f"Too little data to judge by: that takes {ENOUGH_LOGS} runs or conversations."
     return ""
@@ -98,13 +99,12 @@ def _tasks(runs: Sequence[Summary]) -> dict[str, int]:
 
 def _row(repeat: Repeat, logs: Sequence[Summary]) -> dict[str, object]:
     later = [log for log in logs if log.at >= repeat.taught]
-    has_lesson = bool(repeat.lesson)
     return {
         "by": repeat.by,
         "text": repeat.text,
         "before": len(repeat.before),
-        "since": len(repeat.since) if has_lesson else None,
-        "too_early": has_lesson and not repeat.since and len(later) < ENOUGH_LOGS,
+        "since": len(repeat.since) if repeat.has_a_cure else None,
+        "too_early": repeat.has_a_cure and not repeat.since and len(later) < ENOUGH_LOGS,
         "lesson": repeat.lesson or None,
         "proposal": repeat.proposal or None,
         "log": repeat.log or None,

@@ -51,6 +51,8 @@ def _files(store: Store) -> Iterator[Remark]:
 
 
 def _advice(store: Store) -> Iterator[Remark]:
+    from crew.settings import SETTINGS_FILE, settings_request, written_checks
+
     lessons = InUse(store.project).follow(store.lessons())
     remarks = [
         Remark(
@@ -61,7 +63,10 @@ def _advice(store: Store) -> Iterator[Remark]:
         for other in others
         if other.id > id
     ]
-    remarks += stale_references(store.project, [lesson for lesson in lessons if lesson.active])
+    checks = [check.run for check in written_checks(store.project)]
+    if checks and not settings_request(store.project).is_agreed():
+        remarks.append(Remark(f"The checks in {SETTINGS_FILE} wait for `reflexion trust`."))
+    remarks += stale_references(store.project, [one for one in lessons if one.active], checks)
     yield from remarks or [fact("No lessons conflict, and no named path or script is gone.")]
 
 

@@ -2,11 +2,12 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from crew.status.failures import Failure, repeated_failures
 from crew.status.summary import Summary, time_text
+from crew.upkeep.other_cures import check_of
 from memory_store.lesson import Lesson
 from memory_store.logs.failure import same_failure
 from memory_store.storage.inbox import Proposal
@@ -24,6 +25,11 @@ class Repeat:
     proposal: str = ""  # the id under which it waits in the inbox, if it does
     taught: str = ""  # the time from which agents got the lesson
     log: str = ""  # the id of the latest run or conversation that had it
+    check: str = ""  # the command that the gate runs in place of a lesson, if there is one
+
+    @property
+    def has_a_cure(self) -> bool:
+        return bool(self.lesson or self.check)
 
 
 def repeats(
@@ -56,8 +62,23 @@ def _said(
             since += times[earlier:]
             latest = stating[id][-1].id if id in stating else ""
             yield Repeat("person", lesson.rule, before, sorted(since), id, waits, taught, latest)
+        elif proposal and proposal.source == "check" and (waits or proposal.state == "accepted"):
+            yield _of_a_check(proposal, times, logs)
         elif proposal and waits:
             yield Repeat("person", proposal.rule, times, [], proposal=id)
+
+
+def _of_a_check(proposal: Proposal, times: list[str], logs: Sequence[Summary]) -> Repeat:
+    """Once the check is accepted, it counts the logs in which it has sent an agent back."""
+    found = Repeat("person" if proposal.said else "build", proposal.rule, times, [])
+    if proposal.state == "open":
+        return replace(found, proposal=proposal.id)
+    command = check_of(proposal).run
+    stopped = [log for log in logs if any(catch.subject == command for catch in log.caught)]
+    since = [log.at for log in stopped]
+    before = times[: bisect_left(times, since[0])] if since else times
+    taught, latest = max(before, default=""), stopped[-1].id if stopped else ""
+    return replace(found, before=before, since=since, taught=taught, log=latest, check=command)
 
 
 def _first_heard(proposal: Proposal | None) -> str:

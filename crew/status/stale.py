@@ -1,7 +1,8 @@
-"""Finds the paths and scripts that lessons and instruction files name, and that are gone.
+"""Finds the paths and scripts that lessons, checks and instruction files name, and that are gone.
 
 A text may name a file as an example, or as one to create. So a path counts only if git has had it,
-if its folder exists, or if it stands in a link, an import or a Context, or is run as a script.
+if it stands in a link, an import or a Context, or if it is run as a script. Where git knows of no
+deletion at all, as in a shallow clone, it also counts if its folder exists.
 """
 
 import json
@@ -28,18 +29,22 @@ DELETING_COMMITS = 500  # how far back the history is read
 _SHELLS = ("", "sh", "bash", "shell", "zsh", "console")
 _MAKEFILES = ("Makefile", "makefile", "GNUmakefile")
 _PATH = re.compile(r"(?!-)(?=.*[./])[\w.-]+(?:/[\w.-]+)*/?")
+_AROUND_A_PATH = "\"'(),;:"  # in a sentence
 _PLACE_IN_A_FILE = re.compile(r"(?:::|:\d|#).*")  # a.py::test_b, a.py:12, a.md#part
 _FILE_IN_A_FOLDER = re.compile(r"(?:\./)?+.+/[^/]+\.[a-z]+")
 _SCRIPT = re.compile(r".*/.*\.(?:sh|py|[cm]?[jt]s|rb)")
 _TASK = re.compile(r"\w[\w:.-]*")
 _RULE = re.compile(r"(?m)^([^\t#:=\n][^#:=\n]*):(?!:?=)")
+_UNREAD_INCLUDE = re.compile(r"(?m)^-?include (?!.*\.(?:mk|env|d)\s*$)")  # it may hold any target
 _ANY_TARGET = re.compile(r"%|\$[({].*?[)}]")
 Found = tuple[list[str], Remark]  # with the paths that it may be about
 
 
-def stale_references(project: Path, lessons: Iterable[Lesson]) -> list[Remark]:
+def stale_references(
+    project: Path, lessons: Iterable[Lesson], checks: Iterable[str] = ()
+) -> list[Remark]:
     tree = _Tree(project)
-    found = [*_in_instructions(tree), *_in_lessons(tree, lessons)]
+    found = [*_in_instructions(tree), *_in_lessons(tree, lessons), *_in_checks(tree, checks)]
     ignored = tree.ignored({path for paths, _ in found for path in paths})  # a build may write it
     return list(dict.fromkeys(remark for paths, remark in found if ignored.isdisjoint(paths)))
 
@@ -48,6 +53,7 @@ class _Tree:
     def __init__(self, project: Path) -> None:
         self.project = project
         listed = git_text(project, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        self.knows_folders = bool(listed)  # outside git, only the top is listed
         self.files = {*listed.split("\0")} - self._uncommitted_deletions | {*os.listdir(project)}
 
     def lacks(self, name: str, folder: str) -> bool:
@@ -58,13 +64,14 @@ class _Tree:
         is_inside = not paths[0].startswith("..")
         return is_inside and not any(os.path.lexists(self.project / path) for path in paths)
 
-    def has_a_place(self, name: str, folder: str) -> bool:
-        """Whether it names a file in a folder that the project has. `path/to/a.py` does not."""
-        holders = (self.project / os.path.dirname(path) for path in _paths(name, folder))
-        return bool(_FILE_IN_A_FOLDER.fullmatch(name)) and any(map(os.path.isdir, holders))
-
     def has_had(self, name: str, folder: str) -> bool:
         return not self._deleted.isdisjoint(_paths(name, folder))
+
+    def may_have_had(self, name: str, folder: str) -> bool:
+        if self._deleted:
+            return self.has_had(name, folder)
+        holders = (self.project / os.path.dirname(path) for path in _paths(name, folder))
+        return bool(_FILE_IN_A_FOLDER.fullmatch(name)) and any(map(os.path.isdir, holders))
 
     def lacks_task(self, words: list[str]) -> bool:
         match words:
@@ -109,13 +116,14 @@ class _Tree:
 
     def _deletions(self, *command: str) -> set[str]:
         style = ("-z", "--name-only", "--diff-filter=D", "--no-renames", "--relative")
-        return set(git_text(self.project, *command, *style, "--").split("\0"))
+        return set(git_text(self.project, *command, *style, "--").split("\0")) - {""}
 
     @cached_property
     def _make_targets(self) -> set[str]:
         """Return the targets of every makefile, as globs."""
         names = [x for x in self.files if os.path.basename(x) in _MAKEFILES or x.endswith(".mk")]
-        rules = [rule for name in names for rule in _RULE.findall(self._text(name))]
+        text = "\n".join(map(self._text, names))
+        rules = ["%"] if _UNREAD_INCLUDE.search(text) else _RULE.findall(text)
         return {target for rule in rules for target in _ANY_TARGET.sub("*", rule).split()}
 
     @cached_property
@@ -150,6 +158,11 @@ def _in_lessons(tree: _Tree, lessons: Iterable[Lesson]) -> Iterator[Found]:
             yield _paths(name, ""), Remark(message)
 
 
+def _in_checks(tree: _Tree, checks: Iterable[str]) -> Iterator[Found]:
+    for name in (name for command in checks for name in _gone_in_code(tree, command, "")):
+        yield _paths(name, ""), Remark(f"One of the `checks` names `{name}`, which is gone.")
+
+
 def _in_instructions(tree: _Tree) -> Iterator[Found]:
     nested = filter(instruction_files.is_instruction_file, tree.files)
     for file, text in instruction_files.covering(str(tree.project), nested).items():
@@ -170,12 +183,20 @@ def _gone_in_markdown(tree: _Tree, file: str, text: str) -> Iterator[tuple[str, 
     for block in MarkdownIt().parse(text):
         spans = block.children or []
         codes = [span.content for span in spans if span.type == "code_inline"]
-        if block.type == "fence" and block.info.strip() in _SHELLS:
+        language = block.info.strip().partition(" ")[0].lower()
+        if block.type in ("fence", "code_block") and language in _SHELLS:
             codes = [line.removeprefix("$ ") for line in block.content.splitlines()]
         links = [unquote(str(span.attrs["href"])) for span in spans if span.type == "link_open"]
         linked = [_PLACE_IN_A_FILE.sub("", link) for link in links]
         gone = [name for name in linked if _PATH.fullmatch(name) and tree.lacks(name, folder)]
         gone += [name for code in codes for name in _gone_in_code(tree, code, folder)]
+        prose = " ".join(span.content for span in spans if span.type == "text")
+        named = (word.strip(_AROUND_A_PATH).removesuffix(".") for word in prose.split())
+        gone += [
+            x
+            for x in named
+            if _PATH.fullmatch(x) and tree.lacks(x, folder) and tree.has_had(x, folder)
+        ]
         yield from ((name, block.map[0] if block.map else 0) for name in gone)
 
 
@@ -185,7 +206,7 @@ def _gone_in_code(tree: _Tree, code: str, folder: str) -> Iterator[str]:
             folder = os.path.join(folder, args[-1])
             continue
         program = launched(args)
-        if tree.lacks_task(program):
+        if (tree.knows_folders or not folder) and tree.lacks_task(program):
             yield " ".join(program[: 3 if program[1] == "run" and program[0] != "make" else 2])
         for word in args:
             name = _PLACE_IN_A_FILE.sub("", word)
@@ -193,5 +214,5 @@ def _gone_in_code(tree: _Tree, code: str, folder: str) -> Iterator[str]:
                 continue
             is_run = program[:1] == [word] and (len(args) > 1 or word.startswith("./"))
             is_script = is_run and _SCRIPT.fullmatch(name)
-            if is_script or tree.has_a_place(name, folder) or tree.has_had(name, folder):
+            if is_script or tree.may_have_had(name, folder):
                 yield name

@@ -2,7 +2,6 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from textwrap import shorten
 from typing import Any
 
 from reflexion.cli.output import emit
@@ -54,8 +53,9 @@ def _heading(status: Figures) -> Iterator[str]:
 def _caught(status: Figures) -> Iterator[str]:
     yield f"Caught before you saw it: {sum(status['caught'].values()):,}"
     for name, label in _CATCHERS.items():
-        left = status["not_fixed"][name]
-        yield f"  {status['caught'][name]:5,} {label}" + (f" ({left:,} not fixed)" if left else "")
+        count, left = status["caught"][name], status["not_fixed"][name]
+        if count:
+            yield f"  {count:5,} {label}" + (f" ({left:,} not fixed)" if left else "")
 
 
 def _added(status: Figures) -> Iterator[str]:
@@ -71,6 +71,7 @@ def _repeats(status: Figures) -> Iterator[str]:
         yield from ["Repeated: nothing so far"] if status["since"] else []
         return
     yield "Repeated, before its lesson and since"
+    yield " before     since"
     for row in rows[:ROWS_SHOWN]:
         since = "too early" if row["too_early"] else row["since"]
         counts = f"{row['before']:5,} {'no lesson' if since is None else since:>9}"
@@ -96,7 +97,8 @@ def _problems(status: Figures) -> Iterator[str]:
 
 
 def _short(text: str) -> str:
-    return shorten(text, TEXT_CHARS, placeholder="…")
+    line = " ".join(text.split())
+    return line if len(line) <= TEXT_CHARS else f"{line[: TEXT_CHARS - 1]}…"
 
 
 def _more(rows: list[object], shown: int, where: str) -> Iterator[str]:

@@ -54,7 +54,7 @@ function repeats({ repeats: rows }) {
 }
 
 function repeat({ by, text, before, since, too_early: isEarly, lesson, proposal, log }) {
-  const words = lesson || proposal ? link(proposal ? "inbox" : "lessons", proposal ?? lesson, prose(text)) : h("code", text);
+  const words = lesson || proposal ? link(proposal ? "inbox" : "lessons", proposal ?? lesson, prose(text)) : since === null ? h("code", text) : h("span", prose(text));
   const about = facts(by === "person" ? "You said it" : "A build failed", proposal && "in the inbox", log && link("runs", log, "the latest"));
   const after = since === null ? h("td.soft", "no lesson") : isEarly ? h("td.soft", "too early") : h(since ? "td.bad" : "td.good", number(since));
   return h("tr", h("td", words, about), h("td", number(before)), after);

@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 
-from support import write
+from support import commit, git, reflexion, write
 
 from crew.status.failures import repeated_failures
 from crew.status.figures import figures
@@ -11,6 +11,7 @@ from crew.status.logs import Logs
 from crew.status.repeats import repeats
 from crew.status.runs import summarise_run
 from crew.status.summary import FailedBuild, Summary, time_text
+from crew.upkeep.other_cures import proposal_of_check
 from crew.upkeep.proposals import accept
 from memory_store.lesson import Event, Lesson
 from memory_store.storage.inbox import Inbox, Proposal, Sighting
@@ -105,6 +106,50 @@ def test_what_learn_found_is_counted_once_beside_what_an_agent_heard(project):
     chart = figures(Store(project), Logs(project))["over_time"]
     assert chart["days"] == 7 and chart["periods"][-1]["from"] == time_text(now - 6 * DAY)[:10]
     assert [period["before"] for period in chart["periods"]] == [0, 2, 0, 0, 0, 0, 0]
+
+
+def gate(log, command, outcome, *, spoke):
+    log.add("gate", checks=[{"command": command, "outcome": outcome}], spoke=spoke)
+
+
+def test_an_accepted_check_is_followed_through_all_the_clones_checkouts(project, tmp_path):
+    def counts(folder=project):
+        status = figures(Store(folder), Logs(folder))
+        [row] = status["repeats"]
+        return status["conversations"], row["by"], row["before"], row["since"]
+
+    write(project, {"a.py": ""})
+    commit(project)
+    git(project, "worktree", "add", "-q", str(tmp_path / "tree"))
+    met = [Sighting("Codex", "F401", thread, time.time() - DAY) for thread in "abc"]
+    [found] = Inbox(project).propose([proposal_of_check("make lint", met)])
+    assert counts() == (0, "build", 3, None)
+    accept(Store(project), found.id)
+    assert counts() == (0, "build", 3, 0)
+    for folder, id in (project, "a"), (tmp_path / "tree", "a"), (tmp_path / "tree", "b"):
+        gate(Conversation(str(folder), f"claude-{id}"), "make lint", "failed", spoke=True)
+    assert counts() == counts(tmp_path / "tree") == (2, "build", 3, 2)
+
+
+def test_a_check_that_a_later_turn_does_not_call_for_is_still_not_fixed(project):
+    log = Conversation(str(project), "claude-0123abcd")
+    gate(log, "make lint", "failed", spoke=True)
+    gate(log, "make lint", "failed", spoke=False)
+    log.add("prompt", text="Now the docs.")
+    gate(log, "make docs", "passed", spoke=False)
+    assert figures(Store(project), Logs(project))["not_fixed"]["check"] == 1
+    gate(log, "make lint", "passed", spoke=False)
+    assert figures(Store(project), Logs(project))["not_fixed"]["check"] == 0
+
+
+def test_a_personal_rule_without_spaces_is_counted_and_shown(project):
+    rule = "金额一律以分为单位保存" * 8
+    [found] = Inbox(project).propose(
+        [Proposal(rule, "conversation", (Sighting("Codex", rule, id, 1),)) for id in "ab"]
+    )
+    accept(Store(project), found.id, personal=True)
+    shown = reflexion(project, "status").stdout
+    assert shown.startswith("1 lesson in use.") and f"you said  {rule[:60]}" in shown
 
 
 def test_damaged_logs_and_lessons_cost_only_themselves(project):

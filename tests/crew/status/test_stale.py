@@ -6,6 +6,7 @@ import shutil
 import pytest
 from support import commit, git, reflexion_json, write
 
+from crew.settings import SETTINGS_FILE
 from crew.status.stale import stale_references
 from memory_store.lesson import Lesson
 from memory_store.storage.store import Store
@@ -14,6 +15,7 @@ FILES = {
     "src/shop/orders.py": "",
     "old/notes.txt": "",
     "setup.cfg": "",
+    "src/shop/coupons.py": "",
     "Makefile": "X := 1\nlint test: src\n\truff\nbuild-%:\n\ttrue\n",
     "web/package.json": json.dumps({"scripts": {"test:unit": "vitest"}}),
     ".gitignore": "dist/\nsrc/shop/version.py\n",
@@ -26,7 +28,7 @@ def shop(project):
     commit(project)
     shutil.rmtree(project / "old")
     commit(project)
-    git(project, "rm", "-q", "setup.cfg")
+    git(project, "rm", "-q", "setup.cfg", "src/shop/coupons.py")
     return project
 
 
@@ -39,6 +41,7 @@ def test_what_is_gone_is_named_with_its_line(shop):
         "Notes are in `old/`.": "old/",
         "Options are in `setup.cfg`.": "setup.cfg",
         "See `src/shop/coupons.py::Coupon`.": "src/shop/coupons.py",
+        "Our notes (in **old/notes.txt**) say why.": "old/notes.txt",
         "Read [the guide](docs/guide.md#start).": "docs/guide.md",
         "@docs/style.md": "docs/style.md",
         "Run `uv run python tools/gen.py --all`.": "tools/gen.py",
@@ -60,6 +63,7 @@ See `orders.py`, `shop/orders.py:12`, [it](src/shop/),
 Run `pytest path/to/test_x.py`, `make test`, `make build-web`, `make -C lib all`,
 `npm run test:unit`,
 `npm run <name>`, `pnpm install`, `yarn eslint .`, `node dist/cli.js` and `git diff origin/main`.
+Name it `src/shop/test_foo.py`, and keep your plan in src/plan.md. Nothing is old.
 We write `src/shop/version.py`. Use `os.path`, `Next.js`, `and/or`, `@scope/name`, `src/**/*.py`,
 `/etc/app.conf`, `~/.config/a.toml`, `../other/a.py`, `release/3.x` and `src/shop/{name}.py`.
 
@@ -69,6 +73,25 @@ make = open("src/shop/data.csv")
 """
     write(shop, {"CLAUDE.md": text})
     assert gone(shop) == []
+
+
+def test_with_no_deletion_in_the_history_a_path_counts_if_its_folder_exists(project):
+    write(project, {"src/a.py": "", "AGENTS.md": "See `src/b.py` and `path/to/c.py`."})
+    assert gone(project) == ["src/b.py"]
+
+
+def test_a_makefile_may_have_any_target_from_a_file_that_it_includes(shop):
+    write(shop, {"Makefile": "include $(SDK)/rules\nlint:\n", "AGENTS.md": "`make deploy`"})
+    assert gone(shop) == []
+
+
+@pytest.mark.slow
+def test_checks_that_cannot_run_are_problems(shop):
+    write(shop, {SETTINGS_FILE: "checks:\n- sh scripts/lint.sh\n- make lint\n"})
+    consent, stale = (one["message"] for one in reflexion_json(shop, "status")["problems"])
+    assert "reflexion trust" in consent and "`scripts/lint.sh`, which is gone" in stale
+    reflexion_json(shop, "trust", "--yes")
+    assert [one["message"] for one in reflexion_json(shop, "status")["problems"]] == [stale]
 
 
 def test_a_nested_file_names_paths_from_its_own_folder(shop):
