@@ -137,8 +137,16 @@ class Attempt:
         if end.patch:
             with scratch_workspace(self._worktree.project) as workspace:
                 files = workspace.names_in(Path(end.patch).read_bytes())
-        commit = self._worktree.commit(start, files, self._message(files, end.message, task))
-        self._update(commit=commit, clash="", warnings=list(map(redact, end.warnings)))
+        worktree, warnings = self._worktree, list(end.warnings)
+        commit = worktree.commit(start, files, self._message(files, end.message, task))
+        if ignored := first_few(worktree.ignored_among(files)):
+            worktree.reset(worktree.head)
+            if new_failures(worktree, self.options, Path(self._progress.check_log)):
+                reason = f"It passes only with {ignored}, which git ignores. Say what to do."
+                self._update(status="decision", reason=reason)
+                return
+            warnings.append(f"Left out, since git ignores it: {ignored}")
+        self._update(commit=commit, clash="", warnings=list(map(redact, warnings)))
         if not commit:
             self._update(status="green")
 

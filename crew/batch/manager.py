@@ -35,6 +35,10 @@ from memory_store.storage.store import Store
 MAX_JOBS = 32
 POLL_SECONDS = 0.1
 LOCK_WAIT_SECONDS = 3  # the workers of a killed batch need a moment to die
+UNCOMMITTED = (
+    "The batch starts from your last commit, without your other changes or new lessons. "
+    "Commit those before you merge its branch."
+)
 Watcher = Callable[[Ledger], None]  # is called again and again while the batch runs
 
 
@@ -58,7 +62,7 @@ def run_batch(
     with _running(ledger) as lock:
         ledger.begin(for_later(options), jobs, yes=yes)
         if git_text(checkout, "status", "--porcelain"):
-            ledger.add(note="The batch starts from your last commit, without your other changes.")
+            ledger.add(note=UNCOMMITTED)
         return _carry_out(ledger, lock, watch)
 
 
@@ -89,6 +93,7 @@ def continue_batch(
 
 def batch_to_continue(project: Path, id: str = "", *, or_run: bool = False) -> Ledger | None:
     """Return the batch with this id, or else the latest. With `or_run`, a later run comes first."""
+    id = id.rpartition("-")[2]  # its branch's name will do
     folders = [one for one in batch_folders(project) if id in ("", one.name.rpartition("-")[2])]
     if not folders:
         if or_run:

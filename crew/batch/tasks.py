@@ -1,10 +1,14 @@
 """The list of a batch: from a glob or from a file, and one shard of it."""
 
+import os
 import shlex
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
+from markdown_it import MarkdownIt
 from pydantic import BaseModel, ConfigDict
 
 from crew.consent import visible
@@ -13,6 +17,7 @@ from crew.settings import validated
 from memory_store.config import parse_yaml, setting_name
 from memory_store.errors import ReflexionError
 from memory_store.git import git, head_of, split_names
+from memory_store.notation.globs import MAX_EXPANSIONS, expanded
 from memory_store.project import in_memory_dir
 
 MAX_TASKS = 10_000
@@ -34,21 +39,26 @@ class _Entry(BaseModel):
     check: str = ""
 
 
-def for_each(project: Path, folder: str, glob: str, text: str, check: str) -> list[Task]:
-    """Return a task for each committed file that matches, below the project's `folder`."""
+def for_each(
+    project: Path, here: Path, globs: Sequence[str], text: str, check: str, package: str = ""
+) -> list[Task]:
+    """Return a task for each committed file that matches from `here`. Checks run in `package`."""
     if PLACEHOLDER not in text:
         raise ReflexionError("With --each, put {} in the task where the file's name goes.")
-    below = project / folder
-    committed = git(below, "ls-tree", "-r", "-z", "--name-only", head_of(project))
-    matching = git(below, "--no-literal-pathspecs", "ls-files", "-z", "--", f":(glob){glob}")
-    names = sorted(set(split_names(matching)) & set(split_names(committed)))
+    if not all(glob.strip() for glob in globs):
+        raise ReflexionError("--each is empty. Give a glob, such as 'src/**/*.py'.")
+    committed = git(project, "ls-tree", "-r", "-z", "--name-only", head_of(project))
+    specs = [f":(glob){one}" for glob in globs for one in islice(expanded(glob), MAX_EXPANSIONS)]
+    matching = split_names(git(here, "--no-literal-pathspecs", "ls-files", "-z", "--", *specs))
+    subjects = {os.path.relpath(here / name, project) for name in matching}
     tasks = []
-    for name in (name for name in names if not in_memory_dir(name)):
-        subject = Path(folder, name).as_posix()
-        task = text.replace(PLACEHOLDER, visible(subject))
-        tasks.append(Task(task, with_file(check, name), subject))
+    for subject in sorted(subjects.intersection(split_names(committed))):
+        if not in_memory_dir(subject):
+            name = os.path.relpath(project / subject, project / package)
+            task = text.replace(PLACEHOLDER, visible(subject))
+            tasks.append(Task(task, with_file(check, name), subject))
     if not tasks:
-        raise ReflexionError(f"No committed file in {below} matches {glob!r}.")
+        raise ReflexionError(f"No committed file in {here} matches {' or '.join(globs)}.")
     return tasks
 
 
@@ -72,19 +82,32 @@ def _open_quote(start: str) -> str:
 
 
 def from_file(path: Path, text: str) -> list[Task]:
-    """Read a YAML list of tasks, or one task a line."""
+    """Read a YAML list of tasks, a Markdown list, or one task a line."""
     lines = [line.strip() for line in text.splitlines()]
     lines = [line for line in lines if line and line.split()[0].strip("#") not in ("", "---")]
     if not lines:
         raise ReflexionError(f"{path} holds no task.")
     starts_an_entry = [line.lower().split()[:2] == ["-", "task:"] for line in lines]
     if path.suffix.lower() not in _YAML_SUFFIXES and not any(starts_an_entry):
-        return [Task(line) for line in lines]
+        require_within_limit(len(lines))
+        items = _list_items(text) if path.suffix.lower() == ".md" else []
+        return [Task(x.removeprefix("[ ] ")) for x in items or lines if x[:3].lower() != "[x]"]
     require_within_limit(sum(starts_an_entry))  # parsing a huge file would take long
     entries = parse_yaml(text, path)
     if not isinstance(entries, list):
         raise ReflexionError(f"{path} must hold `- task: ...` entries, each with any `check:`.")
     return [_task_of(entry, f"{path}, task {number}") for number, entry in enumerate(entries, 1)]
+
+
+def _list_items(text: str) -> list[str]:
+    """Return the text of each outermost item, with all that is nested in it."""
+    lines = text.split("\n")
+    items = []
+    for token in MarkdownIt().parse(text):
+        if token.type == "list_item_open" and token.level == 1 and token.map:
+            item = "\n".join(lines[slice(*token.map)])
+            items.append(item.partition(token.markup)[2].strip())
+    return items
 
 
 def _task_of(entry: object, source: str) -> Task:

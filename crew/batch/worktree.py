@@ -91,9 +91,15 @@ class Worktree:
         wanted = [one for one in changed if one in files or (has_lessons and in_memory_dir(one))]
         if not wanted:
             return ""
+        now_folders = {str(folder) for name in changed for folder in Path(name).parents}
+        wanted = [name for name in wanted if name not in now_folders]  # --replace takes them out
         adding = "--add", "--remove", "--replace", "--stdin"
         git(self.project, "update-index", "-z", *adding, stdin=join_names(wanted))
         return self._commit_index(parent, message.encode(errors="replace"))
+
+    def ignored_among(self, files: Collection[str]) -> list[str]:
+        listing = "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"
+        return split_names(git(self.project, *listing, *files)) if files else []
 
     def rebase(self, commit: str, tip: str) -> list[str]:
         """Make HEAD the commit's change on top of `tip`, or return the files that conflict."""

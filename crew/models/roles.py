@@ -66,9 +66,11 @@ class Roles:
         role, model = self.prompts.tasks[task].agent, self.model(task)
         self.budget.take_step()
         self.emit(Asking(role, task))
+        # A file's name need not be UTF-8, and a request must be.
+        sent = [m | {"content": m["content"].encode(errors="replace").decode()} for m in messages]
 
         def ask() -> Reply:
-            request = Request(messages, self.budget.seconds_left(), **options)
+            request = Request(sent, self.budget.seconds_left(), **options)
             if model.profile.calls_tools:
                 return self._before_deadline(model, request)
             return self._local(model, request)

@@ -39,7 +39,7 @@ def conclude(run: Run, *, agent_knew: bool) -> Iterator[Event]:
     if not checked.build.ok and run.agent_is_weak:
         run.failed_attempts += 1
         return
-    if not (checked.passed or checked.only_known):
+    if not (checked.passed or checked.only_known) or _leaves_its_task_red(run, checked):
         error = checked.build.errors[0]
         needs = f"The agent stopped while the check fails: {error}"
         yield from decide(run, Decision(needs, gave_up=True))
@@ -55,6 +55,13 @@ def conclude(run: Run, *, agent_knew: bool) -> Iterator[Event]:
         yield from decide(run, Decision(needs, allowances))
     else:
         run.green = True
+
+
+def _leaves_its_task_red(run: Run, checked: Checked) -> bool:
+    """In a batch, a check of the task's own file that is no better is nothing to ask about."""
+    subject = run.assignment.subject
+    is_its_own = subject and (run.relation == "to fix" or subject in run.check.command)
+    return bool(is_its_own) and not (checked.build.ok or run.settings.allow_known_failures)
 
 
 def _retest(run: Run, checked: Checked) -> Iterator[Retested]:

@@ -43,11 +43,11 @@ def patterns(glob: str) -> list[str]:
 def _spec(glob: str) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec  # it takes as long to import as Python takes to start
 
-    lines = [_as_gitignore(choice) for choice in islice(_expanded(glob), MAX_EXPANSIONS)]
+    lines = [_as_gitignore(choice) for choice in islice(expanded(glob), MAX_EXPANSIONS)]
     return GitIgnoreSpec.from_lines(lines, backend="re2")
 
 
-def _expanded(glob: str) -> Iterator[str]:
+def expanded(glob: str) -> Iterator[str]:
     """Yield the glob once for each choice in its braces."""
     parts = _BRACES.split(glob)  # plain text and the insides of braces, in turn
     choices = [[part] for part in parts]

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from crew.batch.account import row, totals
 from crew.batch.ledger import Ledger
-from crew.batch.manager import Watcher
+from crew.batch.manager import UNCOMMITTED, Watcher
 from crew.models.prompt_text import clip
 from crew.run.options import RunOptions
 from crew.workspace.sandbox import NoSandbox
@@ -128,9 +128,11 @@ def _next_steps(batch: Row, landed: int) -> Iterator[str]:
     counts = batch["counts"]
     if landed:
         yield f"Your files are unchanged. To take the work: git merge {batch['branch']}"
+        yield from [UNCOMMITTED] if UNCOMMITTED in batch["notes"] else []
     if counts["decision"]:
         yield 'To answer: reflexion continue --task N "yes", or say what to do instead.'
     if counts["waiting"]:
         yield f"To go on with the {counts['waiting']} left: reflexion continue"
     elif counts["unsolved"]:
         yield "To try the unsolved again: reflexion continue"
+        yield "Another check, or a commit of yours since, takes a new batch."

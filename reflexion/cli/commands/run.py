@@ -20,8 +20,10 @@ def arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument(
         "--each",
+        action="append",
         metavar="GLOB",
-        help="do the task for each committed file that matches; {} in TASK and --check is its name",
+        help="do the task for each committed file that matches; {} in TASK and --check is its "
+        "name. Put it in quotes; can be repeated",
     )
     jobs_option(parser)
     parser.add_argument(
@@ -38,7 +40,7 @@ def _shard(typed: str) -> tuple[int, int]:
 
 
 def main(args: Namespace) -> int:
-    if args.tasks or args.each is not None:
+    if args.tasks or args.each:
         return _run_list(args)
     if args.jobs is not None or args.shard:
         raise ReflexionError("--jobs and --shard are for a list. Add --each or --tasks.")
@@ -56,13 +58,15 @@ def _run_list(args: Namespace) -> int:
     from crew.batch import tasks
     from crew.batch.manager import run_batch
 
-    if args.tasks and args.each is not None:
+    if args.tasks and args.each:
         raise ReflexionError("Give either --each or --tasks.")
-    folder, check = choices(args)["folder"], args.check or ""
+    check = args.check or ""
     if args.tasks:
-        listed = tasks.from_file(args.tasks, read_file(args.tasks))
+        text = read_argument("-") if args.tasks == Path("-") else read_file(args.tasks)
+        listed = tasks.from_file(args.tasks, text)
     else:
-        listed = tasks.for_each(args.project, folder, args.each, _task(args), check)
+        here, package = Path(args.folder).resolve(), choices(args)["folder"]
+        listed = tasks.for_each(args.project, here, args.each, _task(args), check, package)
     listed = tasks.ready(listed, args.shard or (1, 1), check)
     jobs = 1 if args.jobs is None else args.jobs
     start = partial(run_batch, args.project, listed, jobs=jobs, sharded=bool(args.shard))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from crew.workspace.caches import caches_of
 from crew.workspace.copying import remove_folder
+from memory_store.git import git_text
 from memory_store.project import inside
 from memory_store.root import LOCAL_DIR, MEMORY_DIR, cache_folder, clone_folder, personal_root
 from memory_store.service import client
@@ -45,6 +46,7 @@ def main(args: Namespace) -> int:
     (removed if takes_blocks else kept).extend(f"the block in {name}" for name in blocks)
     removed += ["the service"] if client.stop() else []
     removed += _keep_lessons(store)
+    kept += _end_batches(project)
     for folder in filter(Path.exists, _folders(project)):
         remove_folder(folder)
         removed.append(str(folder))
@@ -63,6 +65,17 @@ def _keep_lessons(store: Store) -> Iterator[str]:
             worktrees.adopt(store, proposal)
         elif proposal.source == "heard":
             yield f"the unconfirmed rule: {proposal.rule}"
+
+
+def _end_batches(project: Path) -> Iterator[str]:
+    """Remove the worktrees of killed batches. Yields the branches, which stay."""
+    from crew.batch.ledger import Ledger, batch_folders
+    from crew.batch.worktree import remove_leftovers
+
+    for plan_of_batch in (Ledger(folder).plan for folder in batch_folders(project)):
+        remove_leftovers(plan_of_batch)
+        if git_text(project, "branch", "--list", plan_of_batch.branch):
+            yield f"the branch {plan_of_batch.branch}"
 
 
 def _folders(project: Path) -> list[Path]:

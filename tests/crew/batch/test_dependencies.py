@@ -51,9 +51,10 @@ def test_a_workspace_package_is_the_tasks_own_and_no_task_sees_anothers_leavings
     check = [
         "grep -q dep node_modules/dep/index.js",
         "grep -q new node_modules/shop/$(basename {})",
-        "test $(ls src/*.log) = {}.log",
+        "! ls src/*.log | grep -v {}.log",
         f"! grep -s secret {project}/.netrc",
     ]
     done = batch(project, model, check=" && ".join(check))
     assert statuses(done) == ["green", "green"]
+    assert done["tasks"][0]["warnings"] == ["Left out, since git ignores it: src/m001.py.log"]
     assert ".log" not in git(project, "ls-tree", "-r", done["branch"])

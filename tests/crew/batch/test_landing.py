@@ -156,6 +156,29 @@ def test_five_unsolved_in_a_row_stop_the_batch_with_what_they_share(project, mod
     assert set(statuses(reflexion_json(project, "continue"))) == {"green"}
 
 
+def test_work_that_needs_an_ignored_file_is_parked_and_a_file_may_become_a_folder(project, model):
+    lay_out(project, 2, {".gitignore": "lib/\n", os.fsdecode(b"caf\xe9.txt"): ""})
+    to_folder = call(
+        "run_command", command="rm src/m002.py; mkdir src/m002.py; touch src/m002.py/a"
+    )
+    model.turns = agent(lambda name, _: [to_folder if "2" in name else put("src/lib/m001.py")])
+    done = batch(project, model, check="test -d {} || test -f src/lib/$(basename {})", status=1)
+    assert statuses(done) == ["decision", "green"]
+    assert "src/lib/m001.py, which git ignores" in done["tasks"][0]["reason"]
+    changed = git(project, "diff", "--name-only", "main", done["branch"]).split()
+    assert changed == ["src/m002.py", "src/m002.py/a"]
+    assert (
+        reflexion_json(project, "continue", "--batch", done["branch"], status=1)["counts"]
+        == done["counts"]
+    )
+
+
+def test_a_file_whose_own_check_is_no_better_is_unsolved(project, model):
+    lay_out(project, 1)
+    model.turns = agent(lambda name, _: [put(name, f"{OLD}# looked at\n")])
+    assert statuses(batch(project, model, status=1)) == ["unsolved"]
+
+
 def test_a_branch_that_is_checked_out_is_not_moved(project, model):
     lay_out(project, 1)
 

@@ -97,6 +97,20 @@ def test_work_that_was_broken_off_is_taken_up(project, model, how):
     assert [*map(file_of, openings(model))] == ["src/m001.py", "src/m002.py", "src/m002.py"]
 
 
+def test_uninstall_removes_the_worktree_of_a_killed_batch(project, model):
+    lay_out(project, 1)
+    reached, go_on = threading.Event(), threading.Event()
+    model.turns = agent(lambda *_: reached.set() or (go_on.wait(120) and ["Done."]))
+    process = start(project, *each(model))
+    assert reached.wait(120)
+    process.kill()
+    process.communicate()
+    go_on.set()
+    branch = ledger_of(project).plan.branch
+    assert f"the branch {branch}" in reflexion_json(project, "uninstall", "--yes")["kept"]
+    assert len(git(project, "worktree", "list").splitlines()) == 1
+
+
 def test_an_outage_stops_the_batch_and_fails_no_task(project, model):
     lay_out(project, 3)
     model.turns = agent(lambda name, _: [Failure(503) if name == "src/m002.py" else put(name)])

@@ -53,11 +53,26 @@ def test_a_glob_takes_committed_files_and_their_names_stay_text(project):
     lay_out(project, 1, {"src/deep/{{ x }}\n.py": "", "src/a.txt": "", "top.py": ""})
     write(project, {"src/staged.py": ""})
     git(project, "add", "src/staged.py")
-    tasks = for_each(project, "", "src/**/*.py", "Fix {}", "")
+    tasks = for_each(project, project, ["src/**/*.py"], "Fix {}", "")
     assert [task.text for task in tasks] == ["Fix src/deep/{{ x }}\\n.py", "Fix src/m001.py"]
-    assert for_each(project, "src", "*.py", "Fix {}", "t {}") == [
+    assert for_each(project, project / "src", ["*.py"], "Fix {}", "t {}", "src") == [
         Task("Fix src/m001.py", "t m001.py", "src/m001.py")
     ]
+
+
+def test_globs_start_where_the_person_stands_and_add_up(project):
+    lay_out(project, 1, {"src/a.txt": "", "top.py": ""})
+    tasks = for_each(project, project / "src", ["*.{py,txt}", "../top.py"], "Fix {}", "t {}")
+    assert [task.check for task in tasks] == ["t src/a.txt", "t src/m001.py", "t top.py"]
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_markdown_file_gives_its_open_items(end):
+    lines = ["Tasks", "=====", "For tonight:", "", "- [x] Done", "- [ ] Add tax", "  to orders"]
+    lines += ["  - and test it", "", "<!-- later -->", "", "1. Drop - the API"]
+    tasks = from_file(Path("TODO.md"), end.join(lines))
+    texts = [" ".join(task.text.split()) for task in tasks]
+    assert texts == ["Add tax to orders - and test it", "Drop - the API"]
 
 
 def test_the_shards_share_out_the_whole_list():
@@ -84,6 +99,7 @@ def test_the_shards_share_out_the_whole_list():
         (["--tasks", "t.txt", "--shard", "3/2"], "a", "I from 1 to N"),
         (["--tasks", "t.txt", "--each", "*"], "a", "either --each or --tasks"),
         (["Fix {}", "--each", "*.rs"], "", "No committed file"),
+        (["Fix {}", "--each", ""], "", "--each is empty"),
         (["Fix it", "--each", "*.py"], "", "put {} in the task"),
         (["Fix it", "--jobs", "2"], "", "are for a list"),
     ],
