@@ -1,6 +1,7 @@
 """The list of a batch: from a glob or from a file, and one shard of it."""
 
 import os
+import re
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
@@ -22,6 +23,7 @@ from memory_store.project import in_memory_dir
 
 MAX_TASKS = 10_000
 PLACEHOLDER = "{}"
+_CUT_BY_A_COMMENT = re.compile(r"""(?i)(?:- +)?task: +[^"'|> ][^#]* #\S""")  # as "Fix bug #12" is
 _YAML_SUFFIXES = (".yaml", ".yml", ".json")
 
 
@@ -93,6 +95,8 @@ def from_file(path: Path, text: str) -> list[Task]:
         items = _list_items(text) if path.suffix.lower() == ".md" else []
         return [Task(x.removeprefix("[ ] ")) for x in items or lines if x[:3].lower() != "[x]"]
     require_within_limit(sum(starts_an_entry))  # parsing a huge file would take long
+    if cut := next(filter(_CUT_BY_A_COMMENT.match, lines), None):
+        raise ReflexionError(f"{path}: YAML would drop all from the # on. Quote the task: {cut}")
     entries = parse_yaml(text, path)
     if not isinstance(entries, list):
         raise ReflexionError(f"{path} must hold `- task: ...` entries, each with any `check:`.")
@@ -101,9 +105,9 @@ def from_file(path: Path, text: str) -> list[Task]:
 
 def _list_items(text: str) -> list[str]:
     """Return the text of each outermost item, with all that is nested in it."""
-    lines = text.split("\n")
+    lines = text.splitlines()
     items = []
-    for token in MarkdownIt().parse(text):
+    for token in MarkdownIt().parse("\n".join(lines)):
         if token.type == "list_item_open" and token.level == 1 and token.map:
             item = "\n".join(lines[slice(*token.map)])
             items.append(item.partition(token.markup)[2].strip())

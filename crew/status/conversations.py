@@ -124,9 +124,8 @@ def _note_fates(talk: Summary, event: Record, before_this_turn: int) -> None:
             for number, catch in enumerate(talk.caught):
                 # In its own turn, a check is skipped only if the agent has passed it, or taken the
                 # change back.
-                outcome = outcomes.get(
-                    catch.subject, "passed" if number >= before_this_turn else ""
-                )
+                if_skipped = "passed" if number >= before_this_turn else ""
+                outcome = outcomes.get(catch.subject, if_skipped)
                 if catch.by == "check" and outcome and not catch.fixed:
                     catch.fixed = outcome == "passed"
         case {"event": "finding", "rule_id": id, "fixed": bool(fixed)}:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
 from crew.learning.guards import stops_ordinary_code
 from crew.status.stale import stale_references
@@ -63,7 +64,9 @@ def _advice(store: Store) -> Iterator[Remark]:
         for other in others
         if other.id > id
     ]
-    checks = [check.run for check in written_checks(store.project)]
+    checks: list[str] = []
+    with suppress(ReflexionError):  # the section on the docs names a broken settings file
+        checks = [check.run for check in written_checks(store.project)]
     if checks and not settings_request(store.project).is_agreed():
         remarks.append(Remark(f"The checks in {SETTINGS_FILE} wait for `reflexion trust`."))
     remarks += stale_references(store.project, [one for one in lessons if one.active], checks)

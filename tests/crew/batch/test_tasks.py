@@ -66,7 +66,7 @@ def test_globs_start_where_the_person_stands_and_add_up(project):
     assert [task.check for task in tasks] == ["t src/a.txt", "t src/m001.py", "t top.py"]
 
 
-@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_a_markdown_file_gives_its_open_items(end):
     lines = ["Tasks", "=====", "For tonight:", "", "- [x] Done", "- [ ] Add tax", "  to orders"]
     lines += ["  - and test it", "", "<!-- later -->", "", "1. Drop - the API"]
@@ -89,6 +89,7 @@ def test_the_shards_share_out_the_whole_list():
         (["--tasks", "t.txt"], "\n# none\n", "holds no task"),
         (["--tasks", "t.yaml"], "[]", "holds no task"),
         (["--tasks", "t.yaml"], "- task: [", "not valid YAML"),
+        (["--tasks", "t.yaml"], "- task: Fix bug #12", "Quote the task"),
         (["--tasks", "t.yaml"], "task: one", "must hold `- task:"),
         (["--tasks", "t.yaml"], "- task: a\n- task: b\n  chek: c", "task 2: chek: unknown name"),
         (["--tasks", "t.yaml"], "- task: a\n- task:", "Task 2 must have"),
