@@ -105,6 +105,16 @@ def batch_to_continue(project: Path, id: str = "", *, or_run: bool = False) -> L
     return None if is_older else ledger
 
 
+def clear_worktrees(project: Path) -> list[str]:
+    """Remove those of killed batches, and return the batches' branches. Raises while one runs."""
+    ledgers = [Ledger(folder) for folder in batch_folders(project)]
+    for ledger in ledgers:
+        with _running(ledger):
+            remove_leftovers(ledger.plan)
+    names = [ledger.plan.branch for ledger in ledgers]
+    return [name for name in names if git_text(project, "branch", "--list", name)]
+
+
 def _require_a_start(plan: Plan, options: RunOptions, jobs: int) -> None:
     """Raise for what would fail every task alike."""
     if not 1 <= jobs <= MAX_JOBS:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from crew.workspace.caches import caches_of
 from crew.workspace.copying import remove_folder
-from memory_store.git import git_text
 from memory_store.project import inside
 from memory_store.root import LOCAL_DIR, MEMORY_DIR, cache_folder, clone_folder, personal_root
 from memory_store.service import client
@@ -28,6 +27,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> int:
+    from crew.batch.manager import clear_worktrees
     from crew.writer.promote import pages_with_a_block, remove_block
 
     project, store = args.project, Store(args.project)
@@ -37,6 +37,7 @@ def main(args: Namespace) -> int:
     question = f"Also take our rules out of {', '.join(blocks)}?"
     takes_blocks = bool(blocks) and (args.yes or Terminal().confirm(question))
 
+    branches = clear_worktrees(project)
     carry_out(project, made, uninstall=True)
     include_again(project, [change.name for change in made if change.action == "removed"])
     removed = [x.name if x.action == "removed" else f"our entries in {x.name}" for x in made]
@@ -46,7 +47,7 @@ def main(args: Namespace) -> int:
     (removed if takes_blocks else kept).extend(f"the block in {name}" for name in blocks)
     removed += ["the service"] if client.stop() else []
     removed += _keep_lessons(store)
-    kept += _end_batches(project)
+    kept += [f"the branch {name}" for name in branches]
     for folder in filter(Path.exists, _folders(project)):
         remove_folder(folder)
         removed.append(str(folder))
@@ -65,17 +66,6 @@ def _keep_lessons(store: Store) -> Iterator[str]:
             worktrees.adopt(store, proposal)
         elif proposal.source == "heard":
             yield f"the unconfirmed rule: {proposal.rule}"
-
-
-def _end_batches(project: Path) -> Iterator[str]:
-    """Remove the worktrees of killed batches. Yields the branches, which stay."""
-    from crew.batch.ledger import Ledger, batch_folders
-    from crew.batch.worktree import remove_leftovers
-
-    for plan_of_batch in (Ledger(folder).plan for folder in batch_folders(project)):
-        remove_leftovers(plan_of_batch)
-        if git_text(project, "branch", "--list", plan_of_batch.branch):
-            yield f"the branch {plan_of_batch.branch}"
 
 
 def _folders(project: Path) -> list[Path]:

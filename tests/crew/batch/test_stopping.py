@@ -103,6 +103,7 @@ def test_uninstall_removes_the_worktree_of_a_killed_batch(project, model):
     model.turns = agent(lambda *_: reached.set() or (go_on.wait(120) and ["Done."]))
     process = start(project, *each(model))
     assert reached.wait(120)
+    assert "still running" in reflexion(project, "uninstall", "--yes").stderr
     process.kill()
     process.communicate()
     go_on.set()
