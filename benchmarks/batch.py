@@ -2,7 +2,7 @@
 
 python benchmarks/batch.py kills     # 200 tasks, four jobs, killed three times
 python benchmarks/batch.py memory    # the peak of all processes, for 50 and 400 tasks
-python benchmarks/batch.py jobs      # one job against four, at two seconds a reply
+python benchmarks/batch.py jobs 40   # 40 tasks, one job against four, at two seconds a reply
 """
 
 import json
@@ -78,13 +78,13 @@ def jobs(scratch: Path, model: ScriptedModel) -> None:
         return answer(request)
 
     model.answer = slowly
-    seconds = {}
-    for count in (1, 4):
-        project, started = new_project(scratch, 40), time.perf_counter()
-        finish(project, modules.start(project, *modules.each(model, "--jobs", str(count))), 40)
-        seconds[count] = time.perf_counter() - started
-    ratio = seconds[1] / seconds[4]
-    print(f"40 tasks: {seconds[1]:.0f} s, and {seconds[4]:.0f} s with four jobs: {ratio:.2f} times")
+    tasks, seconds = int(sys.argv[2]), []
+    for count in "14":
+        project, started = new_project(scratch, tasks), time.perf_counter()
+        finish(project, modules.start(project, *modules.each(model, "--jobs", count)), tasks)
+        seconds.append(time.perf_counter() - started)
+    one, four = seconds
+    print(f"{tasks} tasks: {one:.0f} s, and {four:.0f} s with four jobs: {one / four:.2f} times")
 
 
 if __name__ == "__main__":
