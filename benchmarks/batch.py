@@ -79,7 +79,7 @@ def jobs(scratch: Path, model: ScriptedModel) -> None:
 
     model.answer = slowly
     tasks, seconds = int(sys.argv[2]), []
-    for count in "14":
+    for count in ("1", "4"):
         project, started = new_project(scratch, tasks), time.perf_counter()
         finish(project, modules.start(project, *modules.each(model, "--jobs", count)), tasks)
         seconds.append(time.perf_counter() - started)

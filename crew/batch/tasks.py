@@ -6,7 +6,6 @@ import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 
 from markdown_it import MarkdownIt
@@ -18,7 +17,7 @@ from crew.settings import validated
 from memory_store.config import parse_yaml, setting_name
 from memory_store.errors import ReflexionError
 from memory_store.git import git, head_of, split_names
-from memory_store.notation.globs import MAX_EXPANSIONS, expanded
+from memory_store.notation.globs import expanded
 from memory_store.project import in_memory_dir
 
 MAX_TASKS = 10_000
@@ -50,7 +49,7 @@ def for_each(
     if not all(glob.strip() for glob in globs):
         raise ReflexionError("--each is empty. Give a glob, such as 'src/**/*.py'.")
     committed = git(project, "ls-tree", "-r", "-z", "--name-only", head_of(project))
-    specs = [f":(glob){one}" for glob in globs for one in islice(expanded(glob), MAX_EXPANSIONS)]
+    specs = [f":(glob){one}" for glob in globs for one in expanded(glob)]
     matching = split_names(git(here, "--no-literal-pathspecs", "ls-files", "-z", "--", *specs))
     subjects = {os.path.relpath(here / name, project) for name in matching}
     tasks = []

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from memory_store.git import git_text
+from memory_store.storage.worktrees import checkouts
 
 # Claude Code makes its worktrees here. Git forgets one once it is removed.
 _AGENTS_WORKTREE = re.compile(r"/\.claude/worktrees/[^/]+")
@@ -26,7 +26,7 @@ class Place(NamedTuple):
 class Places:
     def __init__(self, project: Path) -> None:
         # The longest comes first, since a worktree may lie inside the project.
-        self.roots = sorted({str(project), *_worktrees(project)}, key=len, reverse=True)
+        self.roots = sorted({str(project), *map(str, checkouts(project))}, key=len, reverse=True)
         self._known: dict[str, Place | None] = {}
 
     def of(self, folder: str) -> Place | None:
@@ -48,11 +48,3 @@ class Places:
         if folder.endswith(below):  # commands spell the root as the host does, links and all
             return Place(folder.removesuffix(below), folder)
         return Place(root, real)
-
-
-def _worktrees(project: Path) -> list[str]:
-    """Return the project's folder in each checkout. It may be one package of a repository."""
-    below = git_text(project, "rev-parse", "--show-prefix")
-    lines = git_text(project, "worktree", "list", "--porcelain").splitlines()
-    tops = [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
-    return [os.path.realpath(os.path.join(top, below)) for top in tops]

@@ -43,7 +43,7 @@ def patterns(glob: str) -> list[str]:
 def _spec(glob: str) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec  # it takes as long to import as Python takes to start
 
-    lines = [_as_gitignore(choice) for choice in islice(expanded(glob), MAX_EXPANSIONS)]
+    lines = [_as_gitignore(choice) for choice in expanded(glob)]
     return GitIgnoreSpec.from_lines(lines, backend="re2")
 
 
@@ -53,7 +53,7 @@ def expanded(glob: str) -> Iterator[str]:
     choices = [[part] for part in parts]
     for at in range(1, len(parts), 2):
         choices[at] = [choice.strip() for choice in parts[at].split(",")]
-    return map("".join, product(*choices))
+    return islice(map("".join, product(*choices)), MAX_EXPANSIONS)
 
 
 def _as_gitignore(glob: str) -> str:

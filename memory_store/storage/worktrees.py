@@ -9,21 +9,19 @@ from memory_store.errors import ReflexionError
 from memory_store.files import read_text, write_atomic
 from memory_store.git import git_text
 from memory_store.lesson import Event, Lesson
-from memory_store.root import LESSON_FILES, MEMORY_DIR, clone_folder, in_main_checkout
+from memory_store.root import LESSON_FILES, MEMORY_DIR, in_main_checkout
 from memory_store.storage import proofs, splice
 from memory_store.storage.inbox import Inbox, Proposal, Sighting
 from memory_store.storage.store import Store
 
 
 def checkouts(project: Path) -> list[Path]:
-    """Return the project, and the same folder in each other checkout of its clone."""
-    ours, below = clone_folder(str(project))
-    links = sorted(Path(ours).parent.glob("worktrees/*/gitdir")) if ours else []
-    found = [project, Path(in_main_checkout(str(project)) or project)]
-    for link in links:
-        with suppress(OSError):  # git may just have removed it
-            found.append((link.parent / os.fsdecode(link.read_bytes().strip())).parent / below)
-    return list(dict.fromkeys(folder.resolve() for folder in found))
+    """Return the project's folder in each checkout. It may be one package of a repository."""
+    below = git_text(project, "rev-parse", "--show-prefix")
+    lines = git_text(project, "worktree", "list", "--porcelain").splitlines()
+    tops = [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")]
+    folders = [project, *(Path(top, below) for top in tops)]
+    return list(dict.fromkeys(Path(os.path.realpath(folder)) for folder in folders))
 
 
 def share(store: Store) -> None:
